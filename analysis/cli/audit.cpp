@@ -173,7 +173,7 @@ private:
       return folder_;
     }
     const auto hash = short_hash(target.steps.back().output).substr(0, 8);
-    return installation().source_root / "out" / ("audit-" + hash);
+    return installation().cache / ("audit-" + hash);
   }
 
   Path other_binary(const Target& target, Audit& audit) const {

@@ -4,6 +4,7 @@ running_dep = declare_dependency(
     'running',
     files(
       'console.cpp',
+      'meson_folder.cpp',
       'run/bench_options.cpp',
       'run/contests.cpp',
       'run/examine.cpp',

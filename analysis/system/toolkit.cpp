@@ -56,6 +56,7 @@ std::vector<std::string> supported_architectures(const Toolkit& toolkit) {
 Installation installation() {
   return {.version = CALLCOST_VERSION,
           .source_root = CALLCOST_SOURCE_ROOT,
+          .cache = Path(CALLCOST_SOURCE_ROOT) / "out",
           .programs = std::filesystem::read_symlink("/proc/self/exe").parent_path(),
           .python = CALLCOST_PYTHON,
           .meson = CALLCOST_MESON,

@@ -25,8 +25,9 @@ std::vector<std::string> supported_architectures(const Toolkit& toolkit);
 // The programs and folders that set-up chose.
 struct Installation {
   std::string version;
-  Path source_root;
-  Path programs; // the folder of this executable and its helpers
+  Path source_root; // holds the templates, experiments and sources that are built on demand
+  Path cache;       // takes the build folders
+  Path programs;    // the folder of this executable and its helpers
   Path python;
   Path meson;
   Path ninja;

@@ -1,7 +1,6 @@
 #include "cli/run/matrix.hpp"
 
-#include "cli/build_folder.hpp"
-#include "cli/console.hpp"
+#include "model/error.hpp"
 #include "system/process.hpp"
 
 #include <fmt/core.h>
@@ -11,8 +10,6 @@
 
 namespace callcost {
 namespace {
-
-constexpr const char* lock_name = "callcost.lock";
 
 Path variants_folder() { return installation().source_root / "variants"; }
 
@@ -34,26 +31,16 @@ std::vector<std::string> generator_arguments(const MatrixSettings& settings,
   return arguments;
 }
 
-void configure(const Path& folder, const std::vector<std::string>& arguments) {
-  const auto tools = installation();
-  const std::vector<std::string> setup{tools.meson,
-                                       "setup",
-                                       folder,
-                                       variants_folder(),
-                                       "-Dpython=" + tools.python.string(),
-                                       "-Dbuilder=" + (tools.programs / "callcost-build").string()};
-  const auto wanted = to_text(setup) + to_text(arguments);
-  const Path done = folder / "configured.txt";
-  if (exists(done) && exists(folder / "build.ninja") && read_file(done) == wanted) {
-    return;
+MesonProject matrix_project(const MatrixSettings& settings) {
+  auto arguments = generator_arguments(settings, canonical(settings.experiment));
+  if (!settings.derived.empty()) {
+    arguments.insert(arguments.end(), {"--derived", to_text(settings.derived)});
   }
-  progress("configuring the matrix");
-  remove(done);
-  // Meson starts afresh, and Ninja's log stays, so what is still the same is not built again.
-  remove_all(folder / "meson-private");
-  write_file(folder / "arguments.json", to_text(arguments));
-  output_of({.arguments = setup, .environment = {{"NINJA", tools.ninja}}});
-  write_file(done, wanted);
+  const auto tools = installation();
+  return {variants_folder(),
+          {"-Dpython=" + tools.python.string(),
+           "-Dbuilder=" + (tools.programs / "callcost-build").string()},
+          {{"arguments.json", to_text(arguments)}}};
 }
 
 } // namespace
@@ -113,41 +100,19 @@ Path default_build_folder(const MatrixSettings& settings) {
   if (file.parent_path().parent_path() != weakly_canonical(variants_folder())) {
     label += fmt::format("-{:06x}", std::hash<std::string>{}(file.string()) & 0xFFFFFF);
   }
-  return installation().source_root / "out" / (label + "-" + settings.architectures.at(0));
+  return installation().cache / (label + "-" + settings.architectures.at(0));
 }
 
 Matrix::Matrix(const MatrixSettings& settings, const Path& folder)
-    : folder_(weakly_canonical(absolute(folder))) {
-  lock_ = claim_build_folder(folder, lock_name);
-  auto arguments = generator_arguments(settings, canonical(settings.experiment));
-  if (!settings.derived.empty()) {
-    arguments.insert(arguments.end(), {"--derived", to_text(settings.derived)});
-  }
-  configure(folder_, arguments);
-}
+    : folder_(matrix_project(settings), folder) {}
 
 void Matrix::build(const std::vector<Product>& products) const {
-  const auto ninja = installation().ninja;
-  std::string said;
-  Process process{.arguments = {ninja, "-C", folder_, "rules/manifest.json"},
-                  .environment = {{"NINJA", ninja}, {"NINJA_STATUS", "[%f of %t]"}},
-                  .on_output = by_lines([&](std::string_view line) {
-                    if (line.starts_with('[')) {
-                      progress(fmt::format("building {}", line.substr(1, line.find(']') - 1)));
-                    } else {
-                      said += fmt::format("{}\n", line);
-                    }
-                  })};
+  std::vector<std::string> targets{"rules/manifest.json"};
   for (const auto& product : products) {
-    process.arguments.push_back(MatrixPaths{.targets = "rules"}.record(product));
+    targets.push_back(MatrixPaths{.targets = "rules"}.record(product));
   }
-  const auto finished = run_process(process);
-  if (finished.ending == Finished::Ending::interrupted) {
-    throw Error(ExitCode::interrupted, "interrupted while building; the next run goes on from here",
-                "");
-  }
-  if (!finished.succeeded()) {
-    throw tool_failed("Ninja " + finished.how_it_ended(), said + finished.errors);
+  if (const auto failure = folder_.build(targets)) {
+    throw tool_failed(*failure, "");
   }
 }
 

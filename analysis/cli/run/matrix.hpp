@@ -1,5 +1,6 @@
 #pragma once
 
+#include "cli/meson_folder.hpp"
 #include "model/experiment.hpp"
 #include "system/toolkit.hpp"
 
@@ -35,19 +36,17 @@ Manifest read_manifest(const MatrixSettings& settings);
 
 Path default_build_folder(const MatrixSettings& settings);
 
-// A build folder, locked for as long as this lives: another run would rebuild cubins under it.
 class Matrix {
 public:
   Matrix(const MatrixSettings& settings, const Path& folder);
 
-  [[nodiscard]] const Path& folder() const { return folder_; }
-  [[nodiscard]] MatrixPaths paths() const { return {folder_ / "matrix", folder_ / "rules"}; }
+  [[nodiscard]] const Path& folder() const { return folder_.path(); }
+  [[nodiscard]] MatrixPaths paths() const { return {folder() / "matrix", folder() / "rules"}; }
   // One that fails to compile says so in its record.
   void build(const std::vector<Product>& products) const;
 
 private:
-  Path folder_;
-  Descriptor lock_;
+  MesonFolder folder_;
 };
 
 } // namespace callcost

@@ -1,0 +1,35 @@
+#pragma once
+
+#include "system/files.hpp"
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace callcost {
+
+// One of the small Meson projects that are built when a command needs them.
+struct MesonProject {
+  Path source;
+  std::vector<std::string> options; // for `meson setup`
+  // Written into the build folder for the project to read, by name. A change configures it again.
+  std::map<std::string, std::string> files;
+};
+
+// A configured build folder, locked for as long as this lives: another run would rebuild what this
+// one is using.
+class MesonFolder {
+public:
+  MesonFolder(const MesonProject& project, const Path& folder);
+
+  [[nodiscard]] const Path& path() const { return path_; }
+  // Gives what Ninja said if any target failed. The others are still built.
+  [[nodiscard]] std::optional<std::string> build(const std::vector<std::string>& targets) const;
+
+private:
+  Path path_;
+  Descriptor lock_;
+};
+
+} // namespace callcost
