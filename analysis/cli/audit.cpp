@@ -63,7 +63,7 @@ std::optional<Device> device_for_timing(Audit& audit) {
 class AuditCommand : public Command {
 public:
   std::vector<Option> options() override {
-    return {
+    return output_.options_after({
         {"BUILD", "", &build_, "A CMake or Meson build folder, or a compile_commands.json", true},
         {"COMMAND", "", &command_.words, "After --, a command that runs the program, to time it"},
         {"--target", "NAME", &choice_.name, "The program or library, where there are several"},
@@ -86,7 +86,7 @@ public:
         {"--build-dir", "DIR", &folder_, "Where to build (under callcost's out/)"},
         {"--jobs", "N", &jobs_, "Compilers to run at once (one for each core)"},
         {"--all", "", &shows_all_, "Show every kernel and call"},
-        output_.option()};
+    });
   }
 
   ExitCode run() override {

@@ -28,8 +28,7 @@ public:
     auto all = bench_.options();
     all.push_back(
         {"--trials", "N", &trials_, fmt::format("At each kernel length ({})", default_trials)});
-    all.push_back(output_.option());
-    return all;
+    return output_.options_after(all);
   }
 
   ExitCode run() override {

@@ -54,8 +54,9 @@ void print(std::string_view text) {
   }
 }
 
-Option ResultOutput::option() {
-  return {"--json", "FILE", &path_, "Save the result as JSON; - prints the JSON alone"};
+std::vector<Option> ResultOutput::options_after(std::vector<Option> options) {
+  options.push_back({"--json", "FILE", &path_, "Save the result as JSON; - prints the JSON alone"});
+  return options;
 }
 
 void ResultOutput::check() const {

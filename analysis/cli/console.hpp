@@ -18,7 +18,8 @@ void print(std::string_view text);
 // The --json option that every command with a result takes.
 class ResultOutput {
 public:
-  Option option();
+  // A command's own options, followed by these.
+  std::vector<Option> options_after(std::vector<Option> options);
   // Call before the work, so that a mistyped path does not cost the result.
   void check() const;
   // Keeps a partial result in the file, if there is one.

@@ -1,5 +1,6 @@
 #include "cli/command.hpp"
 #include "cli/console.hpp"
+#include "cli/invocation.hpp"
 #include "model/names.hpp"
 #include "system/toolkit.hpp"
 
@@ -89,6 +90,7 @@ ExitCode dispatch(int count, char** arguments) {
   CLI::App parser("What does this call cost, why, and which change gets it back?", "callcost");
   parser.set_version_flag("--version", version_text, "Show the version and the CUDA toolkit");
   parser.require_subcommand(0, 1);
+  own_invocation() = invocation_of({arguments + 1, arguments + count});
   auto commands = all_commands();
   for (auto& entry : commands) {
     auto* subcommand = parser.add_subcommand(entry.name, entry.summary);

@@ -1,14 +1,12 @@
 #include "cli/report.hpp"
 
 #include "cli/console.hpp"
-#include "model/calibration.hpp"
+#include "cli/viewers.hpp"
 #include "model/names.hpp"
 #include "model/products.hpp"
+#include "model/run_result.hpp"
 #include "read/call_marks.hpp"
 #include "read/code.hpp"
-#include "report/audit_document.hpp"
-#include "report/calibration_document.hpp"
-#include "report/run_document.hpp"
 #include "report/sass_document.hpp"
 #include "report/text.hpp"
 #include "system/files.hpp"
@@ -19,27 +17,6 @@
 
 namespace callcost {
 namespace {
-
-using Show = Document (*)(std::string_view text, const std::string& origin);
-
-// By the command that saved the result.
-const std::map<std::string, Show>& viewers() {
-  static const std::map<std::string, Show> all{
-      {"run",
-       [](auto text, const auto& origin) {
-         return run_document(parse_run_result(text, origin), true);
-       }},
-      {"audit",
-       [](auto text, const auto& origin) {
-         return audit_document(parse_audit(text, origin), false, true);
-       }},
-      {"calibrate",
-       [](auto text, const auto& origin) {
-         return calibration_document(parse_calibration(text, origin), true);
-       }},
-  };
-  return all;
-}
 
 MarkedCode marked_code(const RunResult& result, const std::string& name) {
   const auto* variant = find_named(result.variants, name);
@@ -83,25 +60,22 @@ public:
     }
     Document document;
     for (const auto& file : files_) {
-      std::ranges::move(show(read_file(file), file), std::back_inserter(document));
+      std::ranges::move(show({read_file(file), file}), std::back_inserter(document));
     }
     print(render_text(document));
     return ExitCode::done;
   }
 
 private:
-  [[nodiscard]] Document show(const std::string& text, const std::string& file) const {
-    const auto command = command_of_result(text, file);
-    if (!viewers().contains(command) || (!pair_.empty() && command != "run")) {
-      throw bad_input(fmt::format("{} is a result of `callcost {}`", file, command),
-                      pair_.empty()
-                          ? "`callcost inspect` and `callcost diff` read results that hold kernels."
-                          : "--sass needs a result of `callcost run`.");
-    }
+  [[nodiscard]] Document show(const SavedResult& saved) const {
     if (pair_.empty()) {
-      return viewers().at(command)(text, file);
+      return text_of_result(saved);
     }
-    const auto result = parse_run_result(text, file);
+    if (saved.command != "run") {
+      throw bad_input(fmt::format("{} is a result of `callcost {}`", saved.origin, saved.command),
+                      "--sass needs a result of `callcost run`.");
+    }
+    const auto result = parse_run_result(saved);
     return sass_document(marked_code(result, pair_[0]), marked_code(result, pair_[1]));
   }
 

@@ -71,10 +71,9 @@ public:
         {"--no-gpu", "", &is_static_, "Static figures only"},
         {"--profile", "VARIANT", &profiled_,
          "Launch one variant once and alone, for Nsight Compute"},
-        {"--build-dir", "DIR", &build_folder_, "Where sources, reports and cubins go"},
-        output_.option()};
+        {"--build-dir", "DIR", &build_folder_, "Where sources, reports and cubins go"}};
     std::ranges::copy(bench_.options(), std::back_inserter(all));
-    return all;
+    return output_.options_after(all);
   }
 
   ExitCode run() override {

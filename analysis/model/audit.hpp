@@ -2,6 +2,7 @@
 
 #include "model/job.hpp"
 #include "model/kernel.hpp"
+#include "model/saved_result.hpp"
 #include "model/timing.hpp"
 
 #include <string_view>
@@ -81,7 +82,7 @@ struct Audit {
 };
 
 std::string to_text(const Audit& audit);
-Audit parse_audit(std::string_view text, const std::string& origin);
+Audit parse_audit(const SavedResult& saved);
 
 // For the cache.
 std::string kernels_to_text(const std::vector<Kernel>& kernels);

@@ -83,10 +83,11 @@ std::string to_text(const Audit& audit) {
   return to_text(json);
 }
 
-Audit parse_audit(std::string_view text, const std::string& origin) {
-  auto audit = reading(origin, [&] { return parse_result(text, origin).get<Audit>(); });
+Audit parse_audit(const SavedResult& saved) {
+  auto audit = reading(saved.origin, [&] { return saved.json().get<Audit>(); });
   if (audit.builds.empty()) {
-    throw bad_input(origin + " holds no build", "Save it again with --json, and do not edit it.");
+    throw bad_input(saved.origin + " holds no build",
+                    "Save it again with --json, and do not edit it.");
   }
   return audit;
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "model/job.hpp"
+#include "model/saved_result.hpp"
 
 namespace callcost {
 
@@ -33,6 +34,6 @@ struct Calibration {
 };
 
 std::string to_text(const Calibration& calibration);
-Calibration parse_calibration(std::string_view text, const std::string& origin);
+Calibration parse_calibration(const SavedResult& saved);
 
 } // namespace callcost

@@ -14,8 +14,8 @@ std::string to_text(const Calibration& calibration) {
   return to_text(json);
 }
 
-Calibration parse_calibration(std::string_view text, const std::string& origin) {
-  return reading(origin, [&] { return parse_result(text, origin).get<Calibration>(); });
+Calibration parse_calibration(const SavedResult& saved) {
+  return reading(saved.origin, [&] { return saved.json().get<Calibration>(); });
 }
 
 } // namespace callcost

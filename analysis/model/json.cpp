@@ -6,6 +6,8 @@
 
 namespace callcost {
 
+CALLCOST_JSON_FIELDS(Invocation, arguments, system)
+
 Json parse_json(std::string_view text, const std::string& origin) {
   const auto refuse_depth = [&](int depth, Json::parse_event_t, const Json&) {
     if (depth > max_json_depth) {
@@ -36,8 +38,25 @@ Json parse_result(std::string_view text, const std::string& origin) {
   return json;
 }
 
+Invocation& own_invocation() {
+  static Invocation invocation;
+  return invocation;
+}
+
+SavedResult::SavedResult(std::string_view text, std::string name)
+    : origin(std::move(name)), json_(std::make_shared<Json>(parse_result(text, origin))) {
+  reading(origin, [&] {
+    json().at("command").get_to(command);
+    read_optional(json(), "callcost", release);
+    read_optional(json(), "invocation", invocation);
+  });
+}
+
 Json start_result(const std::string& command) {
-  return {{"format", result_format}, {"command", command}, {"callcost", CALLCOST_VERSION}};
+  return {{"format", result_format},
+          {"command", command},
+          {"callcost", CALLCOST_VERSION},
+          {"invocation", own_invocation()}};
 }
 
 std::string to_text(const Json& json) {

@@ -3,6 +3,7 @@
 // nlohmann/json.hpp costs seconds in each unit, so only the *_json.cpp files include this.
 
 #include "model/error.hpp"
+#include "model/saved_result.hpp"
 
 #include <nlohmann/json.hpp>
 
@@ -32,7 +33,7 @@ Json parse_json(std::string_view text, const std::string& origin);
 // A saved result of a format that this release can open.
 Json parse_result(std::string_view text, const std::string& origin);
 
-// A result's opening fields: its format, the command that made it and this release.
+// A result's opening fields: its format, the command that made it, this release and the invocation.
 Json start_result(const std::string& command);
 
 // Indented, with a final newline. Bytes that are not UTF-8 become U+FFFD.

@@ -2,6 +2,7 @@
 
 #include "model/job.hpp"
 #include "model/kernel.hpp"
+#include "model/saved_result.hpp"
 #include "model/timing.hpp"
 
 namespace callcost {
@@ -89,9 +90,6 @@ struct RunResult {
 };
 
 std::string to_text(const RunResult& result);
-RunResult parse_run_result(std::string_view text, const std::string& origin);
-
-// The command that wrote a saved result.
-std::string command_of_result(std::string_view text, const std::string& origin);
+RunResult parse_run_result(const SavedResult& saved);
 
 } // namespace callcost

@@ -153,9 +153,9 @@ std::string to_text(const RunResult& result) {
   return to_text(json);
 }
 
-RunResult parse_run_result(std::string_view text, const std::string& origin) {
-  const auto json = parse_result(text, origin);
-  return reading(origin, [&] {
+RunResult parse_run_result(const SavedResult& saved) {
+  const auto& json = saved.json();
+  return reading(saved.origin, [&] {
     RunResult result;
     result_fields(result, Reader{json});
     for (const auto& entry : json.at("groups")) {
@@ -168,11 +168,6 @@ RunResult parse_run_result(std::string_view text, const std::string& origin) {
     }
     return result;
   });
-}
-
-std::string command_of_result(std::string_view text, const std::string& origin) {
-  const auto json = parse_result(text, origin);
-  return reading(origin, [&] { return json.at("command").get<std::string>(); });
 }
 
 } // namespace callcost

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "model/saved_result.hpp"
+
+namespace callcost {
+
+// Leaves out --json and --html, so that repeating the command overwrites nothing.
+Invocation invocation_of(const std::vector<std::string>& arguments);
+
+} // namespace callcost
