@@ -3,6 +3,7 @@
 #include "model/error.hpp"
 #include "report/audit_document.hpp"
 #include "report/calibration_document.hpp"
+#include "report/phases_document.hpp"
 #include "report/run_document.hpp"
 
 #include <fmt/core.h>
@@ -24,6 +25,7 @@ const Viewer& viewer_of(const SavedResult& result) {
        {[](const auto& saved) { return audit_document(parse_audit(saved), false, true); }}},
       {"calibrate",
        {[](const auto& saved) { return calibration_document(parse_calibration(saved), true); }}},
+      {"phases", {[](const auto& saved) { return phases_document(parse_phases(saved), true); }}},
   };
   if (!all.contains(result.command)) {
     throw bad_input(

@@ -7,6 +7,7 @@ explain_sources = files(
   'findings.cpp',
   'measure.cpp',
   'occupancy.cpp',
+  'phases.cpp',
   'remedies.cpp',
   'rules.cpp',
   'selection.cpp',

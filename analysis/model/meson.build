@@ -6,6 +6,7 @@ model_sources = files(
   'json.cpp',
   'kernel_json.cpp',
   'names.cpp',
+  'phases_json.cpp',
   'run_result_json.cpp',
   'timing_json.cpp',
 )

@@ -10,6 +10,7 @@ report_sources = files(
   'kernel_cells.cpp',
   'kernels_json.cpp',
   'markdown.cpp',
+  'phases_document.cpp',
   'quantities.cpp',
   'run_document.cpp',
   'sass_document.cpp',

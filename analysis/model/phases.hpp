@@ -1,0 +1,104 @@
+#pragma once
+
+// The result of `callcost phases`, and what it asks of the harness.
+
+#include "model/job.hpp"
+#include "model/saved_result.hpp"
+
+namespace callcost {
+
+inline constexpr std::array<const char*, 5> phase_names{"setup", "copy_in", "kernel", "copy_out",
+                                                        "release"};
+inline constexpr std::size_t kernel_phase = 2;
+
+template <typename Figure> using ByPhase = std::array<Figure, phase_names.size()>;
+
+// The wall time has clock readings of its own; it is not the phases' sum.
+struct PhaseTimes {
+  double wall_ns = 0;
+  ByPhase<double> phases_ns{};
+};
+
+// 95% intervals, low end first.
+struct PhaseIntervals {
+  std::array<double, 2> wall_ns{};
+  ByPhase<std::array<double, 2>> phases_ns{};
+};
+
+enum class ApiStatus { measured, unavailable, wrong, failed };
+
+// One workload through one API on one device.
+struct ApiRow {
+  std::string name; // the API, then its platform or its way with memory: "opencl-pocl"
+  std::string api;  // cuda, opencl, vulkan or thrust
+  std::string workload;
+  std::optional<std::string> device;      // as the API names it
+  std::optional<std::string> device_kind; // gpu, cpu or other
+  // Equal for rows on the same chip, whatever each API calls it. Only those are compared.
+  std::optional<std::string> hardware;
+  std::optional<std::string> driver;
+  ApiStatus status = ApiStatus::unavailable;
+  std::optional<std::string> reason; // why it is not measured, and the remedy
+  std::optional<double> max_error;
+  std::optional<std::uint64_t> checked;
+
+  std::optional<PhaseTimes> first_run; // with the runtimes' kernel caches on disk empty
+  std::vector<PhaseTimes> runs;        // the later ones, each in a fresh process
+  std::vector<double> steady_samples_ns;
+
+  // Concluded from those, and empty unless it is measured.
+  std::optional<PhaseTimes> typical;
+  std::optional<PhaseIntervals> intervals; // empty also with too few runs
+  std::optional<Ratio> ratio;              // of wall times, to the first row on its hardware
+  std::optional<double> steady_kernel_ns;  // the kernel phase, run again and again
+  std::optional<double> overhead_in_kernels;
+  std::optional<std::uint64_t> payback_runs; // empty also where the plain loop is no slower
+};
+
+struct PhasesWorkload {
+  std::string name;
+  std::uint64_t elements = 0;
+  std::uint64_t input_bytes = 0;
+  std::uint64_t output_bytes = 0;
+  double tolerance = 0;
+  std::string error_unit;
+  std::optional<double> plain_loop_ns; // the same arithmetic on one core, with no API
+};
+
+struct PhasesResult {
+  std::string date;
+  std::string toolkit;
+  std::string processor;
+  int threads = 0;
+  std::optional<Device> gpu;
+  bool interrupted = false;
+  std::vector<std::string> warnings;
+  std::vector<PhasesWorkload> workloads;
+  std::vector<ApiRow> apis;
+};
+
+std::string to_text(const PhasesResult& result);
+PhasesResult parse_phases(const SavedResult& saved);
+
+// A program that runs a workload once, as harness/phases/apis/program.hpp describes.
+struct PhasesEntrant {
+  std::string name; // as events call it
+  std::string workload;
+  std::vector<std::string> command;
+  bool is_steady_only = false; // nothing but its steady kernel time is wanted
+};
+
+// The harness answers with an event for each process: `wrong`, `failed`, or else `first` or `run`,
+// whose load_ns holds the wall time, the phases, and the steady kernel time if that was taken.
+struct PhasesJob {
+  std::string folder; // of the programs and their kernels
+  std::vector<PhasesWorkload> workloads;
+  std::vector<PhasesEntrant> entrants;
+  std::size_t runs = 0;
+  double timeout_seconds = 0;
+};
+
+std::string to_text(const PhasesJob& job);
+PhasesJob parse_phases_job(const std::string& text);
+
+} // namespace callcost

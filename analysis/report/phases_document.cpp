@@ -1,0 +1,198 @@
+#include "report/phases_document.hpp"
+
+#include "explain/phases.hpp"
+#include "model/names.hpp"
+#include "report/quantities.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+namespace callcost {
+namespace {
+
+constexpr ByPhase<const char*> phase_titles{"set-up", "copy in", "kernel", "copy out", "release"};
+
+// In one unit throughout, so that a column can be read down.
+std::string in_milliseconds(double time_ns) {
+  return fmt::format("{:.{}f}", time_ns / 1e6, time_ns < 1e6 ? 3 : time_ns < 1e7 ? 2 : 1);
+}
+
+std::string spell_spread(const ApiRow& row) {
+  if (!row.intervals) {
+    return "";
+  }
+  const auto [low, high] = row.intervals->wall_ns;
+  return spell_interval({.value = row.typical->wall_ns, .low = low, .high = high});
+}
+
+Table phases_table(const Rivals& rivals) {
+  Table table{{{"ms", Align::left}}};
+  for (const char* title : phase_titles) {
+    table.columns.push_back({title});
+  }
+  table.columns.insert(table.columns.end(),
+                       {{"wall"}, {"95%"}, {"ratio"}, {"verdict", Align::left}});
+  for (const auto* row : rivals) {
+    auto& cells = table.rows.emplace_back(1, row->name);
+    std::ranges::transform(row->typical->phases_ns, std::back_inserter(cells), in_milliseconds);
+    cells.insert(cells.end(), {in_milliseconds(row->typical->wall_ns), spell_spread(*row),
+                               row->ratio ? spell_ratio(*row->ratio) : "",
+                               row->ratio ? spell_verdict(row->ratio->verdict) : ""});
+  }
+  return table;
+}
+
+Table payback_table(const Rivals& rivals, const PhasesWorkload& workload) {
+  Table table{{{"ms", Align::left},
+               {"first run"},
+               {"steady kernel"},
+               {"overhead in kernels"},
+               {"runs to pay back"},
+               {"largest error"}}};
+  for (const auto* row : rivals) {
+    const bool is_weighed = row->steady_kernel_ns && workload.plain_loop_ns;
+    table.rows.push_back(
+        {row->name, row->first_run ? in_milliseconds(row->first_run->wall_ns) : "",
+         row->steady_kernel_ns ? in_milliseconds(*row->steady_kernel_ns) : "",
+         row->overhead_in_kernels ? fmt::format("{:.{}f}", *row->overhead_in_kernels,
+                                                *row->overhead_in_kernels < 100 ? 1 : 0)
+                                  : "",
+         row->payback_runs ? spell_count(*row->payback_runs) : (is_weighed ? "never" : ""),
+         row->max_error ? fmt::format("{:.2g}", *row->max_error) : ""});
+  }
+  return table;
+}
+
+std::string spell_gap(const PhaseGap& gap) {
+  const auto& slower = *gap.slower->typical;
+  const auto& faster = *gap.faster->typical;
+  return fmt::format(
+      "{} takes {} longer than {}. The widest gap is in {}: {} against {}.{}", gap.slower->name,
+      spell_time(slower.wall_ns - faster.wall_ns), gap.faster->name, phase_titles[gap.phase],
+      spell_time(slower.phases_ns[gap.phase]), spell_time(faster.phases_ns[gap.phase]),
+      gap.phase == kernel_phase
+          ? ""
+          : fmt::format(" The kernels take {} and {}.", spell_time(slower.phases_ns[kernel_phase]),
+                        spell_time(faster.phases_ns[kernel_phase])));
+}
+
+void add_rivals(Document& document, const Rivals& rivals, const PhasesWorkload& workload) {
+  const auto& first = *rivals.front();
+  const auto kind = first.device_kind == "cpu"   ? "the CPU, "
+                    : first.device_kind == "gpu" ? "the GPU, "
+                                                 : "";
+  document.insert(
+      document.end(),
+      {Heading{fmt::format("{} on {}{}", workload.name, kind, first.hardware.value_or(""))},
+       Paragraph{fmt::format(
+           "{} elements: {:.1f} MB in, {:.1f} MB out, right to {:g} {}.{}",
+           spell_count(workload.elements), static_cast<double>(workload.input_bytes) / 1e6,
+           static_cast<double>(workload.output_bytes) / 1e6, workload.tolerance,
+           workload.error_unit,
+           workload.plain_loop_ns ? fmt::format(" A plain loop on one core takes {}.",
+                                                spell_time(*workload.plain_loop_ns))
+                                  : "")},
+       phases_table(rivals), payback_table(rivals, workload)});
+  if (const auto gap = telling_gap(rivals)) {
+    document.emplace_back(Paragraph{spell_gap(*gap)});
+  }
+}
+
+Table devices_table(const PhasesResult& result) {
+  Table table{{{"row", Align::left},
+               {"kind", Align::left},
+               {"device", Align::left},
+               {"driver", Align::left}}};
+  for (const auto& row : result.apis) {
+    const std::vector cells{row.name, row.device_kind.value_or(""), row.device.value_or(""),
+                            row.driver.value_or("")};
+    if (row.device && std::ranges::count(table.rows, cells) == 0) {
+      table.rows.push_back(cells);
+    }
+  }
+  return table;
+}
+
+// Rows that are missing for one reason share an item.
+List absences(const PhasesResult& result) {
+  std::vector<std::pair<std::string, std::vector<std::string>>> causes;
+  for (const auto& row : result.apis) {
+    if (row.status == ApiStatus::measured) {
+      continue;
+    }
+    const bool is_absent = row.status == ApiStatus::unavailable;
+    const char* status = row.status == ApiStatus::wrong ? "wrong" : "failed";
+    const auto cause =
+        fmt::format("{}: {}", is_absent ? "unavailable" : status, row.reason.value_or(""));
+    auto same = std::ranges::find(causes, cause, [](const auto& entry) { return entry.first; });
+    auto& names = (same != causes.end() ? *same : causes.emplace_back(cause, 0)).second;
+    const auto name = is_absent ? row.name : row.workload + "/" + row.name;
+    if (std::ranges::count(names, name) == 0) {
+      names.push_back(name);
+    }
+  }
+  List list;
+  for (const auto& [cause, names] : causes) {
+    list.items.push_back(fmt::format("{}, {}", listed(names), cause));
+  }
+  return list;
+}
+
+List reading_notes(const PhasesResult& result, const std::vector<Rivals>& groups) {
+  List notes{{"Each run is a fresh process. The first finds no compiled kernel on disk, and is "
+              "not among the others.",
+              "The overhead is set-up, copies and release. It is paid back once the job, with that "
+              "many kernel runs, is no slower than as many plain loops."}};
+  if (std::ranges::any_of(result.apis, [](const ApiRow& row) {
+        return row.typical && row.name == "cuda-streams";
+      })) {
+    notes.items.emplace_back("cuda-streams overlaps its copies with its kernels, so they count "
+                             "once, under kernel, and in its steady kernel too.");
+  }
+  if (std::ranges::any_of(groups, [&](const Rivals& rivals) {
+        return rivals.front()->hardware != groups.front().front()->hardware;
+      })) {
+    notes.items.emplace_back("Tables of different hardware differ by the hardware, not by the "
+                             "API. A ratio is to the first row of its own table.");
+  }
+  return notes;
+}
+
+} // namespace
+
+Document phases_document(const PhasesResult& result, bool is_recorded) {
+  Document document{Paragraph{fmt::format(
+      "{} {} ({} threads), {}.",
+      is_recorded ? fmt::format("Recorded on {}, not measured now:", result.date) : "Measured on",
+      result.processor, result.threads,
+      result.gpu ? fmt::format("with {}, driver {}, CUDA {}", result.gpu->name,
+                               result.gpu->driver.value_or("unknown"), result.toolkit)
+                 : "with no CUDA GPU")}};
+  const auto groups = rivals_in(result);
+  for (const auto& workload : result.workloads) {
+    for (const auto& rivals : groups) {
+      if (rivals.front()->workload == workload.name) {
+        add_rivals(document, rivals, workload);
+      }
+    }
+  }
+  if (const auto devices = devices_table(result); !devices.rows.empty()) {
+    document.insert(document.end(), {Heading{"Devices"}, devices});
+  }
+  if (const auto missing = absences(result); !missing.items.empty()) {
+    document.insert(document.end(), {Heading{"Not measured"}, missing});
+  }
+  auto notes = groups.empty() ? List{} : reading_notes(result, groups);
+  if (result.interrupted) {
+    notes.items.emplace_back("The measurement was interrupted.");
+  }
+  notes.items.insert(notes.items.end(), result.warnings.begin(), result.warnings.end());
+  if (!notes.items.empty()) {
+    document.insert(document.end(), {Heading{"Notes"}, notes});
+  }
+  return document;
+}
+
+} // namespace callcost
