@@ -6,6 +6,7 @@
 #include "cli/new.hpp"
 #include "cli/report.hpp"
 #include "cli/run.hpp"
+#include "cli/runtimes.hpp"
 
 namespace callcost {
 
@@ -18,6 +19,7 @@ std::vector<CommandEntry> all_commands() {
   commands.push_back(inspect_command());
   commands.push_back(diff_command());
   commands.push_back(audit_command());
+  commands.push_back(runtimes_command());
   return commands;
 }
 

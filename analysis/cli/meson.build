@@ -40,6 +40,7 @@ cli_sources = files(
   'commands.cpp',
   'cuobjdump.cpp',
   'diff.cpp',
+  'host/survey.cpp',
   'inputs.cpp',
   'inspect.cpp',
   'invocation.cpp',
@@ -48,6 +49,7 @@ cli_sources = files(
   'new.cpp',
   'report.cpp',
   'run.cpp',
+  'runtimes.cpp',
 )
 
 commands_dep = declare_dependency(

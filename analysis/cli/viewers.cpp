@@ -3,6 +3,7 @@
 #include "model/error.hpp"
 #include "report/audit_document.hpp"
 #include "report/calibration_document.hpp"
+#include "report/host_document.hpp"
 #include "report/phases_document.hpp"
 #include "report/run_document.hpp"
 
@@ -23,6 +24,7 @@ const Viewer& viewer_of(const SavedResult& result) {
       {"run", {[](const auto& saved) { return run_document(parse_run_result(saved), true); }}},
       {"audit",
        {[](const auto& saved) { return audit_document(parse_audit(saved), false, true); }}},
+      {"host", {[](const auto& saved) { return host_document(parse_host_result(saved), true); }}},
       {"calibrate",
        {[](const auto& saved) { return calibration_document(parse_calibration(saved), true); }}},
       {"phases", {[](const auto& saved) { return phases_document(parse_phases(saved), true); }}},

@@ -5,6 +5,7 @@ explain_sources = files(
   'controls.cpp',
   'diff.cpp',
   'findings.cpp',
+  'host_findings.cpp',
   'measure.cpp',
   'occupancy.cpp',
   'phases.cpp',

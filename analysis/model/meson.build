@@ -2,6 +2,7 @@ model_sources = files(
   'architecture.cpp',
   'audit_json.cpp',
   'calibration_json.cpp',
+  'host_json.cpp',
   'job_json.cpp',
   'json.cpp',
   'kernel_json.cpp',

@@ -5,6 +5,7 @@ report_sources = files(
   'comparison.cpp',
   'csv.cpp',
   'explanation_document.cpp',
+  'host_document.cpp',
   'inspection.cpp',
   'inspection_table.cpp',
   'kernel_cells.cpp',

@@ -1,0 +1,43 @@
+#include "cli/host/survey.hpp"
+
+#include "model/names.hpp"
+#include "system/process.hpp"
+#include "system/toolkit.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cstdlib>
+
+namespace callcost {
+
+Path runtimes_folder() {
+  const char* chosen = std::getenv("CALLCOST_RUNTIMES");
+  return chosen != nullptr && *chosen != '\0' ? absolute(Path(chosen))
+                                              : installation().cache / "runtimes";
+}
+
+HostSurvey survey_runtimes(const Path& build_folder) {
+  const auto tools = installation();
+  return parse_host_survey(
+      output_of({{tools.python, "-I", "-B", tools.source_root / "harness/hosts/survey.py",
+                  runtimes_folder(), build_folder}}));
+}
+
+std::string how_to_install(const HostSurvey& survey, const std::vector<std::string>& missing) {
+  std::vector<std::string> titles;
+  std::vector<std::string> packages;
+  std::vector<std::string> command{"callcost", "runtimes", "--install"};
+  for (const auto& need : survey.needs) {
+    if (std::ranges::count(missing, need.name) > 0) {
+      titles.push_back(need.title);
+      command.push_back(need.name);
+      packages.push_back(need.apt.empty() ? "conda-forge's " + listed(need.conda)
+                                          : "apt's " + listed(need.apt));
+    }
+  }
+  return fmt::format("cannot find {}. Install {} with: {}", listed(titles), listed(packages),
+                     quoted_command(command));
+}
+
+} // namespace callcost

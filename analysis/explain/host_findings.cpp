@@ -1,0 +1,150 @@
+#include "explain/host_findings.hpp"
+
+#include "stats/comparison.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <functional>
+
+namespace callcost {
+namespace {
+
+// A call is timed in a batch of many, so the timer's tick, which `compare` deems negligible, is no
+// limit on it. The statistics are therefore given the time of this many calls.
+constexpr double calls_compared = 1e6;
+constexpr double least_steady_drift = 0.85;
+constexpr double widest_quiet_spread = 0.25;
+
+double middle_of(std::vector<double> values) {
+  std::ranges::sort(values);
+  return (values[(values.size() - 1) / 2] + values[values.size() / 2]) / 2;
+}
+
+template <typename Member> std::vector<double> each_run(const HostSamples& samples, Member member) {
+  std::vector<double> values;
+  for (const auto& run : samples.runs) {
+    values.push_back(static_cast<double>(std::invoke(member, run)));
+  }
+  return values;
+}
+
+std::vector<SweepPoint> points_of(const HostSamples& samples) {
+  auto lineup = samples.lineup;
+  for (auto& series : lineup) {
+    for (auto& load : series.samples_ns) {
+      std::ranges::for_each(load, [](double& time_ns) { time_ns *= calls_compared; });
+    }
+  }
+  const auto conclusions = conclude(lineup);
+  const auto timing_of = [&](std::size_t index) {
+    const auto& many = conclusions[index].timing.value();
+    return Timing{many.time_ns / calls_compared, many.low_ns / calls_compared,
+                  many.high_ns / calls_compared, many.noise_floor,
+                  samples.lineup[index].samples_ns};
+  };
+  std::vector<SweepPoint> points;
+  for (std::size_t place = 0; place < samples.sizes.size(); ++place) {
+    points.push_back({samples.sizes[place], timing_of(2 * place + 1), timing_of(2 * place),
+                      conclusions[2 * place + 1].ratio.value()});
+  }
+  return points;
+}
+
+Settling settling_of(const HostSamples& samples, const Timing& empty_call) {
+  Settling settling{middle_of(each_run(samples, &GuestRun::warm_up_ns))};
+  if (samples.runs.front().compilations) {
+    settling.compilations = std::llround(middle_of(
+        each_run(samples, [](const GuestRun& run) { return run.compilations.value_or(0); })));
+    settling.compilations_while_timed = 0;
+    for (const auto& run : samples.runs) {
+      *settling.compilations_while_timed += run.compilations_while_timed;
+    }
+  }
+  std::vector<double> drifts;
+  for (const auto& load : empty_call.samples_ns) {
+    if (load.size() > 1) {
+      drifts.push_back(load.back() / load.front());
+    }
+  }
+  if (!drifts.empty()) {
+    settling.drift = middle_of(drifts);
+  }
+  return settling;
+}
+
+// One size that holds by chance, below one that does not, is no threshold.
+template <typename Holds>
+std::optional<std::uint64_t> holds_from(const std::vector<SweepPoint>& sweep, Holds holds) {
+  std::optional<std::uint64_t> size;
+  for (auto point = sweep.rbegin(); point != sweep.rend() && holds(*point); ++point) {
+    size = point->size;
+  }
+  return size;
+}
+
+// Empty while the fixed cost is most of the largest sum's time.
+std::optional<double> bandwidth_of(const SweepPoint& smallest, const SweepPoint& largest) {
+  const double moving_ns = largest.timing.time_ns - smallest.timing.time_ns;
+  if (moving_ns < smallest.timing.time_ns) {
+    return std::nullopt;
+  }
+  return static_cast<double>((largest.size - smallest.size) * sizeof(double)) / moving_ns * 1e9;
+}
+
+std::vector<std::string> doubts_about(const HostBoundary& row, const HostSamples& samples) {
+  std::vector<std::string> warnings;
+  const auto restless = std::ranges::count_if(samples.runs, [](const GuestRun& run) {
+    return !run.is_settled || run.compilations_while_timed > 0;
+  });
+  if (restless > 0) {
+    warnings.push_back(fmt::format("{} had not settled in {} of {} processes, so its steady times "
+                                   "may be too high. Run it again on a quieter machine.",
+                                   row.name, restless, samples.runs.size()));
+  } else if (row.settling->drift.value_or(1) < least_steady_drift) {
+    warnings.push_back(fmt::format("{} got {:.0f}% faster while it was timed, so its steady times "
+                                   "may be too high. Run it again with more --seconds.",
+                                   row.name, 100 * (1 - *row.settling->drift)));
+  }
+  const auto& largest = row.sweep.back();
+  if (largest.ratio.high / largest.ratio.value - 1 > widest_quiet_spread) {
+    warnings.push_back(fmt::format("{}'s largest sum took {:.2f} to {:.2f} times a plain call's. "
+                                   "Run it again on a quieter machine, or with more --processes.",
+                                   row.name, largest.ratio.low, largest.ratio.high));
+  }
+  return warnings;
+}
+
+} // namespace
+
+std::vector<std::string> conclude_boundary(HostBoundary& row, const HostSamples& samples) {
+  const auto points = points_of(samples);
+  row.empty_call = points.front();
+  row.sweep.assign(points.begin() + 1, points.end());
+  row.settling = settling_of(samples, row.empty_call->timing);
+
+  row.first_call_samples_ns = each_run(samples, &GuestRun::first_call_ns);
+  if (!samples.cold_first_ns.empty()) {
+    row.first_call_cached_ns = middle_of(row.first_call_samples_ns);
+    row.first_call_samples_ns = samples.cold_first_ns;
+  }
+  row.first_call_ns = middle_of(row.first_call_samples_ns);
+
+  row.fixed_ns = row.sweep.front().timing.time_ns;
+  row.bytes_per_second = bandwidth_of(row.sweep.front(), row.sweep.back());
+  row.break_even_size = holds_from(
+      row.sweep, [](const SweepPoint& point) { return point.ratio.value < break_even_ratio; });
+  row.faster_from_size = holds_from(
+      row.sweep, [](const SweepPoint& point) { return point.ratio.verdict == Verdict::faster; });
+  return doubts_about(row, samples);
+}
+
+std::optional<std::uint64_t> leads_from(const HostBoundary& row, const HostBoundary& rival) {
+  return holds_from(row.sweep, [&](const SweepPoint& point) {
+    const auto other = std::ranges::find(rival.sweep, point.size, &SweepPoint::size);
+    return other != rival.sweep.end() && point.timing.high_ns < other->timing.low_ns;
+  });
+}
+
+} // namespace callcost

@@ -1,0 +1,88 @@
+#include "model/host_result.hpp"
+#include "model/host_survey.hpp"
+#include "model/timing_json.hpp"
+
+namespace callcost {
+
+// An unknown word reads as the first entry, so that one must claim nothing.
+NLOHMANN_JSON_SERIALIZE_ENUM(HostStatus, {{HostStatus::failed, "failed"},
+                                          {HostStatus::measured, "measured"},
+                                          {HostStatus::unavailable, "unavailable"},
+                                          {HostStatus::wrong, "wrong"}})
+
+CALLCOST_JSON_FIELDS(Settling, warm_up_ns, compilations, compilations_while_timed, drift)
+CALLCOST_JSON_FIELDS(HostMachine, processor, cores)
+
+namespace {
+
+void write_point(Json& json, const std::optional<SweepPoint>& point) {
+  json["ratio"] = point ? Json(point->ratio) : Json();
+  write_timing(json, point ? std::optional(point->timing) : std::nullopt);
+  json["plain"] = nullptr;
+  if (point) {
+    write_timing(json["plain"], point->plain);
+  }
+}
+
+SweepPoint read_point(const Json& json, std::uint64_t size) {
+  const auto timing_in = [](const Json& holder) {
+    // Throws on a null, as for any other field of the wrong type.
+    static_cast<void>(holder.at("time_ns").get<double>());
+    return *read_timing(holder);
+  };
+  return {size, timing_in(json), timing_in(json.at("plain")), json.at("ratio").get<Ratio>()};
+}
+
+} // namespace
+
+#define CALLCOST_HOST_FIELDS                                                                       \
+  name, status, reason, method, runtime, device, first_call_ns, first_call_cached_ns, fixed_ns,    \
+      bytes_per_second, break_even_size, faster_from_size, settling, first_call_samples_ns
+
+// The empty call's timing stands flat in the row, as that of anything timed does.
+inline void to_json(Json& nlohmann_json_j, const HostBoundary& nlohmann_json_t) {
+  NLOHMANN_JSON_EXPAND(NLOHMANN_JSON_PASTE(NLOHMANN_JSON_TO, CALLCOST_HOST_FIELDS))
+  auto& json = nlohmann_json_j;
+  const auto& row = nlohmann_json_t;
+  json["ns_per_call"] = row.empty_call ? Json(row.empty_call->timing.time_ns) : Json();
+  write_point(json, row.empty_call);
+  json["sweep"] = Json::array();
+  for (const auto& point : row.sweep) {
+    write_point(json["sweep"].emplace_back(Json{{"size", point.size}}), point);
+  }
+}
+
+inline void from_json(const Json& nlohmann_json_j, HostBoundary& nlohmann_json_t) {
+  NLOHMANN_JSON_EXPAND(NLOHMANN_JSON_PASTE(NLOHMANN_JSON_FROM, CALLCOST_HOST_FIELDS))
+  const auto& json = nlohmann_json_j;
+  auto& row = nlohmann_json_t;
+  if (row.status == HostStatus::measured) {
+    row.empty_call = read_point(json, 0);
+  }
+  for (const auto& point : json.at("sweep")) {
+    row.sweep.push_back(read_point(point, point.at("size").get<std::uint64_t>()));
+  }
+}
+
+CALLCOST_JSON_FIELDS(HostResult, date, machine, processes, interrupted, warnings, boundaries)
+
+std::string to_text(const HostResult& result) {
+  auto json = start_result("host");
+  to_json(json, result);
+  return to_text(json);
+}
+
+HostResult parse_host_result(const SavedResult& saved) {
+  return reading(saved.origin, [&] { return saved.json().get<HostResult>(); });
+}
+
+CALLCOST_JSON_FIELDS(RuntimeNeed, name, title, home, apt, conda)
+CALLCOST_JSON_FIELDS(Guest, name, method, missing, target, command, environment, cache_variables,
+                     needs_cuda, may_use_gpu)
+CALLCOST_JSON_FIELDS(HostSurvey, needs, rows, meson_options)
+
+HostSurvey parse_host_survey(const std::string& text) {
+  return parse_json(text, "the survey of runtimes").get<HostSurvey>();
+}
+
+} // namespace callcost

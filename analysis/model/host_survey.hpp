@@ -1,0 +1,42 @@
+#pragma once
+
+// What harness/hosts/survey.py found on this machine.
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace callcost {
+
+// An optional runtime, or a part of one.
+struct RuntimeNeed {
+  std::string name;
+  std::string title;
+  std::optional<std::string> home; // empty where it is not installed
+  std::vector<std::string> apt;    // the packages that provide it, of one kind or the other
+  std::vector<std::string> conda;
+};
+
+// The program that crosses one boundary.
+struct Guest {
+  std::string name;
+  std::string method;
+  std::vector<std::string> missing; // names of needs
+  std::string target;               // for Ninja
+  std::vector<std::string> command;
+  std::map<std::string, std::string> environment;
+  std::vector<std::string> cache_variables; // each names a folder of compiled kernels
+  bool needs_cuda = false;
+  bool may_use_gpu = false;
+};
+
+struct HostSurvey {
+  std::vector<RuntimeNeed> needs;
+  std::vector<Guest> rows;
+  std::vector<std::string> meson_options;
+};
+
+HostSurvey parse_host_survey(const std::string& text);
+
+} // namespace callcost

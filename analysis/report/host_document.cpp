@@ -1,0 +1,167 @@
+#include "report/host_document.hpp"
+
+#include "explain/host_findings.hpp"
+#include "model/names.hpp"
+#include "report/quantities.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+namespace callcost {
+namespace {
+
+using HostRows = std::vector<const HostBoundary*>;
+
+// Three digits: processes differ by more than a fourth would show.
+std::string three_digits(double value) {
+  return value >= 1000 ? spell_count(static_cast<std::uint64_t>(std::llround(value)))
+                       : fmt::format("{:.{}f}", value,
+                                     value < 10    ? 2
+                                     : value < 100 ? 1
+                                                   : 0);
+}
+
+std::string short_time(const std::optional<double>& time_ns) {
+  if (!time_ns) {
+    return "-";
+  }
+  const double unit_ns = *time_ns >= 1e9 ? 1e9 : *time_ns >= 1e6 ? 1e6 : *time_ns >= 1e3 ? 1e3 : 1;
+  return three_digits(*time_ns / unit_ns) + " " + time_unit(*time_ns);
+}
+
+std::string spell_spread(const Timing& timing) {
+  return fmt::format("±{:.0f}%", std::ceil(100 * std::max(timing.high_ns / timing.time_ns - 1,
+                                                          1 - timing.low_ns / timing.time_ns)));
+}
+
+Table costs_table(const HostResult& result) {
+  Table table{{{"boundary", Align::left},
+               {"empty call"},
+               {"95%"},
+               {"first call"},
+               {"fixed cost"},
+               {"GB/s"},
+               {"within 10% from"}}};
+  for (const auto& row : result.boundaries) {
+    if (!row.empty_call) {
+      const char* status = row.status == HostStatus::unavailable ? "unavailable"
+                           : row.status == HostStatus::wrong     ? "wrong"
+                                                                 : "failed";
+      table.rows.push_back({row.name, status, "", "", "", "", ""});
+      continue;
+    }
+    table.rows.push_back({row.name, short_time(row.empty_call->timing.time_ns),
+                          spell_spread(row.empty_call->timing), short_time(row.first_call_ns),
+                          short_time(row.fixed_ns),
+                          row.bytes_per_second ? three_digits(*row.bytes_per_second / 1e9) : "-",
+                          row.break_even_size ? spell_count(*row.break_even_size) : "none"});
+  }
+  return table;
+}
+
+Table sweep_table(const HostRows& rows) {
+  Table table{{{"doubles", Align::left}}};
+  for (const auto& point : rows.front()->sweep) {
+    const auto size = static_cast<double>(point.size);
+    table.columns.push_back(
+        {size > 1000 ? fmt::format("10^{:.2g}", std::log10(size)) : spell_count(point.size)});
+  }
+  for (const auto* row : rows) {
+    auto& cells = table.rows.emplace_back(1, row->name);
+    for (const auto& point : row->sweep) {
+      cells.push_back(three_digits(point.ratio.value));
+    }
+    cells.resize(table.columns.size());
+  }
+  return table;
+}
+
+std::string spell_lead(const std::optional<std::uint64_t>& size, const std::string& rival) {
+  return size ? fmt::format("beats {} from {} doubles", rival, spell_count(*size))
+              : fmt::format("beats {} at no size measured", rival);
+}
+
+std::string describe_row(const HostBoundary& row, const HostRows& rows) {
+  auto text = fmt::format("{}: {} ({}{}).", row.name, row.method, row.runtime.value_or("unknown"),
+                          row.device ? ", on " + *row.device : "");
+  if (row.device) {
+    text += " It " + spell_lead(row.faster_from_size, "a plain call");
+    const auto script = std::ranges::find(rows, "lua", &HostBoundary::name);
+    text += script == rows.end() ? "." : ", and " + spell_lead(leads_from(row, **script), "lua.");
+  }
+  if (row.first_call_cached_ns) {
+    text += fmt::format(" With its kernels cached on disk, the first call takes {}.",
+                        short_time(row.first_call_cached_ns));
+  }
+  if (row.settling && row.settling->compilations) {
+    text += fmt::format(" Its JIT compiled {} times in {}, then {} times while timed.",
+                        *row.settling->compilations, short_time(row.settling->warm_up_ns),
+                        row.settling->compilations_while_timed.value_or(0));
+  }
+  return text;
+}
+
+// Rows that share a reason share its line.
+List absences(const HostResult& result) {
+  List list;
+  std::vector<std::string> told;
+  for (const auto& row : result.boundaries) {
+    if (!row.reason || std::ranges::count(told, *row.reason) > 0) {
+      continue;
+    }
+    told.push_back(*row.reason);
+    std::vector<std::string> names;
+    for (const auto& other : result.boundaries) {
+      if (other.reason == row.reason) {
+        names.push_back(other.name);
+      }
+    }
+    list.items.push_back(listed(names) + ": " + *row.reason);
+  }
+  return list;
+}
+
+} // namespace
+
+Document host_document(const HostResult& result, bool is_recorded) {
+  Document document{Paragraph{fmt::format(
+                        "{} {} ({} core{}), in {} fresh processes for each row.",
+                        is_recorded ? fmt::format("Recorded on {}, not measured now:", result.date)
+                                    : "Measured on",
+                        result.machine.processor, result.machine.cores,
+                        result.machine.cores == 1 ? "" : "s", result.processes)},
+                    costs_table(result)};
+  HostRows rows;
+  for (const auto& row : result.boundaries) {
+    if (!row.sweep.empty()) {
+      rows.push_back(&row);
+    }
+  }
+  if (!rows.empty()) {
+    List methods;
+    for (const auto* row : rows) {
+      methods.items.push_back(describe_row(*row, rows));
+    }
+    document.insert(document.end(),
+                    {Paragraph{"The fixed cost is the sum of one double. The last column is the "
+                               "number of doubles from which the sum costs under 10% more than "
+                               "through a plain call."},
+                     Heading{"The sum's time over a plain call's"}, sweep_table(rows),
+                     Heading{"What was measured"}, methods});
+  }
+  if (const auto absent = absences(result); !absent.items.empty()) {
+    document.insert(document.end(), {Heading{"Not measured"}, absent});
+  }
+  List warnings{result.warnings};
+  if (result.interrupted) {
+    warnings.items.emplace_back("The run was interrupted, so the later rows are missing.");
+  }
+  if (!warnings.items.empty()) {
+    document.insert(document.end(), {Heading{"Warnings"}, warnings});
+  }
+  return document;
+}
+
+} // namespace callcost
