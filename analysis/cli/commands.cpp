@@ -3,6 +3,7 @@
 #include "cli/command.hpp"
 #include "cli/diff.hpp"
 #include "cli/inspect.hpp"
+#include "cli/merge.hpp"
 #include "cli/new.hpp"
 #include "cli/report.hpp"
 #include "cli/run.hpp"
@@ -16,6 +17,7 @@ std::vector<CommandEntry> all_commands() {
   commands.push_back(new_command());
   commands.push_back(calibrate_command());
   commands.push_back(report_command());
+  commands.push_back(merge_command());
   commands.push_back(inspect_command());
   commands.push_back(diff_command());
   commands.push_back(audit_command());

@@ -10,8 +10,7 @@
 namespace callcost {
 
 MesonFolder::MesonFolder(const MesonProject& project, const Path& folder)
-    : path_(weakly_canonical(absolute(folder))),
-      lock_(claim_build_folder(folder, "callcost.lock")) {
+    : path_(weakly_canonical(absolute(folder))), lock_(claim_build_folder(folder, lock_name)) {
   const auto tools = installation();
   std::vector<std::string> setup{tools.meson, "setup", path_, project.source};
   setup.insert(setup.end(), project.options.begin(), project.options.end());

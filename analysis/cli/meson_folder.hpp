@@ -21,6 +21,8 @@ struct MesonProject {
 // one is using.
 class MesonFolder {
 public:
+  static constexpr const char* lock_name = "callcost.lock";
+
   MesonFolder(const MesonProject& project, const Path& folder);
 
   [[nodiscard]] const Path& path() const { return path_; }

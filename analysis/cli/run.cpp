@@ -1,8 +1,10 @@
 #include "cli/run.hpp"
 
+#include "cli/cluster/cluster_options.hpp"
 #include "cli/console.hpp"
 #include "cli/run/bench_options.hpp"
 #include "cli/run/examine.hpp"
+#include "cli/run/exit_code.hpp"
 #include "cli/run/explanation.hpp"
 #include "cli/run/variant_choice.hpp"
 #include "model/names.hpp"
@@ -43,19 +45,6 @@ RunResult static_result(const Manifest& manifest, const MatrixSettings& settings
   return result;
 }
 
-ExitCode exit_code_of(const RunResult& result) {
-  const auto any = [&](auto test) { return std::ranges::any_of(result.variants, test); };
-  if (result.is_interrupted) {
-    return ExitCode::interrupted;
-  }
-  if (any([](const Variant& variant) {
-        return variant.status == Status::wrong || variant.lost_call;
-      })) {
-    return ExitCode::check_failed;
-  }
-  return any(std::not_fn(&Row::is_sound)) ? ExitCode::tool_failed : ExitCode::done;
-}
-
 class Run : public Command {
 public:
   std::vector<Option> options() override {
@@ -73,21 +62,29 @@ public:
          "Launch one variant once and alone, for Nsight Compute"},
         {"--build-dir", "DIR", &build_folder_, "Where sources, reports and cubins go"}};
     std::ranges::copy(bench_.options(), std::back_inserter(all));
+    std::ranges::copy(cluster_.options(), std::back_inserter(all));
     return output_.options_after(all);
   }
 
   ExitCode run() override {
     refuse_conflicts();
+    cluster_.check(options());
     output_.check();
     auto job_settings = bench_.settings();
     const Path experiment = find_experiment(experiment_);
     std::string absence;
-    const auto device = is_static_ ? std::nullopt : bench_.find_device(absence);
+    const auto device =
+        is_static_ || cluster_.submits() ? std::nullopt : bench_.find_device(absence);
+    cluster_.require_gpu(device, absence);
     if (!device && !profiled_.empty()) {
       throw tool_failed("--profile needs a GPU, and " + absence, "Run it on a machine with one.");
     }
     const auto settings = matrix_settings(experiment, device);
-    const auto manifest = chosen_manifest(settings, device.has_value());
+    auto manifest = chosen_manifest(settings, device.has_value());
+    if (cluster_.submits()) {
+      return cluster_.submit(settings, manifest, build_folder_, output_);
+    }
+    const auto shard = cluster_.take_shard(settings, manifest, device.has_value());
     if (lists_) {
       for (const auto& variant : manifest.variants) {
         print(variant.name + "\n");
@@ -96,10 +93,10 @@ public:
     }
 
     const InterruptGuard guard;
-    const Matrix matrix(settings, build_folder_.empty() ? default_build_folder(settings)
-                                                        : Path(build_folder_));
+    const Matrix matrix(settings, cluster_.build_folder(settings, build_folder_));
     matrix.build(products_of(manifest, device.has_value()));
     auto result = static_result(manifest, settings, matrix.paths());
+    result.shard = cluster_.confirmed(shard, settings);
     result.device = device;
     result.cold_l2 = job_settings.cold_l2;
     if (device && !profiled_.empty()) {
@@ -227,6 +224,7 @@ private:
   bool explains_ = false;
   bool is_static_ = false;
   BenchOptions bench_;
+  ClusterOptions cluster_;
   ResultOutput output_;
 };
 
@@ -236,7 +234,7 @@ CommandEntry run_command() {
   return {"run",
           "Build one function across every call boundary, verify each build and time it",
           {"run", "run --only 'ecef-f32/*' --explain", "run my-experiment --json result.json",
-           "run --no-gpu --arch sm_80"},
+           "run --no-gpu --arch sm_80", "run --slurm 4 --sbatch=--gres=gpu:1"},
           std::make_unique<Run>()};
 }
 

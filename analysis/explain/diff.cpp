@@ -27,10 +27,10 @@ auto figures_of(const Entry* entry) {
   return figures;
 }
 
-bool differs(const Diff& diff, const Pair& pair) {
+bool differs(const Pair& pair) {
   const auto& before = pair.before->kernel;
   const auto& after = pair.after->kernel;
-  if (!why_incomparable(diff, pair)) {
+  if (!why_incomparable(pair)) {
     const auto old_span = span_of(*pair.before->row->timing);
     const auto new_span = span_of(*pair.after->row->timing);
     if (new_span.low_ns > old_span.high_ns || new_span.high_ns < old_span.low_ns) {
@@ -147,7 +147,7 @@ Diff compare(const Inventory& before, const Inventory& after) {
   for (auto& pair : diff.pairs) {
     pair.status = pair.before == nullptr  ? appeared
                   : pair.after == nullptr ? disappeared
-                  : differs(diff, pair)   ? changed
+                  : differs(pair)         ? changed
                                           : unchanged;
   }
   std::ranges::stable_sort(diff.pairs, {},
@@ -165,7 +165,8 @@ std::optional<std::string> why_incomparable(const TimedOn& before, const TimedOn
     return timed_on.gpu_name.empty() ? "no GPU"
                                      : fmt::format("{} ({})", timed_on.gpu_name, timed_on.gpu_uuid);
   };
-  if (before.gpu_name != after.gpu_name || before.gpu_uuid != after.gpu_uuid) {
+  if (!before.differs_by_row && !after.differs_by_row &&
+      (before.gpu_name != after.gpu_name || before.gpu_uuid != after.gpu_uuid)) {
     return fmt::format("the results are from different GPUs, {} and {}", described(before),
                        described(after));
   }
@@ -175,7 +176,7 @@ std::optional<std::string> why_incomparable(const TimedOn& before, const TimedOn
   return std::nullopt;
 }
 
-std::optional<std::string> why_incomparable(const Diff& diff, const Pair& pair) {
+std::optional<std::string> why_incomparable(const Pair& pair) {
   for (const auto* entry : {pair.before, pair.after}) {
     if (entry == nullptr || !entry->row || !entry->row->timing ||
         !(entry->row->timing->time_ns > 0)) {
@@ -191,7 +192,7 @@ std::optional<std::string> why_incomparable(const Diff& diff, const Pair& pair) 
   if (eliminated(pair.before) != eliminated(pair.after)) {
     return "the compiler eliminated its work on one side only";
   }
-  return why_incomparable(diff.before.timed_on, diff.after.timed_on);
+  return why_incomparable(pair.before->row->timed_on, pair.after->row->timed_on);
 }
 
 } // namespace callcost

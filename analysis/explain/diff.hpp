@@ -37,6 +37,6 @@ TimeSpan span_of(const Timing& timing);
 
 // Why two results' times say nothing about each other; empty if they do.
 std::optional<std::string> why_incomparable(const TimedOn& before, const TimedOn& after);
-std::optional<std::string> why_incomparable(const Diff& diff, const Pair& pair);
+std::optional<std::string> why_incomparable(const Pair& pair);
 
 } // namespace callcost

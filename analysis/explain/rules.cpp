@@ -45,9 +45,9 @@ void check_figure(const Rule& rule, Measure measure, const Pair& pair, GateResul
   }
 }
 
-void check_time(const Rule& rule, const Diff& diff, const Pair& pair, GateResult& result) {
+void check_time(const Rule& rule, const Pair& pair, GateResult& result) {
   ++result.checks;
-  if (const auto why = why_incomparable(diff, pair)) {
+  if (const auto why = why_incomparable(pair)) {
     result.breaches.push_back({Breach::Kind::unknown, rule.text, pair.after, *why});
     return;
   }
@@ -144,7 +144,7 @@ GateResult check_rules(const std::vector<Rule>& rules, const Diff& diff) {
     const auto checks_before = result.checks;
     for (const auto& pair : diff.pairs) {
       if (pair.matched() && rule.measures.empty()) {
-        check_time(rule, diff, pair, result);
+        check_time(rule, pair, result);
       } else if (pair.matched() && pair.after->runs_on_gpu()) {
         for (const auto measure : rule.measures) {
           check_figure(rule, measure, pair, result);

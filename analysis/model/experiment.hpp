@@ -136,6 +136,7 @@ template <typename Items> auto* find_named(Items& items, const std::string& name
 }
 
 Manifest parse_manifest(const std::string& text);
+std::map<std::string, std::string> parse_digests(const std::string& text);
 BuildRecord parse_build_record(const std::string& text);
 std::string to_text(const BuildRecord& record);
 std::string to_text(const std::vector<DerivedVariant>& variants);

@@ -5,6 +5,13 @@
 
 namespace callcost {
 
+struct TimedOn {
+  std::string gpu_name; // empty for a result with no GPU
+  std::string gpu_uuid;
+  bool cold_l2 = false;
+  bool differs_by_row = false; // a result that was merged from several GPUs
+};
+
 // What a saved `run` knows of a kernel besides its code.
 struct VariantRow {
   std::string target;
@@ -12,6 +19,7 @@ struct VariantRow {
   Figure block_size;
   Figure elements;
   std::optional<Timing> timing;
+  TimedOn timed_on;
 };
 
 struct Entry {
@@ -23,12 +31,6 @@ struct Entry {
   // A variant's name, since the kernels of all variants are named alike.
   [[nodiscard]] const std::string& title() const { return row ? row->variant : kernel.name; }
   [[nodiscard]] bool runs_on_gpu() const { return !row || row->target == "cuda"; }
-};
-
-struct TimedOn {
-  std::string gpu_name; // empty for a result with no GPU
-  std::string gpu_uuid;
-  bool cold_l2 = false;
 };
 
 // The kernels of logs, binaries or saved results.

@@ -30,6 +30,9 @@ CALLCOST_JSON_FIELDS(Series, name, baseline, is_identical)
 CALLCOST_JSON_FIELDS(Event, kind, name, message, max_error, checked, elements, lineup, load_ns)
 
 Manifest parse_manifest(const std::string& text) { return parse_json(text, "the manifest"); }
+std::map<std::string, std::string> parse_digests(const std::string& text) {
+  return parse_json(text, "the digests");
+}
 BuildRecord parse_build_record(const std::string& text) {
   return parse_json(text, "a build record");
 }

@@ -3,6 +3,7 @@
 #include "model/job.hpp"
 #include "model/kernel.hpp"
 #include "model/saved_result.hpp"
+#include "model/shard.hpp"
 #include "model/timing.hpp"
 
 namespace callcost {
@@ -62,6 +63,9 @@ struct Variant : Row {
   std::optional<Cause> cause;
   std::vector<Row> controls;
   std::vector<Remedy> remedies; // best first
+  // Only in a merged result.
+  std::optional<int> shard;
+  std::optional<Device> device;
 };
 
 struct GroupSummary {
@@ -87,6 +91,10 @@ struct RunResult {
   std::vector<std::string> warnings;
   std::vector<GroupSummary> groups;
   std::vector<Variant> variants;
+  std::optional<Shard> shard;
+  // What a merged result was made of, each with only its repeated rows. Its own `device` is empty
+  // unless they all had the same one.
+  std::vector<RunResult> shards;
 };
 
 std::string to_text(const RunResult& result);

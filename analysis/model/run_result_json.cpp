@@ -106,6 +106,10 @@ CALLCOST_JSON_FIELDS(Cause, occupancy, call, codegen, unexplained)
 void to_json(Json& json, const Variant& variant) {
   variant_fields(variant, Writer{json});
   write_row(json, variant);
+  if (variant.shard) {
+    json["shard"] = variant.shard;
+    json["device"] = variant.device;
+  }
   if (!variant.cause) {
     return;
   }
@@ -124,6 +128,8 @@ void to_json(Json& json, const Variant& variant) {
 void from_json(const Json& json, Variant& variant) {
   variant_fields(variant, Reader{json});
   read_row(json, variant);
+  read_optional(json, "shard", variant.shard);
+  read_optional(json, "device", variant.device);
   read_optional(json, "cause", variant.cause);
   if (!variant.cause) {
     return;
@@ -138,8 +144,11 @@ void from_json(const Json& json, Variant& variant) {
   }
 }
 
-std::string to_text(const RunResult& result) {
-  auto json = start_result("run");
+CALLCOST_JSON_FIELDS(Shard, index, count, identity, places, repeated)
+
+namespace {
+
+void write_result(Json& json, const RunResult& result) {
   result_fields(result, Writer{json});
   json["groups"] = Json::array();
   for (const auto& group : result.groups) {
@@ -150,21 +159,53 @@ std::string to_text(const RunResult& result) {
       entry["companions"].push_back({{"name", series.name}, {"samples_ns", series.samples_ns}});
     }
   }
+  if (result.shard) {
+    json["shard"] = result.shard;
+  }
+  for (const auto& part : result.shards) {
+    write_result(json["shards"].emplace_back(), part);
+  }
+}
+
+RunResult read_result(const Json& json) {
+  RunResult result;
+  result_fields(result, Reader{json});
+  for (const auto& entry : json.at("groups")) {
+    auto& group = result.groups.emplace_back();
+    group_fields(group, Reader{entry});
+    for (const auto& series : entry.at("companions")) {
+      group.companions.push_back(
+          {.name = series.at("name"), .samples_ns = series.at("samples_ns").get<SamplesNs>()});
+    }
+  }
+  read_optional(json, "shard", result.shard);
+  return result;
+}
+
+void check_shard(const std::optional<Shard>& shard, const std::string& origin) {
+  if (!shard || shard->index < 1 || shard->index > shard->count || shard->count > Shard::most) {
+    throw bad_input(origin + " is not as callcost wrote it: a shard's number is out of range",
+                    "Save it again with --json, and do not edit it.");
+  }
+}
+
+} // namespace
+
+std::string to_text(const RunResult& result) {
+  auto json = start_result("run");
+  write_result(json, result);
   return to_text(json);
 }
 
 RunResult parse_run_result(const SavedResult& saved) {
   const auto& json = saved.json();
   return reading(saved.origin, [&] {
-    RunResult result;
-    result_fields(result, Reader{json});
-    for (const auto& entry : json.at("groups")) {
-      auto& group = result.groups.emplace_back();
-      group_fields(group, Reader{entry});
-      for (const auto& series : entry.at("companions")) {
-        group.companions.push_back(
-            {.name = series.at("name"), .samples_ns = series.at("samples_ns").get<SamplesNs>()});
-      }
+    auto result = read_result(json);
+    if (result.shard) {
+      check_shard(result.shard, saved.origin);
+    }
+    for (const auto& part : json.value("shards", Json::array())) {
+      check_shard(result.shards.emplace_back(read_result(part)).shard, saved.origin);
     }
     return result;
   });

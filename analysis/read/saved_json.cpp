@@ -36,7 +36,16 @@ void check_figures(const Json& object, const std::string& origin) {
   }
 }
 
-VariantRow read_row(const Json& json) {
+// A result names its device, and each row of a merged one names its own.
+TimedOn with_device_of(const Json& json, TimedOn timed_on) {
+  if (json.contains("device") && json["device"].is_object()) {
+    read_optional(json["device"], "name", timed_on.gpu_name);
+    read_optional(json["device"], "uuid", timed_on.gpu_uuid);
+  }
+  return timed_on;
+}
+
+VariantRow read_row(const Json& json, const TimedOn& timed_on) {
   VariantRow row{json.at("target").get<std::string>(), json.at("variant").get<std::string>()};
   read_optional(json, "elements", row.elements);
   std::optional<std::array<std::uint16_t, 3>> block;
@@ -45,6 +54,7 @@ VariantRow read_row(const Json& json) {
     row.block_size = std::int64_t{(*block)[0]} * (*block)[1] * (*block)[2];
   }
   row.timing = read_timing(json);
+  row.timed_on = with_device_of(json, timed_on);
   return row;
 }
 
@@ -142,9 +152,11 @@ Inventory read_saved_result(std::string_view text, const std::string& origin) {
   }
   check_figures(*rows, origin);
   return reading(origin, [&] {
-    Inventory inventory{.origin = origin};
+    Inventory inventory{.origin = origin, .timed_on = with_device_of(json, {})};
+    read_optional(json, "cold_l2", inventory.timed_on.cold_l2);
     for (const auto& row : *rows) {
-      Entry entry{row.get<Kernel>(), origin, is_run ? std::optional(read_row(row)) : std::nullopt};
+      Entry entry{row.get<Kernel>(), origin,
+                  is_run ? std::optional(read_row(row, inventory.timed_on)) : std::nullopt};
       check_name_length(entry.kernel.name);
       check_name_length(entry.title());
       inventory.entries.push_back(std::move(entry));
@@ -153,11 +165,9 @@ Inventory read_saved_result(std::string_view text, const std::string& origin) {
       check_figures(json["functions"], origin);
       json["functions"].get_to(inventory.functions);
     }
-    if (json.contains("device") && json["device"].is_object()) {
-      read_optional(json["device"], "name", inventory.timed_on.gpu_name);
-      read_optional(json["device"], "uuid", inventory.timed_on.gpu_uuid);
-    }
-    read_optional(json, "cold_l2", inventory.timed_on.cold_l2);
+    inventory.timed_on.differs_by_row = std::ranges::any_of(inventory.entries, [&](const auto& e) {
+      return e.row && e.row->timed_on.gpu_uuid != inventory.timed_on.gpu_uuid;
+    });
     return inventory;
   });
 }

@@ -36,8 +36,8 @@ std::string change_cell(const Aspect& aspect, const Pair& pair) {
   return before == latest ? latest : before + " → " + latest;
 }
 
-std::string time_cell(const Diff& diff, const Pair& pair) {
-  if (why_incomparable(diff, pair)) {
+std::string time_cell(const Pair& pair) {
+  if (why_incomparable(pair)) {
     return "?";
   }
   return fmt::format(
@@ -108,7 +108,7 @@ void add_section(Document& document, const Comparison& comparison, Pair::Status 
     for (const auto& aspect : columns) {
       row.push_back(change_cell(aspect, pair));
     }
-    row.push_back(time_cell(comparison.diff, pair));
+    row.push_back(time_cell(pair));
     if (const auto change = code_change(pair); !change.empty()) {
       remarks.items.push_back(fmt::format("{} on {}: {}", row[0], row[1], change));
     }
@@ -147,7 +147,7 @@ std::string status_word(Pair::Status status) {
       static_cast<std::size_t>(status));
 }
 
-std::string describe_change(const Diff& diff, const Pair& pair) {
+std::string describe_change(const Pair& pair) {
   std::string text = status_word(pair.status);
   for (const auto& aspect : aspects()) {
     if (const auto cell = change_cell(aspect, pair);
@@ -155,7 +155,7 @@ std::string describe_change(const Diff& diff, const Pair& pair) {
       text += fmt::format(", {} {}", aspect.title, cell);
     }
   }
-  const auto time = time_cell(diff, pair);
+  const auto time = time_cell(pair);
   const auto code = code_change(pair);
   return text + (time == "?" ? "" : ", time " + time) + (code.empty() ? "" : ", " + code);
 }

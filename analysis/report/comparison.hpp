@@ -15,7 +15,7 @@ struct Comparison {
 std::string status_word(Pair::Status status);
 
 // "registers 24 → 102, occupancy 100% → 25%"
-std::string describe_change(const Diff& diff, const Pair& pair);
+std::string describe_change(const Pair& pair);
 
 Document comparison_document(const Comparison& comparison);
 

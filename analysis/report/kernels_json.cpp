@@ -164,7 +164,7 @@ std::string comparison_sarif(const Comparison& comparison) {
   for (const auto& pair : diff.pairs) {
     if (pair.status != Pair::Status::unchanged) {
       add(status_word(pair.status), "note",
-          {.entry = &pair.latest(), .detail = describe_change(diff, pair)});
+          {.entry = &pair.latest(), .detail = describe_change(pair)});
     }
   }
   const Json run{{"tool", {{"driver", driver}}}, {"results", results}};

@@ -15,5 +15,6 @@ report_sources = files(
   'quantities.cpp',
   'run_document.cpp',
   'sass_document.cpp',
+  'shards_document.cpp',
   'text.cpp',
 )

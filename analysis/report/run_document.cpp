@@ -3,6 +3,7 @@
 #include "explain/findings.hpp"
 #include "model/names.hpp"
 #include "report/quantities.hpp"
+#include "report/shards_document.hpp"
 #include "report/text.hpp"
 
 #include <fmt/core.h>
@@ -202,10 +203,13 @@ std::string opening_of(const RunResult& result, bool is_recorded) {
 } // namespace
 
 Document run_document(const RunResult& result, bool is_recorded) {
-  Document document{Paragraph{opening_of(result, is_recorded)}};
-  for (const auto& group : result.groups) {
-    add_group(document, result, group);
-  }
+  auto document = by_shard(result, [&](const RunResult& part) {
+    Document tables{Paragraph{opening_of(part, is_recorded)}};
+    for (const auto& group : part.groups) {
+      add_group(tables, part, group);
+    }
+    return tables;
+  });
   document.emplace_back(Paragraph{
       "regs: after any link, with ptxas's earlier figure in brackets. stack, spills, shared: "
       "bytes, "

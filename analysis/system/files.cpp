@@ -119,10 +119,11 @@ Descriptor::~Descriptor() {
 
 Descriptor lock_file(const Path& path, const std::function<void()>& on_wait, Sharing sharing) {
   const int kind = sharing == Sharing::shared ? LOCK_SH : LOCK_EX;
-  // Opening comes before creating: Linux refuses O_CREAT on another user's file in /tmp.
-  Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
-  if (file.number() < 0) {
-    file = Descriptor(open(path.c_str(), O_RDONLY | O_CREAT | O_CLOEXEC, shared_file_mode));
+  // NFS locks only a file that is open for writing. Another user's, in /tmp, opens only for
+  // reading.
+  Descriptor file(open(path.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, shared_file_mode));
+  if (file.number() < 0 && exists(path)) {
+    file = Descriptor(open(path.c_str(), O_RDONLY | O_CLOEXEC));
   }
   if (file.number() < 0) {
     throw cannot_write(path);

@@ -6,6 +6,7 @@ import sys
 from pathlib import Path
 
 import jinja2
+from digests import digests_of
 from matrix import BOUNDARIES_FILE, Toolchain
 from plan import GENERATOR_FILES, Plan, make_plan, stem_of
 from settings import ExperimentError
@@ -38,6 +39,7 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--derived", type=json.loads, default=[], help="controls and remedies")
     parser.add_argument("--arguments", type=Path, help="a JSON list of the arguments above")
     parser.add_argument("--list", action="store_true", help="name the targets, for Meson")
+    parser.add_argument("--digests", action="store_true", help="identify the files by content")
     parser.add_argument("--render", type=Path, metavar="FOLDER", help="write the recipes")
     parser.add_argument("--depfile", type=Path)
     options = parser.parse_args()
@@ -64,6 +66,9 @@ def main() -> None:
     toolchain = Toolchain(options.arch, options.nvcc, dict(v.split("=", 1) for v in options.env))
     if options.list:
         list_targets(options, toolchain)
+        return
+    if options.digests:
+        print(json.dumps(digests_of(options.experiment, toolchain)))
         return
     plan = make_plan(options.experiment, toolchain, options.derived)
     if options.render:

@@ -43,6 +43,34 @@ MesonProject matrix_project(const MatrixSettings& settings) {
           {{"arguments.json", to_text(arguments)}}};
 }
 
+std::string generate(const MatrixSettings& settings, const std::vector<std::string>& mode) {
+  // The path as typed, so that an error names it as the user knows it.
+  Process generator{generator_arguments(settings, settings.experiment)};
+  generator.arguments.insert(
+      generator.arguments.begin(),
+      {installation().python, "-B", variants_folder() / "generator/generate.py"});
+  generator.arguments.insert(generator.arguments.end(), mode.begin(), mode.end());
+  const TemporaryFolder scratch;
+  if (!settings.derived.empty()) {
+    // In a file, since it can outgrow the limit on one argument.
+    write_file(scratch.path() / "derived",
+               to_text(std::vector<std::string>{"--derived", to_text(settings.derived)}));
+    generator.arguments.insert(generator.arguments.end(),
+                               {"--arguments", scratch.path() / "derived"});
+  }
+  const auto finished = run_process(generator);
+  if (finished.ending == Finished::Ending::interrupted) {
+    throw Error(ExitCode::interrupted, "interrupted", "");
+  }
+  if (finished.ending == Finished::Ending::exited && finished.status == 2) {
+    throw bad_input(finished.errors, "");
+  }
+  if (!finished.succeeded()) {
+    throw tool_failed("the generator " + finished.how_it_ended(), finished.errors);
+  }
+  return finished.output;
+}
+
 } // namespace
 
 std::map<std::string, std::string> inherited_flags() {
@@ -65,30 +93,11 @@ Path find_experiment(const std::string& name) {
 }
 
 Manifest read_manifest(const MatrixSettings& settings) {
-  // The path as typed, so that an error names it as the user knows it.
-  Process generator{generator_arguments(settings, settings.experiment)};
-  generator.arguments.insert(
-      generator.arguments.begin(),
-      {installation().python, "-B", variants_folder() / "generator/generate.py"});
-  const TemporaryFolder scratch;
-  if (!settings.derived.empty()) {
-    // In a file, since it can outgrow the limit on one argument.
-    write_file(scratch.path() / "derived",
-               to_text(std::vector<std::string>{"--derived", to_text(settings.derived)}));
-    generator.arguments.insert(generator.arguments.end(),
-                               {"--arguments", scratch.path() / "derived"});
-  }
-  const auto finished = run_process(generator);
-  if (finished.ending == Finished::Ending::interrupted) {
-    throw Error(ExitCode::interrupted, "interrupted", "");
-  }
-  if (finished.ending == Finished::Ending::exited && finished.status == 2) {
-    throw bad_input(finished.errors, "");
-  }
-  if (!finished.succeeded()) {
-    throw tool_failed("the generator " + finished.how_it_ended(), finished.errors);
-  }
-  return parse_manifest(finished.output);
+  return parse_manifest(generate(settings, {}));
+}
+
+std::map<std::string, std::string> read_digests(const MatrixSettings& settings) {
+  return parse_digests(generate(settings, {"--digests"}));
 }
 
 Path default_build_folder(const MatrixSettings& settings) {

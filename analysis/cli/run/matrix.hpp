@@ -34,6 +34,9 @@ std::map<std::string, std::string> inherited_flags();
 // Validates the experiment, and builds nothing.
 Manifest read_manifest(const MatrixSettings& settings);
 
+// A digest of each file that the experiment reads, by the file's name.
+std::map<std::string, std::string> read_digests(const MatrixSettings& settings);
+
 Path default_build_folder(const MatrixSettings& settings);
 
 class Matrix {

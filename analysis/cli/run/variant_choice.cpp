@@ -1,5 +1,6 @@
 #include "cli/run/variant_choice.hpp"
 
+#include "explain/dealing.hpp"
 #include "model/architecture.hpp"
 #include "model/error.hpp"
 #include "model/names.hpp"
@@ -29,6 +30,14 @@ void add_rivals(const Manifest& manifest, const VariantSpec& variant,
       chosen.insert(other.name);
     }
   }
+}
+
+void keep_only(Manifest& manifest, const std::set<std::string>& chosen) {
+  std::erase_if(manifest.variants,
+                [&](const auto& variant) { return !chosen.contains(variant.name); });
+  std::erase_if(manifest.groups, [&](const Group& group) {
+    return std::ranges::count(manifest.variants, group.name, &VariantSpec::group) == 0;
+  });
 }
 
 } // namespace
@@ -85,11 +94,30 @@ void choose_variants(Manifest& manifest, const std::vector<std::string>& pattern
                                   listed(nearest_names(pattern, others), "or")));
     }
   }
-  std::erase_if(manifest.variants,
-                [&](const auto& variant) { return !chosen.contains(variant.name); });
-  std::erase_if(manifest.groups, [&](const Group& group) {
-    return std::ranges::count(manifest.variants, group.name, &VariantSpec::group) == 0;
-  });
+  keep_only(manifest, chosen);
+}
+
+Shard choose_shard(Manifest& manifest, Shard shard, bool with_rivals) {
+  const auto owners = deal(manifest, shard.count);
+  std::set<std::string> chosen;
+  for (std::size_t place = 0; place < owners.size(); ++place) {
+    if (owners[place] == shard.index) {
+      chosen.insert(manifest.variants[place].name);
+      if (with_rivals) {
+        add_rivals(manifest, manifest.variants[place], chosen);
+      }
+    }
+  }
+  for (std::size_t place = 0; place < owners.size(); ++place) {
+    if (const auto& name = manifest.variants[place].name; chosen.contains(name)) {
+      shard.places.emplace(name, place);
+      if (owners[place] != shard.index) {
+        shard.repeated.insert(name);
+      }
+    }
+  }
+  keep_only(manifest, chosen);
+  return shard;
 }
 
 std::vector<Product> products_of(const Manifest& manifest, bool with_instruments) {

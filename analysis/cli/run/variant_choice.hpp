@@ -1,6 +1,7 @@
 #pragma once
 
 #include "cli/run/matrix.hpp"
+#include "model/shard.hpp"
 
 namespace callcost {
 
@@ -14,6 +15,9 @@ void require_architectures(const Manifest& manifest, const MatrixSettings& setti
 // A time means little alone, so `with_rivals` also keeps their baselines and limits.
 void choose_variants(Manifest& manifest, const std::vector<std::string>& patterns,
                      bool with_rivals);
+
+// The same for the variants that the shard owns. Gives the shard, with those that it kept.
+Shard choose_shard(Manifest& manifest, Shard shard, bool with_rivals);
 
 // All that the manifest's variants need built.
 std::vector<Product> products_of(const Manifest& manifest, bool with_instruments);

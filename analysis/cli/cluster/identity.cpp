@@ -1,0 +1,100 @@
+#include "cli/cluster/identity.hpp"
+
+#include "system/process.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+
+namespace callcost {
+namespace {
+
+// Both are lists of exceptions, so that a new option of `run` reaches the tasks, and sets results
+// apart, with no word here.
+constexpr auto stay_behind =
+    std::to_array<std::string_view>({"EXPERIMENT", "--build-dir", "--html", "--json", "--need-gpu",
+                                     "--sbatch", "--shard", "--slurm"});
+// A toolkit counts by its version, and not by its path.
+constexpr auto change_no_figure =
+    std::to_array<std::string_view>({"--device", "--nvcc", "--timeout"});
+
+bool is_among(const std::string& name, const auto& names) {
+  return std::ranges::find(names, name) != names.end();
+}
+
+struct Collector {
+  GivenOptions& given;
+  const std::string& name;
+
+  void operator()(const bool* flag) const {
+    if (*flag) {
+      given[name];
+    }
+  }
+  void operator()(const std::string* text) const {
+    if (!text->empty()) {
+      given[name] = {*text};
+    }
+  }
+  void operator()(const std::vector<std::string>* texts) const {
+    if (!texts->empty()) {
+      given[name] = *texts;
+    }
+  }
+  template <typename Number> void operator()(const std::optional<Number>* number) const {
+    if (*number) {
+      given[name] = {fmt::format("{}", **number)};
+    }
+  }
+};
+
+} // namespace
+
+GivenOptions given_among(const std::vector<Option>& options) {
+  GivenOptions given;
+  for (const auto& option : options) {
+    std::visit(Collector{given, option.name}, option.target);
+  }
+  return given;
+}
+
+std::vector<std::string> forwarded(const GivenOptions& given) {
+  std::vector<std::string> arguments;
+  for (const auto& [name, values] : given) {
+    if (is_among(name, stay_behind)) {
+      continue;
+    }
+    if (values.empty()) {
+      arguments.push_back(name);
+    }
+    for (const auto& value : values) {
+      arguments.insert(arguments.end(), {name, value});
+    }
+  }
+  return arguments;
+}
+
+Identity identity_of(const MatrixSettings& settings, const GivenOptions& given) {
+  Identity identity = read_digests(settings);
+  identity["callcost's version"] = installation().version;
+  std::vector<std::string> versions;
+  std::ranges::transform(settings.toolkits, std::back_inserter(versions), &Toolkit::version);
+  identity["the toolkit"] = quoted_command(versions);
+  for (const auto& [name, flags] : inherited_flags()) {
+    if (!flags.empty()) {
+      identity[name] = flags;
+    }
+  }
+  for (auto [name, values] : given) {
+    if (name == "--only") {
+      std::ranges::sort(values);
+    }
+    if (!is_among(name, stay_behind) && !is_among(name, change_no_figure)) {
+      identity[name] = values.empty() ? "given" : quoted_command(values);
+    }
+  }
+  return identity;
+}
+
+} // namespace callcost

@@ -1,0 +1,59 @@
+"""Identifies an experiment by what its files hold, wherever they lie."""
+
+import hashlib
+import json
+from collections import defaultdict
+from collections.abc import Iterable
+from pathlib import Path
+
+from cuda_source import load_source
+from matrix import BOUNDARIES_FILE, Toolchain, expand
+from plan import GENERATOR_FILES, INSTRUMENT, include_folders
+from sections import includes_in
+from settings import Table
+from units import TEMPLATES, reached_headers
+from workload import Sources, read_dataset, read_workloads
+
+DIGITS = 16
+
+
+def digest_of_file(path: Path) -> str:
+    if path.suffix == ".npy":
+        with path.open("rb") as file:
+            return hashlib.file_digest(file, "sha256").hexdigest()
+    text = path.read_bytes().removeprefix(b"\xef\xbb\xbf").replace(b"\r\n", b"\n")
+    return hashlib.sha256(text).hexdigest()
+
+
+def combined(texts: Iterable[str]) -> str:
+    return hashlib.sha256("\n".join(sorted(texts)).encode()).hexdigest()[:DIGITS]
+
+
+def with_headers(sources: Sources) -> set[Path]:
+    named = [sources.kernel, *sources.callees, *filter(None, [sources.host])]
+    folders = tuple(map(Path, include_folders(sources, *named)))
+    files = set(named)
+    for path in named:
+        files |= {header for _, header in includes_in(load_source(path), folders)}
+        files |= reached_headers(path, folders)
+    return files
+
+
+def digests_of(experiment: Path, toolchain: Toolchain) -> dict[str, str]:
+    workloads = read_workloads(experiment)
+    groups = {variant.group: variant for variant in expand(workloads, toolchain)}.values()
+    files = {
+        path for sources in {each.sources for each in groups} for path in with_headers(sources)
+    }
+    for variant in groups:
+        arguments = read_dataset(workloads[variant.workload], variant.parameters).arguments
+        files |= {Path(argument.array.path) for argument in arguments if argument.array}
+    by_name = defaultdict(list)
+    for path in files:
+        by_name[path.name].append(digest_of_file(path))
+    own = [BOUNDARIES_FILE, INSTRUMENT, *GENERATOR_FILES, *TEMPLATES.glob("*.j2")]
+    return {
+        **{f"the file {name}": combined(digests) for name, digests in by_name.items()},
+        "the TOML file": combined([json.dumps(Table.load(experiment).values, default=str)]),
+        "callcost's generator": combined(map(digest_of_file, own)),
+    }
