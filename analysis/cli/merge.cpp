@@ -43,8 +43,9 @@ std::string gaps_in(const RunResult& merged) {
 class Merge : public Command {
 public:
   std::vector<Option> options() override {
-    return output_.options_after({{"RESULT", "", &files_, "What `run --shard` or an earlier merge saved", true},
-            {"--partial", "", &is_partial_, "Go on where shards are missing or were interrupted"}});
+    return output_.options_after(
+        {{"RESULT", "", &files_, "What `run --shard` or an earlier merge saved", true},
+         {"--partial", "", &is_partial_, "Go on where shards are missing or were interrupted"}});
   }
 
   ExitCode run() override {

@@ -4,8 +4,12 @@ import json
 import shutil
 import struct
 import subprocess
+import sys
+import tempfile
 from pathlib import Path
+from unittest import mock
 
+import support
 from support import CALLCOST, FIXTURES, CliTest
 
 HARNESS = Path(CALLCOST).with_name("callcost-harness")
@@ -58,3 +62,19 @@ class ExperimentTest(CliTest):
 
     def names(self, *arguments):
         return self.callcost(*self.RUN, "--no-gpu", "--list", *arguments).stdout.split()
+
+
+class FakeGpuTest(ExperimentTest):
+    """fake_harness.py stands in for the GPU."""
+
+    @classmethod
+    def setUpClass(cls):
+        """One build serves all the tests. The program finds the harness beside itself."""
+        cls.shared = Path(cls.enterClassContext(tempfile.TemporaryDirectory(prefix="callcost ")))
+        program = shutil.copy(CALLCOST, cls.shared)
+        (cls.shared / "callcost-build").symlink_to(Path(CALLCOST).with_name("callcost-build"))
+        harness = cls.shared / "callcost-harness"
+        fake = Path(__file__).with_name("fake_harness.py")
+        harness.write_text(f'#!/bin/sh\nexec "{sys.executable}" "{fake}" "$@"\n')
+        harness.chmod(0o755)
+        cls.enterClassContext(mock.patch.object(support, "CALLCOST", program))

@@ -12,6 +12,7 @@ import time
 from pathlib import Path
 
 SCRIPT = json.loads(os.environ["FAKE_GPU"])
+TASK = os.environ.get("SLURM_ARRAY_TASK_ID", "")  # each has a GPU of its own
 
 
 def emit(kind, **fields):
@@ -75,12 +76,13 @@ def main():
         device = {
             "ordinal": 0,
             "name": "Fake GPU",
-            "uuid": "fake",
+            "uuid": SCRIPT.get("uuid", "fake") + TASK,
             "arch": "sm_90",
             "driver": "1.2",
         }
         device |= {"multiprocessors": 4, "memory_bytes": 1 << 30}
-        print(json.dumps({"devices": [device], "absence": "", "is_broken": False}))
+        devices = [] if TASK in SCRIPT.get("tasks with no GPU", []) else [device]
+        print(json.dumps({"devices": devices, "absence": "none is here", "is_broken": False}))
         return
     job = json.loads(Path(sys.argv[1]).read_text())
     for contest in job["contests"]:

@@ -9,6 +9,8 @@ cli_suites = [
   'matrix',
   'rewriting',
   'set_up',
+  'shards',
+  'slurm',
   'supervision',
   'tutorial',
   'usage',

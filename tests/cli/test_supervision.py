@@ -2,31 +2,13 @@
 
 import json
 import os
-import shutil
-import sys
-import tempfile
 import unittest
-from pathlib import Path
-from unittest import mock
 
-import support
-from experiments import ExperimentTest, by_name
-from support import CALLCOST, FIXTURES, ROOT
+from experiments import ExperimentTest, FakeGpuTest, by_name
+from support import FIXTURES, ROOT
 
 
-class Supervision(ExperimentTest):
-    @classmethod
-    def setUpClass(cls):
-        """One build serves all the tests. The program finds the harness beside itself."""
-        cls.shared = Path(cls.enterClassContext(tempfile.TemporaryDirectory(prefix="callcost ")))
-        program = shutil.copy(CALLCOST, cls.shared)
-        (cls.shared / "callcost-build").symlink_to(Path(CALLCOST).with_name("callcost-build"))
-        harness = cls.shared / "callcost-harness"
-        fake = Path(__file__).with_name("fake_harness.py")
-        harness.write_text(f'#!/bin/sh\nexec "{sys.executable}" "{fake}" "$@"\n')
-        harness.chmod(0o755)
-        cls.enterClassContext(mock.patch.object(support, "CALLCOST", program))
-
+class Supervision(FakeGpuTest):
     def fake_run(self, script, *only, options=(), expect=0):
         patterns = [f"--only={name}" for name in only or ("ecef-f32/rdc", "ecef-f32/forceinline")]
         done = self.callcost(

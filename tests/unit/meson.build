@@ -6,6 +6,7 @@ unit_suites = [
   'log_property',
   'project_text',
   'schedule',
+  'shards',
   'sizes',
   'statistics',
   'system',

@@ -34,6 +34,11 @@ Shard parse_shard(const std::string& text) {
 
 Path marked_folder(const MatrixSettings& settings, const std::string& named_folder) {
   Path folder = named_folder.empty() ? default_build_folder(settings) : Path(named_folder);
+  if (const auto path = weakly_canonical(absolute(folder)).string();
+      path.find_first_of("`\"") != std::string::npos || path.find("$(") != std::string::npos) {
+    throw bad_input(fmt::format("cannot build in {}: nvcc hands its folder to a shell", path),
+                    "Give --build-dir a path with no $(, no backquote and no double quote.");
+  }
   mark_build_folder(folder, MesonFolder::lock_name);
   return folder;
 }
@@ -64,6 +69,7 @@ void ClusterOptions::check(const std::vector<Option>& all) {
   if (!sbatch_options_.empty() && !submits()) {
     throw bad_input("--sbatch needs --slurm N", "Add it, with the number of shards.");
   }
+  within<std::int64_t>("--slurm", tasks_.value_or(1), 1, Shard::most);
   std::ranges::for_each(sbatch_options_, check_sbatch_option);
   if (!shard_text_.empty()) {
     shard_ = parse_shard(shard_text_);
@@ -81,7 +87,7 @@ void ClusterOptions::require_gpu(const std::optional<Device>& device,
 
 ExitCode ClusterOptions::submit(MatrixSettings settings, const Manifest& manifest,
                                 const std::string& named_folder, const ResultOutput& output) const {
-  const auto asked = static_cast<int>(within<std::int64_t>("--slurm", *tasks_, 1, Shard::most));
+  const auto asked = static_cast<int>(tasks_.value_or(1));
   JobArray array{.count = std::ranges::max(deal(manifest, asked)),
                  .identity = identity_of(settings, given_),
                  .is_timed = !given_.contains("--no-gpu"),
