@@ -26,6 +26,10 @@ void emit(const Event& event) {
   }
 }
 
+void emit_and_exit(std::string_view line) {
+  _exit(write(fileno(channel), line.data(), line.size()) < 0 ? 2 : 1);
+}
+
 void beat() {
   using Clock = std::chrono::steady_clock;
   static auto last = Clock::now();

@@ -10,6 +10,9 @@ void claim_standard_output();
 
 void emit(const Event& event);
 
+// Safe in a signal handler. `line` is an event that to_line has spelled.
+[[noreturn]] void emit_and_exit(std::string_view line);
+
 // Call often during long work; it emits about once a second.
 void beat();
 

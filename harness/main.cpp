@@ -3,16 +3,16 @@
 // It is a process of its own because a kernel that faults or hangs ruins its CUDA context for
 // good. The harness then names the kernel and exits, and the program starts another for the rest.
 
-#include "cuda/contest.hpp"
+#include "contest/contest.hpp"
+#include "cpu/cpu_target.hpp"
 #include "cuda/gpu.hpp"
+#include "cuda/gpu_target.hpp"
 #include "events.hpp"
 #include "system/files.hpp"
 
 #include <fmt/core.h>
-#include <unistd.h>
 
 #include <cstdio>
-#include <cstdlib>
 
 int main(int count, char** words) {
   using namespace callcost;
@@ -23,12 +23,10 @@ int main(int count, char** words) {
       return 0;
     }
     claim_standard_output();
-    // A kernel loaded lazily, at its first launch, waits for the gate that waits for it.
-    setenv("CUDA_MODULE_LOADING", "EAGER", 1);
     const auto job = parse_job(read_file(arguments[0]));
-    Gpu gpu(job.settings);
+    const auto target = (job.settings.target == "cpu" ? cpu_target : gpu_target)(job.settings);
     for (const auto& contest : job.contests) {
-      run_contest(gpu, job.settings, contest);
+      run_contest(*target, job.settings, contest);
     }
     return 0;
   } catch (const std::exception& error) {

@@ -17,14 +17,18 @@ measuring_dep = declare_dependency(
 )
 
 harness_sources = files(
+  'contest/contest.cpp',
+  'contest/verifier.cpp',
+  'cpu/cpu_launcher.cpp',
+  'cpu/cpu_target.cpp',
+  'cpu/watchdog.cpp',
   'cuda/buffers.cpp',
-  'cuda/contest.cpp',
   'cuda/driver.cpp',
   'cuda/gpu.cpp',
+  'cuda/gpu_target.cpp',
   'cuda/health.cpp',
   'cuda/kernel_bench.cpp',
   'cuda/launcher.cpp',
-  'cuda/verifier.cpp',
   'events.cpp',
   'main.cpp',
 )

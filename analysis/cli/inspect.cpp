@@ -36,6 +36,10 @@ public:
     auto budget = budget_path_.empty() ? Budget() : read_budget_file(budget_path_);
     keep_selected_architectures(budget);
     auto inventory = read_inputs(budget);
+    // A run's CPU rows have none of the figures that are shown here.
+    if (std::ranges::any_of(inventory.entries, &Entry::runs_on_gpu)) {
+      std::erase_if(inventory.entries, std::not_fn(&Entry::runs_on_gpu));
+    }
     check_selection(common_.selection(), inventory.entries);
     common_.narrow(inventory);
     if (!budget.empty()) {

@@ -7,6 +7,7 @@ running_dep = declare_dependency(
       'meson_folder.cpp',
       'run/bench_options.cpp',
       'run/contests.cpp',
+      'run/cpu_rows.cpp',
       'run/examine.cpp',
       'run/explanation.cpp',
       'run/knobs.cpp',

@@ -1,8 +1,10 @@
 #include "cli/run.hpp"
 
+#include "cli/build_folder.hpp"
 #include "cli/cluster/cluster_options.hpp"
 #include "cli/console.hpp"
 #include "cli/run/bench_options.hpp"
+#include "cli/run/cpu_rows.hpp"
 #include "cli/run/examine.hpp"
 #include "cli/run/exit_code.hpp"
 #include "cli/run/explanation.hpp"
@@ -21,30 +23,6 @@ namespace {
 
 constexpr const char* architecture_without_gpu = "sm_90";
 
-RunResult static_result(const Manifest& manifest, const MatrixSettings& settings,
-                        const MatrixPaths& paths) {
-  RunResult result{.experiment = std::filesystem::proximate(manifest.experiment),
-                   .date = today(),
-                   .toolkit = settings.toolkits[0].version,
-                   .arch = settings.architectures[0]};
-  for (const auto& [name, flags] : inherited_flags()) {
-    if (!flags.empty()) {
-      result.warnings.push_back(
-          fmt::format("Every variant was also built with {}, from {}.", flags, name));
-    }
-  }
-  for (const auto& group : manifest.groups) {
-    const auto elements = volume(group.elements);
-    result.groups.push_back({group.name, group.about, elements, elements, group.unit,
-                             group.tolerance, group.relative_tolerance});
-  }
-  for (const auto& spec : manifest.variants) {
-    progress("reading " + spec.name);
-    result.variants.push_back(examine(spec, *find_named(manifest.groups, spec.group), paths));
-  }
-  return result;
-}
-
 class Run : public Command {
 public:
   std::vector<Option> options() override {
@@ -57,6 +35,8 @@ public:
         {"--arch", "ARCH", &architectures_,
          "The GPU's, or sm_90 without one; repeat it for an axis"},
         {"--nvcc", "PATH", &compilers_, "Another toolkit's compiler; repeat it for an axis"},
+        {"--target", "cuda|cpu", &target_,
+         "With no GPU, the default is CUDA's static figures and the CPU's times"},
         {"--no-gpu", "", &is_static_, "Static figures only"},
         {"--profile", "VARIANT", &profiled_,
          "Launch one variant once and alone, for Nsight Compute"},
@@ -73,18 +53,24 @@ public:
     auto job_settings = bench_.settings();
     const Path experiment = find_experiment(experiment_);
     std::string absence;
-    const auto device =
-        is_static_ || cluster_.submits() ? std::nullopt : bench_.find_device(absence);
+    const auto device = is_static_ || target_ == "cpu" || cluster_.submits()
+                            ? std::nullopt
+                            : bench_.find_device(absence);
     cluster_.require_gpu(device, absence);
     if (!device && !profiled_.empty()) {
       throw tool_failed("--profile needs a GPU, and " + absence, "Run it on a machine with one.");
     }
-    const auto settings = matrix_settings(experiment, device);
-    auto manifest = chosen_manifest(settings, device.has_value());
+    const auto settings =
+        target_ == "cpu" ? cpu_settings(experiment) : matrix_settings(experiment, device);
+    const bool is_timed = device || (target_ == "cpu" && !is_static_);
+    const bool adds_cpu_rows = !device && !is_static_ && target_.empty();
+    // A shard's CPU rows may need no baseline that it does not know of.
+    const bool needs_rivals = is_timed || (adds_cpu_rows && cluster_.is_shard());
+    auto manifest = chosen_manifest(settings, needs_rivals);
     if (cluster_.submits()) {
       return cluster_.submit(settings, manifest, build_folder_, output_);
     }
-    const auto shard = cluster_.take_shard(settings, manifest, device.has_value());
+    const auto shard = cluster_.take_shard(settings, manifest, needs_rivals);
     if (lists_) {
       for (const auto& variant : manifest.variants) {
         print(variant.name + "\n");
@@ -93,9 +79,9 @@ public:
     }
 
     const InterruptGuard guard;
-    const Matrix matrix(settings, cluster_.build_folder(settings, build_folder_));
+    const Matrix matrix(settings, folder_for(settings));
     matrix.build(products_of(manifest, device.has_value()));
-    auto result = static_result(manifest, settings, matrix.paths());
+    auto result = examine_all(manifest, settings, matrix.paths());
     result.shard = cluster_.confirmed(shard, settings);
     result.device = device;
     result.cold_l2 = job_settings.cold_l2;
@@ -103,18 +89,35 @@ public:
       job_settings.task = "launch";
       return profile(result, manifest, matrix, job_settings);
     }
-    if (device) {
-      run_on_gpu(result, manifest, settings, matrix, job_settings);
+    if (is_timed) {
+      measure_all(result, manifest, settings, matrix, job_settings);
     } else if (!is_static_) {
-      note(fmt::format("{}, so nothing is {}. For times recorded on a GPU: callcost report {}",
-                       absence, explains_ ? "timed or explained" : "timed",
+      note(fmt::format("{}, so {}{}. For times recorded on a GPU: callcost report {}", absence,
+                       adds_cpu_rows ? "only the CPU is timed" : "nothing is timed",
+                       explains_ ? " and nothing is explained" : "",
                        proximate(installation().source_root / "results/geodetic.json").string()));
     }
-    return deliver(result, matrix);
+    if (adds_cpu_rows) {
+      const auto on_cpu = cpu_settings(experiment);
+      add_cpu_rows(result, on_cpu, folder_for(on_cpu), job_settings);
+    }
+    // A static run has its own file, so that it never replaces times.
+    return deliver(result, matrix.folder() / (is_timed ? "result.json" : "static.json"), matrix);
   }
 
 private:
-  void refuse_conflicts() const {
+  void refuse_conflicts() {
+    if (!target_.empty() && target_ != "cuda" && target_ != "cpu") {
+      throw bad_input("there is no --target " + target_, "Choose cuda or cpu.");
+    }
+    const auto given = given_among(options());
+    for (const std::string name :
+         {"--explain", "--arch", "--nvcc", "--profile", "--device", "--cold-l2", "--need-gpu"}) {
+      if (target_ == "cpu" && given.contains(name)) {
+        throw bad_input(name + " is for a GPU, so it cannot go with --target cpu",
+                        "Leave one of them out.");
+      }
+    }
     const bool profiles = !profiled_.empty();
     if (is_static_ && (explains_ || profiles || bench_.names_device())) {
       throw bad_input(
@@ -147,11 +150,19 @@ private:
     return settings;
   }
 
-  [[nodiscard]] Manifest chosen_manifest(const MatrixSettings& settings, bool is_timed) const {
+  [[nodiscard]] Path folder_for(const MatrixSettings& settings) const {
+    if (settings.target == "cuda" || build_folder_.empty()) {
+      return cluster_.build_folder(settings, build_folder_);
+    }
+    mark_build_folder(build_folder_, MesonFolder::lock_name);
+    return cluster_.build_folder(settings, Path(build_folder_) / "cpu");
+  }
+
+  [[nodiscard]] Manifest chosen_manifest(const MatrixSettings& settings, bool needs_rivals) const {
     auto manifest = read_manifest(settings);
     require_architectures(manifest, settings);
     choose_variants(manifest, profiled_.empty() ? patterns_ : std::vector{profiled_},
-                    is_timed && profiled_.empty() && !lists_);
+                    needs_rivals && profiled_.empty() && !lists_);
     if (!profiled_.empty() && manifest.variants.size() > 1) {
       throw bad_input(
           fmt::format("--profile {} matches {} variants", profiled_, manifest.variants.size()),
@@ -175,8 +186,8 @@ private:
     return ExitCode::done;
   }
 
-  void run_on_gpu(RunResult& result, const Manifest& manifest, const MatrixSettings& settings,
-                  const Matrix& matrix, const JobSettings& job_settings) const {
+  void measure_all(RunResult& result, const Manifest& manifest, const MatrixSettings& settings,
+                   const Matrix& matrix, const JobSettings& job_settings) const {
     // Marked as cut short until it ends, in case nothing gets the chance to say so.
     result.is_interrupted = true;
     const auto save = [&] {
@@ -185,7 +196,7 @@ private:
       output_.checkpoint(json);
     };
     try {
-      const auto lock = lock_device(*result.device);
+      const auto lock = result.device ? lock_device(*result.device) : Descriptor();
       measure(result, manifest, matrix.paths(), job_settings, default_harness(), save);
       if (explains_ && !interrupted()) {
         explain(result, manifest, settings, matrix, job_settings, save);
@@ -198,18 +209,18 @@ private:
     result.is_interrupted = interrupted();
   }
 
-  [[nodiscard]] ExitCode deliver(const RunResult& result, const Matrix& matrix) const {
+  [[nodiscard]] ExitCode deliver(const RunResult& result, const Path& saved,
+                                 const Matrix& matrix) const {
     const auto json = to_text(result);
-    // A static run has its own file, so that it never replaces times.
-    const Path saved = matrix.folder() / (result.device ? "result.json" : "static.json");
     write_file(saved, json);
     output_.deliver(json, render_text(run_document(result, false)));
     for (const auto& variant : result.variants) {
       if (!variant.is_sound() && !output_.wants_text()) {
-        warn(variant.name + ": " + variant.reason.value_or(""));
+        warn(variant.name + (variant.processor ? " on the CPU: " : ": ") +
+             variant.reason.value_or(""));
       }
     }
-    note(fmt::format("sources, reports and cubins are in {}/, and this result is {}",
+    note(fmt::format("sources, reports and machine code are in {}/, and this result is {}",
                      proximate(matrix.paths().products).string(), proximate(saved).string()));
     return exit_code_of(result);
   }
@@ -218,6 +229,7 @@ private:
   std::vector<std::string> patterns_;
   std::vector<std::string> architectures_;
   std::vector<std::string> compilers_;
+  std::string target_;
   std::string profiled_;
   std::string build_folder_;
   bool lists_ = false;
@@ -234,7 +246,7 @@ CommandEntry run_command() {
   return {"run",
           "Build one function across every call boundary, verify each build and time it",
           {"run", "run --only 'ecef-f32/*' --explain", "run my-experiment --json result.json",
-           "run --no-gpu --arch sm_80", "run --slurm 4 --sbatch=--gres=gpu:1"},
+           "run --no-gpu --arch sm_80", "run --target cpu", "run --slurm 4 --sbatch=--gres=gpu:1"},
           std::make_unique<Run>()};
 }
 

@@ -92,7 +92,8 @@ void describe_boundaries(const RunResult& result, Sentences& sentences) {
         fmt::format("No cost, since the machine code is the baseline's: {}.", listed(identical)));
   }
   if (!free.empty()) {
-    sentences.push_back(fmt::format("No cost that this GPU can resolve: {}.", listed(free)));
+    sentences.push_back(fmt::format("No cost that this {} can resolve: {}.",
+                                    result.is_all_on_cpu() ? "CPU" : "GPU", listed(free)));
   }
   sentences.insert(sentences.end(), costs.begin(), costs.end());
 }
@@ -120,14 +121,20 @@ void describe_empty_kernels(const RunResult& result, const GroupSummary& group,
 }
 
 void describe_calling_baselines(const RunResult& result, Sentences& sentences) {
+  std::vector<std::string> names;
   for (const auto& variant : result.variants) {
     if (variant.calls_callee && variant.name == variant.baseline) {
-      sentences.push_back(fmt::format("{} still makes the call, so a ratio to it is not the cost "
-                                      "of a call. To have it inlined, look "
-                                      "for __noinline__ on a declaration, for recursion or for -G, "
-                                      "or make forceinline the baseline.",
-                                      variant.name));
+      names.push_back(variant.name);
     }
+  }
+  if (!names.empty()) {
+    sentences.push_back(fmt::format(
+        "{} still {} the call, so a ratio to {} is not the cost of a call. To have it inlined, {}"
+        "make forceinline the baseline.",
+        listed(names), names.size() == 1 ? "makes" : "make", names.size() == 1 ? "it" : "one",
+        result.is_all_on_cpu()
+            ? ""
+            : "look for __noinline__ on a declaration, for recursion or for -G, or "));
   }
 }
 
@@ -191,13 +198,7 @@ void describe_limits(const RunResult& result, Sentences& sentences) {
   }
 }
 
-} // namespace
-
-std::string label_of(const Variant& variant) {
-  return variant.name.substr(variant.name.find('/') + 1);
-}
-
-std::vector<std::string> findings_of(const RunResult& result) {
+Sentences findings_on_one_target(const RunResult& result) {
   Sentences sentences;
   describe_calling_baselines(result, sentences);
   describe_boundaries(result, sentences);
@@ -216,6 +217,22 @@ std::vector<std::string> findings_of(const RunResult& result) {
     sentences.push_back(fmt::format(
         "The noise hides the verdict of {}{}. A larger --seconds may settle it.", open[0]->name,
         open.size() > 1 ? fmt::format(" and {} more", open.size() - 1) : ""));
+  }
+  return sentences;
+}
+
+} // namespace
+
+std::string label_of(const Variant& variant) {
+  return variant.name.substr(variant.name.find('/') + 1);
+}
+
+std::vector<std::string> findings_of(const RunResult& result) {
+  Sentences sentences;
+  for (const auto& part : by_target(result)) {
+    for (const auto& sentence : findings_on_one_target(part)) {
+      sentences.push_back((part.is_all_on_cpu() ? "CPU: " : "") + sentence);
+    }
   }
   return sentences;
 }

@@ -60,7 +60,10 @@ void take_groups(RunResult& merged, const RunResult& part) {
   for (auto group : part.groups) {
     // Samples mean something only beside those of their own shard, which keeps them.
     group.companions.clear();
-    if (auto* known = find_named(merged.groups, group.name)) {
+    const auto known = std::ranges::find_if(merged.groups, [&](const GroupSummary& other) {
+      return other.name == group.name && other.target == group.target;
+    });
+    if (known != merged.groups.end()) {
       known->elements = std::min(known->elements, group.elements);
     } else {
       merged.groups.push_back(group);
@@ -98,13 +101,14 @@ void require_one_owner(const RunResult& merged) {
 }
 
 void put_groups_in_order(RunResult& merged) {
-  std::map<std::string, std::size_t> first_rows;
+  std::map<std::pair<std::string, std::string>, std::size_t> first_rows;
   for (const auto& variant : merged.variants) {
-    first_rows.emplace(variant.group, first_rows.size());
+    first_rows.emplace(std::pair(variant.target, variant.group), first_rows.size());
   }
-  std::erase_if(merged.groups, [&](const auto& group) { return !first_rows.contains(group.name); });
+  const auto key = [](const GroupSummary& group) { return std::pair(group.target, group.name); };
+  std::erase_if(merged.groups, [&](const auto& group) { return !first_rows.contains(key(group)); });
   std::ranges::stable_sort(merged.groups, {},
-                           [&](const auto& group) { return first_rows.at(group.name); });
+                           [&](const auto& group) { return first_rows.at(key(group)); });
 }
 
 } // namespace

@@ -7,6 +7,7 @@ explain_sources = files(
   'diff.cpp',
   'findings.cpp',
   'host_findings.cpp',
+  'kept_calls.cpp',
   'measure.cpp',
   'merging.cpp',
   'occupancy.cpp',

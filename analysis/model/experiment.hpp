@@ -90,6 +90,7 @@ struct VariantSpec {
   std::string boundary;
   std::string group;
   std::string baseline;
+  std::string target;
   std::string arch;
   std::string nvcc;
   std::vector<std::string> flags;

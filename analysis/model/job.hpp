@@ -31,6 +31,7 @@ struct Candidate {
   bool is_identical = false; // to its baseline, in machine code and launch geometry
   bool verify = true;
   std::string cubin;
+  std::string library; // in its place, on the CPU
   std::string symbol;
   std::optional<std::int64_t> registers; // the driver must agree
   Extent block{1, 1, 1};
@@ -51,6 +52,7 @@ struct Contest {
 
 struct JobSettings {
   std::string task = "time"; // or "verify", or "launch": once, with no kernel of the harness's own
+  std::string target = "cuda";
   int device = 0;
   std::string instrument;
   double seconds_per_variant = 0.2;

@@ -14,17 +14,17 @@ CALLCOST_JSON_FIELDS(Group, name, about, limit, arguments, elements, elements_pe
                      dynamic_shared_bytes, tolerance, relative_tolerance, unit, host_code)
 CALLCOST_JSON_FIELDS(Stanza, qualifier, placement, link, call, keeps_call, control, is_hard_seal,
                      saved_words)
-CALLCOST_JSON_FIELDS(VariantSpec, name, workload, boundary, group, baseline, arch, nvcc, flags,
-                     stanza, functions, called, entry, block, grid, product)
+CALLCOST_JSON_FIELDS(VariantSpec, name, workload, boundary, group, baseline, target, arch, nvcc,
+                     flags, stanza, functions, called, entry, block, grid, product)
 CALLCOST_JSON_FIELDS(Manifest, experiment, groups, variants, instruments)
 CALLCOST_JSON_FIELDS(DerivedVariant, name, origin, stanza, flags, launch_bounds)
 CALLCOST_JSON_FIELDS(BuildRecord, failure, toolkit, seconds, reports)
 CALLCOST_JSON_FIELDS(Census, devices, absence, is_broken)
-CALLCOST_JSON_FIELDS(Candidate, name, baseline, is_identical, verify, cubin, symbol, registers,
-                     block, grid, elements_per_thread, values)
+CALLCOST_JSON_FIELDS(Candidate, name, baseline, is_identical, verify, cubin, library, symbol,
+                     registers, block, grid, elements_per_thread, values)
 CALLCOST_JSON_FIELDS(Contest, group, host_library, candidates, repeats, is_careful)
-CALLCOST_JSON_FIELDS(JobSettings, task, device, instrument, seconds_per_variant, least_loads,
-                     timeout_seconds, cold_l2, memory_limit_bytes)
+CALLCOST_JSON_FIELDS(JobSettings, task, target, device, instrument, seconds_per_variant,
+                     least_loads, timeout_seconds, cold_l2, memory_limit_bytes)
 CALLCOST_JSON_FIELDS(Job, settings, contests)
 CALLCOST_JSON_FIELDS(Series, name, baseline, is_identical)
 CALLCOST_JSON_FIELDS(Event, kind, name, message, max_error, checked, elements, lineup, load_ns)

@@ -8,6 +8,7 @@ model_sources = files(
   'kernel_json.cpp',
   'names.cpp',
   'phases_json.cpp',
+  'run_result.cpp',
   'run_result_json.cpp',
   'timing_json.cpp',
 )

@@ -20,6 +20,7 @@ struct Row {
   Figure callee_spill_bytes;
   std::optional<Occupancy> occupancy;
   std::optional<std::string> cubin;
+  std::optional<std::string> library; // in its place, on the CPU
   std::optional<double> build_seconds;
   Extent block{1, 1, 1};
   std::optional<Extent> grid; // if not enough blocks to cover the elements
@@ -48,12 +49,18 @@ struct Remedy : Row {
   std::string advice;
 };
 
+struct Processor {
+  std::string name;
+  std::string compiler;
+};
+
 struct Variant : Row {
   std::string workload;
   std::string boundary;
   std::string group;
   std::string baseline;
   std::string target = "cuda";
+  std::optional<Processor> processor; // of a row on the CPU
   std::optional<std::string> toolkit;
   std::vector<std::string> flags;
   std::uint64_t elements = 0;
@@ -76,6 +83,7 @@ struct GroupSummary {
   std::string unit;
   double tolerance = 0;
   double relative_tolerance = 0;
+  std::string target = "cuda";
   // Timed beside the variants, and no rows themselves: the baseline's second copy, and the limit.
   std::vector<Series> companions;
 };
@@ -95,7 +103,16 @@ struct RunResult {
   // What a merged result was made of, each with only its repeated rows. Its own `device` is empty
   // unless they all had the same one.
   std::vector<RunResult> shards;
+
+  [[nodiscard]] bool is_all_on_cpu() const { // CUDA's rows come first.
+    return !variants.empty() && variants[0].target == "cpu";
+  }
 };
+
+// A name is unique only within a target, and nothing is compared across targets. So whatever looks
+// rows up by name works on these parts: one for each target, or the result itself if it has no
+// rows.
+std::vector<RunResult> by_target(const RunResult& result);
 
 std::string to_text(const RunResult& result);
 RunResult parse_run_result(const SavedResult& saved);

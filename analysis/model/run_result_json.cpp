@@ -102,10 +102,15 @@ void group_fields(auto& group, const auto& field) {
 
 // The margin stands apart, so that the values of `cause` add up to 1.
 CALLCOST_JSON_FIELDS(Cause, occupancy, call, codegen, unexplained)
+CALLCOST_JSON_FIELDS(Processor, name, compiler)
 
 void to_json(Json& json, const Variant& variant) {
   variant_fields(variant, Writer{json});
   write_row(json, variant);
+  if (variant.processor) {
+    json["processor"] = variant.processor;
+    json["library"] = variant.library;
+  }
   if (variant.shard) {
     json["shard"] = variant.shard;
     json["device"] = variant.device;
@@ -128,6 +133,8 @@ void to_json(Json& json, const Variant& variant) {
 void from_json(const Json& json, Variant& variant) {
   variant_fields(variant, Reader{json});
   read_row(json, variant);
+  read_optional(json, "processor", variant.processor);
+  read_optional(json, "library", variant.library);
   read_optional(json, "shard", variant.shard);
   read_optional(json, "device", variant.device);
   read_optional(json, "cause", variant.cause);
@@ -154,6 +161,7 @@ void write_result(Json& json, const RunResult& result) {
   for (const auto& group : result.groups) {
     auto& entry = json["groups"].emplace_back();
     group_fields(group, Writer{entry});
+    entry["target"] = group.target;
     entry["companions"] = Json::array();
     for (const auto& series : group.companions) {
       entry["companions"].push_back({{"name", series.name}, {"samples_ns", series.samples_ns}});
@@ -173,6 +181,7 @@ RunResult read_result(const Json& json) {
   for (const auto& entry : json.at("groups")) {
     auto& group = result.groups.emplace_back();
     group_fields(group, Reader{entry});
+    read_optional(entry, "target", group.target);
     for (const auto& series : entry.at("companions")) {
       group.companions.push_back(
           {.name = series.at("name"), .samples_ns = series.at("samples_ns").get<SamplesNs>()});

@@ -6,6 +6,7 @@ read_sources = files(
   'code_hash.cpp',
   'compile_database_json.cpp',
   'content.cpp',
+  'cpu_listing.cpp',
   'cubin.cpp',
   'cubin_kernels.cpp',
   'lifting.cpp',

@@ -55,6 +55,9 @@ VariantRow read_row(const Json& json, const TimedOn& timed_on) {
   }
   row.timing = read_timing(json);
   row.timed_on = with_device_of(json, timed_on);
+  if (json.contains("processor")) {
+    row.timed_on = {json["processor"].at("name"), "CPU"};
+  }
   return row;
 }
 
@@ -166,7 +169,7 @@ Inventory read_saved_result(std::string_view text, const std::string& origin) {
       json["functions"].get_to(inventory.functions);
     }
     inventory.timed_on.differs_by_row = std::ranges::any_of(inventory.entries, [&](const auto& e) {
-      return e.row && e.row->timed_on.gpu_uuid != inventory.timed_on.gpu_uuid;
+      return e.row && e.runs_on_gpu() && e.row->timed_on.gpu_uuid != inventory.timed_on.gpu_uuid;
     });
     return inventory;
   });

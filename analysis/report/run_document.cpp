@@ -22,7 +22,7 @@ struct VariantColumn {
 };
 
 std::string figure(const Variant& variant, Figure value) {
-  return value ? std::to_string(*value) : variant.kernel.code ? "?" : "";
+  return value ? std::to_string(*value) : variant.kernel.code && !variant.processor ? "?" : "";
 }
 
 std::string registers_cell(const Variant& variant) {
@@ -89,7 +89,7 @@ std::vector<VariantColumn> columns_of(const RunResult& result, double scale_ns) 
        [](const Variant& v) {
          return v.build_seconds ? fmt::format("{:.1f}s", *v.build_seconds) : "";
        }},
-      {{"time " + time_unit(scale_ns)},
+      {{(result.is_all_on_cpu() ? "CPU time " : "time ") + time_unit(scale_ns)},
        [=](const Variant& v) {
          return v.timing && !v.is_empty_kernel() ? spell_bare_time(v.timing->time_ns, scale_ns)
                                                  : "";
@@ -138,8 +138,8 @@ Table table_of(const RunResult& result, const std::vector<const Variant*>& varia
 std::string footnote_of(const GroupSummary& group, const std::vector<const Variant*>& variants) {
   auto text = spell_count(group.elements) + " elements";
   if (group.elements != group.requested_elements) {
-    text += fmt::format(", SHRUNK from {} to fit the GPU's memory",
-                        spell_count(group.requested_elements));
+    text +=
+        fmt::format(", SHRUNK from {} to fit the memory", spell_count(group.requested_elements));
   }
   std::optional<double> error;
   std::uint64_t checked = 0;
@@ -175,8 +175,8 @@ void add_group(Document& document, const RunResult& result, const GroupSummary& 
           .second.push_back(label_of(variant));
     }
   }
-  document.emplace_back(
-      Heading{group.about.empty() ? group.name : group.name + ": " + group.about});
+  document.emplace_back(Heading{group.name + (group.target == "cpu" ? " on the CPU" : "") +
+                                (group.about.empty() ? "" : ": " + group.about)});
   document.emplace_back(table_of(result, variants));
   List notes{{footnote_of(group, variants)}};
   if (std::ranges::any_of(variants, &Row::is_empty_kernel)) {
@@ -190,12 +190,29 @@ void add_group(Document& document, const RunResult& result, const GroupSummary& 
   document.emplace_back(notes);
 }
 
+std::string cpu_opening_of(const RunResult& result, bool is_recorded) {
+  const auto processor = result.variants[0].processor.value_or(Processor{});
+  const auto recorded = is_recorded ? ", recorded on " + result.date : "";
+  if (std::ranges::none_of(result.variants,
+                           [](const Row& row) { return row.checked.has_value(); })) {
+    return fmt::format("Static figures for the CPU, from {}{}. Nothing was run or timed.",
+                       processor.compiler, recorded);
+  }
+  return fmt::format("CPU timings{}: the same sources through {}, one thread after another on one "
+                     "core of {}. They say nothing of a GPU, and a few percent can come from where "
+                     "code happens to lie.",
+                     recorded, processor.compiler, processor.name);
+}
+
 std::string opening_of(const RunResult& result, bool is_recorded) {
+  if (result.is_all_on_cpu()) {
+    return cpu_opening_of(result, is_recorded);
+  }
   if (result.device) {
     return spell_setting(*result.device, result.toolkit, result.cold_l2,
                          is_recorded ? result.date : "");
   }
-  return fmt::format("Static figures for {}, from CUDA {}{}. Nothing was run or timed.",
+  return fmt::format("Static figures for {}, from CUDA {}{}. Nothing was run on a GPU.",
                      result.arch, result.toolkit,
                      is_recorded ? ", recorded on " + result.date : "");
 }
@@ -204,17 +221,22 @@ std::string opening_of(const RunResult& result, bool is_recorded) {
 
 Document run_document(const RunResult& result, bool is_recorded) {
   auto document = by_shard(result, [&](const RunResult& part) {
-    Document tables{Paragraph{opening_of(part, is_recorded)}};
-    for (const auto& group : part.groups) {
-      add_group(tables, part, group);
+    Document tables;
+    for (const auto& rows : by_target(part)) {
+      tables.emplace_back(Paragraph{opening_of(rows, is_recorded)});
+      for (const auto& group : rows.groups) {
+        add_group(tables, rows, group);
+      }
     }
     return tables;
   });
-  document.emplace_back(Paragraph{
-      "regs: after any link, with ptxas's earlier figure in brackets. stack, spills, shared: "
-      "bytes, "
-      "left out where all are 0; +N is what callees save or spill. instr: all that the kernel "
-      "reaches. calls: those that survive. occ: theoretical occupancy. build: processor time."});
+  document.emplace_back(Paragraph{fmt::format(
+      "{}instr: all that the kernel reaches. calls: those that survive. build: processor time.",
+      result.is_all_on_cpu()
+          ? ""
+          : "regs: after any link, with ptxas's earlier figure in brackets. stack, spills, shared: "
+            "bytes, left out where all are 0; +N is what callees save or spill. occ: theoretical "
+            "occupancy. ")});
   add_explanations(document, result);
 
   List findings{findings_of(result)};

@@ -1,5 +1,6 @@
 #include "cuda/buffers.hpp"
 
+#include "contest/arena.hpp"
 #include "data/sizes.hpp"
 
 namespace callcost {

@@ -5,11 +5,7 @@
 
 namespace callcost {
 
-// Past each buffer's end, so that a kernel that writes there is caught and harms no other.
-inline constexpr std::size_t guard_bytes = std::size_t{1} << 16;
-
-// A group's inputs and outputs on the GPU. Every variant runs on the same ones, since where a
-// buffer lies changes how fast it is.
+// A group's inputs and outputs on the GPU.
 class Buffers {
 public:
   explicit Buffers(const HostData& host);

@@ -22,8 +22,6 @@ KernelBench::KernelBench(Gpu& gpu, std::vector<Launcher> launchers, bool cold_l2
   }
 }
 
-double KernelBench::overhead_ns() const { return cold_l2_ ? 100e3 : 12e3; }
-
 void KernelBench::reload(const std::vector<std::size_t>& order) {
   for (const auto index : order) {
     launchers_[index].reload();

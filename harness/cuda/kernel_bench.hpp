@@ -14,8 +14,6 @@ public:
   void reload(const std::vector<std::size_t>& order) override;
   std::vector<double> time_ns(const std::vector<std::size_t>& sequence) override;
 
-  [[nodiscard]] double overhead_ns() const;
-
 private:
   std::vector<double> time_batch(const std::vector<std::size_t>& batch);
 

@@ -48,7 +48,7 @@ Group shrunk_to_fit(Group group, std::uint64_t free_bytes) {
   while (bytes_needed(group) > free_bytes) {
     auto& slowest = group.elements.at(group.elements[2] > 1 ? 2 : group.elements[1] > 1 ? 1 : 0);
     if (!can_shrink || slowest == 1) {
-      throw tool_failed(fmt::format("its buffers need {} MiB, and {} MiB of the GPU's are free",
+      throw tool_failed(fmt::format("its buffers need {} MiB, and {} MiB are free",
                                     divided_up(wanted, 1 << 20), free_bytes >> 20),
                         "Free some, or use smaller arrays.");
     }

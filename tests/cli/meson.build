@@ -7,6 +7,7 @@ cli_suites = [
   'inspect_binaries',
   'inspect_logs',
   'matrix',
+  'on_cpu',
   'rewriting',
   'set_up',
   'shards',

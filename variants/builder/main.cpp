@@ -24,6 +24,7 @@ Recipe read_recipe(const Path& file, const Path& matrix) {
   Recipe recipe{.folder = matrix / json.at("folder").get<std::string>(),
                 .link = json.at("link"),
                 .nvcc = json.at("nvcc").get<std::string>()};
+  read_optional(json, "target", recipe.target);
   read_optional(json, "environment", recipe.environment);
   read_optional(json, "arch", recipe.arch);
   read_optional(json, "flags", recipe.flags);
@@ -45,7 +46,7 @@ void lay_out_folder(const Recipe& recipe, const Toolkit& toolkit) {
   for (const auto& [unit, text] : recipe.units) {
     write_file(recipe.folder / source_name(recipe, unit), text);
   }
-  if (recipe.link == "lto") {
+  if (recipe.link == "lto" && recipe.target == "cuda") {
     link_nvvm(toolkit, recipe.folder);
   }
 }

@@ -1,1 +1,1 @@
-builder_sources = files('jit_link.cpp', 'main.cpp', 'recipe.cpp')
+builder_sources = files('host_steps.cpp', 'jit_link.cpp', 'main.cpp', 'recipe.cpp')

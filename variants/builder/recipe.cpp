@@ -1,11 +1,10 @@
 #include "recipe.hpp"
 
+#include "host_steps.hpp"
 #include "model/products.hpp"
 #include "system/lto.hpp"
 
 #include <fmt/core.h>
-
-#include <cstdlib>
 
 namespace callcost {
 namespace {
@@ -44,15 +43,6 @@ Step link_step(const Recipe& recipe, const Toolkit& toolkit, const Path& jit_lin
   return {arguments, is_jit ? "nvjitlink.txt" : "nvlink.txt"};
 }
 
-Step host_step(const Recipe& recipe, const Toolkit& toolkit) {
-  const char* chosen = std::getenv("CUDAHOSTCXX");
-  // No contraction, so that a reference gives the same digits on every processor.
-  return {{chosen != nullptr ? chosen : "g++", "-std=c++20", "-O2", "-ffp-contract=off", "-shared",
-           "-fPIC", "-fno-semantic-interposition", "-I", toolkit.root / "include", "-MD", "-MF",
-           "host.d", "host.cpp", "-o", product_name(recipe)},
-          "host.txt"};
-}
-
 } // namespace
 
 std::string source_name(const Recipe& recipe, const std::string& unit) {
@@ -60,12 +50,18 @@ std::string source_name(const Recipe& recipe, const std::string& unit) {
 }
 
 std::string product_name(const Recipe& recipe) {
-  return recipe.link == "host" ? host_library_file : cubin_file;
+  if (recipe.link == "host") {
+    return host_library_file;
+  }
+  return recipe.target == "cpu" ? cpu_library_file : cubin_file;
 }
 
 std::vector<Step> steps_of(const Recipe& recipe, const Toolkit& toolkit, const Path& jit_linker) {
   if (recipe.link == "host") {
-    return {host_step(recipe, toolkit)};
+    return {host_code_step(recipe, toolkit)};
+  }
+  if (recipe.target == "cpu") {
+    return cpu_steps(recipe, toolkit);
   }
   const bool is_linked = recipe.link != "none";
   const bool is_optimised_at_link = is_linked && recipe.link != "rdc";

@@ -12,6 +12,7 @@ namespace callcost {
 // Everything needed to build one variant, as the generator wrote it.
 struct Recipe {
   Path folder;
+  std::string target = "cuda";
   std::string link; // none, rdc, lto or jit-lto; or host, for a library of host code
   Path nvcc;
   std::string arch;

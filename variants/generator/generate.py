@@ -33,6 +33,7 @@ def write_recipes(plan: Plan, folder: Path, depfile: Path) -> None:
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--experiment", type=Path)
+    parser.add_argument("--target", choices=["cuda", "cpu"], default="cuda")
     parser.add_argument("--arch", action="append")
     parser.add_argument("--nvcc", nargs=2, action="append", metavar=("LABEL", "PATH"))
     parser.add_argument("--env", action="append", default=[], metavar="NAME=VALUE")
@@ -63,7 +64,8 @@ def list_targets(options: argparse.Namespace, toolchain: Toolchain) -> None:
 
 def main() -> None:
     options = parse_arguments()
-    toolchain = Toolchain(options.arch, options.nvcc, dict(v.split("=", 1) for v in options.env))
+    environment = dict(variable.split("=", 1) for variable in options.env)
+    toolchain = Toolchain(options.target, options.arch, options.nvcc, environment)
     if options.list:
         list_targets(options, toolchain)
         return

@@ -19,6 +19,8 @@ from workload import (
     spell_parameter,
 )
 
+from cpu import host_flags
+
 BOUNDARIES_FILE = Path(__file__).resolve().parent.parent / "boundaries.toml"
 MAX_VARIANTS = 5000
 
@@ -32,6 +34,7 @@ class Boundary:
     call: str = "direct"
     keeps_call: bool = False
     by_default: bool = True
+    on_cpu: bool = True
     control: str = ""  # for --explain: "sealed", or "sealed-and-called"
     is_hard_seal: bool = False
     saved_words: int = 0  # that the control's empty callee stores and loads again
@@ -51,6 +54,7 @@ class Variant:
     launch: Launch
     arch: str
     nvcc: str
+    target: str
     launch_bounds: str = ""
 
 
@@ -66,6 +70,7 @@ class Choice:
 class Toolchain:
     """The first architecture and compiler are the workloads' own; any others are axes."""
 
+    target: str
     architectures: list[str]
     compilers: list[tuple[str, str]]  # a label and a path
     environment: dict[str, str]  # that changes what they build, so each recipe carries it
@@ -87,6 +92,11 @@ def launch_choice(axes: Table, value: Any) -> Choice:
     return Choice(label, {"launch": launch})
 
 
+def flags_for(target: str, table: Table, key: str) -> tuple[str, ...]:
+    flags = read_flags(table, key)
+    return host_flags(flags) if target == "cpu" else flags
+
+
 def read_axes(workload: Table, own: Variant, toolchain: Toolchain) -> list[list[Choice]]:
     axes = workload.child("axes")
     axes.allow(["arch", "nvcc", "flags", "block", "parameters", "boundaries"])
@@ -97,18 +107,22 @@ def read_axes(workload: Table, own: Variant, toolchain: Toolchain) -> list[list[
     }
     flags = axes.child("flags")
     blocks = axes.values.get("block", [])
-    alternatives = [
+    flag_choices = [
+        Choice(
+            f"flags={flags.label(label)}",
+            {"flags": own.flags + flags_for(own.target, flags, label)},
+        )
+        for label in flags.values
+    ]
+    on_gpu = [
         [Choice(f"arch={axes.label(arch)}", {"arch": arch}) for arch in architectures],
         [Choice(f"nvcc={label}", {"nvcc": path}) for label, path in compilers.items()],
-        [
-            Choice(f"flags={flags.label(label)}", {"flags": own.flags + read_flags(flags, label)})
-            for label in flags.values
-        ],
+        flag_choices,
         [launch_choice(axes, value) for value in (blocks if type(blocks) is list else [blocks])],
     ]
     return [
         [Choice("", {})] + [c for c in choices if dataclasses.replace(own, **c.changes) != own]
-        for choices in alternatives
+        for choices in ([flag_choices] if own.target == "cpu" else on_gpu)
     ]
 
 
@@ -140,19 +154,24 @@ def expand_workload(
 ) -> list[Variant]:
     def boundaries_of(table: Table, choices: list[str], default: list[str]) -> list[str]:
         named = [table.one_of("boundaries", b, choices) for b in table.each("boundaries", str)]
-        return list(dict.fromkeys(named)) or default
+        chosen = list(dict.fromkeys(named)) or default
+        return [each for each in chosen if known[each].on_cpu or toolchain.target == "cuda"]
 
     boundaries = boundaries_of(workload, list(known), [b for b in known if known[b].by_default])
-    swept = boundaries_of(workload.child("axes"), boundaries, boundaries)
+    if not boundaries:
+        workload.fail("none of its `boundaries` exists on the CPU", "Add one, such as inline.")
+    allowed = workload.each("boundaries", str) or boundaries
+    swept = boundaries_of(workload.child("axes"), allowed, boundaries)
     first = workload.get("baseline", str, "inline" if "inline" in boundaries else boundaries[0])
     own = Variant(
         *(name, name, workload.one_of("baseline", first, boundaries), name, "", known[first]),
         sources=read_sources(workload),
         parameters=read_parameters(workload),
-        flags=read_flags(workload, "flags"),
+        flags=flags_for(toolchain.target, workload, "flags"),
         launch=read_launch(workload),
         arch=toolchain.architectures[0],
         nvcc=toolchain.compilers[0][1],
+        target=toolchain.target,
     )
     axes = read_axes(workload, own, toolchain)
     parameter_axes = read_parameter_axes(workload, own.parameters)

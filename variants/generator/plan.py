@@ -2,16 +2,19 @@
 
 import dataclasses
 import hashlib
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from cuda_source import load_source
+from cuda_source import Unfit, load_source
 from matrix import BOUNDARIES_FILE, Toolchain, Variant, derive, expand
 from sections import section
 from settings import Table, read_text
 from units import TEMPLATES, Rewriter, render
 from workload import Dataset, Sources, read_dataset, read_workloads
+
+import cpu
 
 INSTRUMENT = TEMPLATES.parent / "harness" / "cuda" / "instrument.cu"
 GENERATOR_FILES = sorted(Path(__file__).parent.glob("*.py"))
@@ -24,6 +27,7 @@ class Plan:
     recipes: dict[str, dict[str, Any]] = field(default_factory=dict)
     environment: dict[str, str] = field(default_factory=dict)
     inputs: set[Path] = field(default_factory=set)
+    datasets: dict[str, Dataset] = field(default_factory=dict)  # by group
 
     def add(self, folder: str, **recipe: Any) -> dict[str, str]:
         self.recipes[folder] = {"folder": folder, "environment": self.environment, **recipe}
@@ -52,22 +56,30 @@ def plan_variant(plan: Plan, variant: Variant, workload: Table) -> dict[str, Any
     sources = variant.sources
     plan.inputs |= {sources.kernel, *sources.callees}
     rewriter = Rewriter(variant)
+    entry = workload.get("entry", str, "")
+    launcher = None
+    if variant.target == "cpu":
+        launcher = cpu.Launcher(entry, cpu.argument_sizes(plan.datasets[variant.group]))
+        # In a CPU's code, nothing marks a function as a kernel.
+        with suppress(Unfit):
+            entry = cpu.kernel_name(rewriter.kernel, entry)
     product = plan.add(
         variant.name,
+        target=variant.target,
         link=variant.stanza.link,
         nvcc=variant.nvcc,
         arch=variant.arch,
         flags=variant.flags,
         include=include_folders(sources, sources.kernel, *sources.callees),
-        units=rewriter.units(),
+        units=rewriter.units(launcher),
     )
     return {
         **{key: getattr(variant, key) for key in ("name", "workload", "boundary", "group")},
-        **{key: getattr(variant, key) for key in ("baseline", "arch", "nvcc", "flags")},
+        **{key: getattr(variant, key) for key in ("baseline", "target", "arch", "nvcc", "flags")},
         "stanza": dataclasses.asdict(variant.stanza),
         "functions": sources.functions,
         "called": rewriter.called,
-        "entry": workload.get("entry", str, ""),
+        "entry": entry,
         "block": padded(variant.launch.block),
         "grid": padded(variant.launch.grid),
         "product": product,
@@ -96,7 +108,10 @@ def plan_host_code(plan: Plan, variant: Variant, dataset: Dataset) -> dict[str, 
 
 def plan_group(plan: Plan, first: Variant, workloads: dict[str, Table]) -> dict[str, Any]:
     workload = workloads[first.workload]
-    dataset = read_dataset(workload, first.parameters)
+    dataset = plan.datasets[first.group] = read_dataset(workload, first.parameters)
+    on_cpu = cpu.cpu_elements(workload, dataset)
+    if first.target == "cpu":
+        dataset.elements = on_cpu
     plan.inputs |= {Path(argument.array.path) for argument in dataset.arguments if argument.array}
     limit = workload.get("limit", str, "")
     return dataclasses.asdict(dataset) | {
@@ -134,7 +149,7 @@ def plan_support(plan: Plan, variants: list[Variant], workloads: dict[str, Table
     for variant in variants:
         if variant.group not in groups:
             groups[variant.group] = plan_group(plan, variant, workloads)
-        if variant.arch not in instruments:
+        if variant.target == "cuda" and variant.arch not in instruments:
             instruments[variant.arch] = plan.add(
                 f"_instrument/{variant.arch}",
                 link="none",

@@ -15,6 +15,8 @@ from paste import paste
 from sections import includes_in, line_directive, made_private, own_macros, requalified, section
 from settings import ExperimentError, suggest
 
+import cpu
+
 TEMPLATES = Path(__file__).resolve().parents[2] / "templates"
 
 
@@ -168,10 +170,15 @@ class Rewriter:
                 forgotten = [f"#undef {m}\n" for m in private if m not in self.variant.parameters]
                 sections.append(self.defining(callee) + "".join(forgotten))
         functions = {short_name(function): function for function in self.called}
+        # With the whole program in view, g++ would see that nothing changes a pointer.
+        changeable = "[[gnu::used]] " if self.variant.target == "cpu" else ""
         routing = ""
         if self.route in ("pointer", "virtual", "sealed"):
             routing = '#line HERE "kernel.cu"\n' + fill(
-                f"{self.route}.cu.j2", stanza=self.stanza, functions=functions
+                f"{self.route}.cu.j2",
+                stanza=self.stanza,
+                functions=functions,
+                changeable=changeable,
             )
 
         edits = self.call_edits() + self.launch_bounds_edits()
@@ -190,14 +197,24 @@ class Rewriter:
             return []
         return [name for name, home in self.homes.items() if home is callee and "<" in name]
 
-    def units(self) -> dict[str, str]:
+    def launching(self, launcher: cpu.Launcher | None) -> list[str]:
+        if not launcher:
+            return []
+        kernel = cpu.kernel_name(self.kernel, launcher.entry)
+        return [fill("launch.cu.j2", headers=cpu.HEADERS, kernel=kernel, sizes=launcher.sizes)]
+
+    def units(self, launcher: cpu.Launcher | None) -> dict[str, str]:
         def unit(sections: list[str], instantiations: list[str]) -> str:
             return render(
-                "unit.cu.j2", variant=self.variant, sections=sections, instantiations=instantiations
+                "unit.cu.j2",
+                variant=self.variant,
+                cpu_headers=cpu.HEADERS,
+                sections=[cpu.respelled(text) if launcher else text for text in sections],
+                instantiations=instantiations,
             )
 
         try:
-            units = {"kernel": unit(self.kernel_sections(), [])}
+            units = {"kernel": unit(self.kernel_sections() + self.launching(launcher), [])}
         except Unfit as unfit:
             remedy = f"Change that, or leave {self.variant.boundary} out of `boundaries`."
             said = json.dumps(f"{unfit}. {remedy}")

@@ -17,7 +17,7 @@ BOUNDARY_FLAGS = (
 KEYS = (
     *("about", "callee", "functions", "kernel", "entry", "host", "include", "flags", "parameters"),
     *("boundaries", "baseline", "limit", "axes", "arguments"),
-    *("elements", "elements_per_thread", "block", "grid", "dynamic_shared"),
+    *("elements", "cpu_elements", "elements_per_thread", "block", "grid", "dynamic_shared"),
     *("tolerance", "relative_tolerance", "unit"),
 )
 

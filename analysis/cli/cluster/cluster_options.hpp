@@ -16,6 +16,7 @@ public:
   void check(const std::vector<Option>& all);
   void require_gpu(const std::optional<Device>& device, const std::string& absence) const;
 
+  [[nodiscard]] bool is_shard() const { return shard_.has_value(); }
   [[nodiscard]] bool submits() const { return tasks_.has_value(); }
   [[nodiscard]] ExitCode submit(MatrixSettings settings, const Manifest& manifest,
                                 const std::string& named_folder, const ResultOutput& output) const;

@@ -16,12 +16,12 @@ std::vector<Option> BenchOptions::options() {
   return {
       {"--device", "N", &device_, "The GPU to use, in CUDA's numbering (0)"},
       {"--seconds", "S", &seconds_,
-       fmt::format("GPU time for a variant whose verdict stays open ({})",
+       fmt::format("Time for a variant whose verdict stays open ({})",
                    defaults.seconds_per_variant)},
       {"--cold-l2", "", &cold_l2_, "Evict the L2 cache before each timed launch"},
       {"--timeout", "S", &timeout_,
        fmt::format("A launch that takes longer has hung ({})", defaults.timeout_seconds)},
-      {"--memory-limit", "MIB", &memory_limit_, "Shrink the sizes to fit this much GPU memory"},
+      {"--memory-limit", "MIB", &memory_limit_, "Shrink the sizes to fit this much memory"},
   };
 }
 

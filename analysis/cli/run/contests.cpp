@@ -13,13 +13,14 @@
 namespace callcost {
 namespace {
 
-bool is_ready(const Variant& variant, const Device& device) {
-  return variant.status == Status::built && runs_on(variant.kernel.arch.value_or(""), device);
+bool is_ready(const Variant& variant, const RunResult& result) {
+  return variant.status == Status::built &&
+         (variant.library || runs_on(variant.kernel.arch.value_or(""), *result.device));
 }
 
 void enlist(Contest& contest, const RunResult& result, const Manifest& manifest) {
   for (const auto& variant : result.variants) {
-    if (variant.group != contest.group.name || !is_ready(variant, *result.device)) {
+    if (variant.group != contest.group.name || !is_ready(variant, result)) {
       continue;
     }
     auto candidate = candidate_of(variant, contest.group);
@@ -35,8 +36,8 @@ void enlist(Contest& contest, const RunResult& result, const Manifest& manifest)
   }
   for (const auto& limit : result.variants) {
     if (limit.group == contest.group.limit && limit.group != contest.group.name &&
-        limit.name == limit.baseline && is_ready(limit, *result.device) &&
-        !limit.is_empty_kernel() && !contest.candidates.empty()) {
+        limit.name == limit.baseline && is_ready(limit, result) && !limit.is_empty_kernel() &&
+        !contest.candidates.empty()) {
       auto candidate = candidate_of(limit, *find_named(manifest.groups, limit.group));
       candidate.baseline = contest.candidates[0].name;
       candidate.verify = false; // in its own group, against its own reference
@@ -114,6 +115,7 @@ bool are_identical(const Row& one, const Row& other) {
 Candidate candidate_of(const Row& row, const Group& group) {
   return {.name = row.name,
           .cubin = row.cubin.value_or(""),
+          .library = row.library.value_or(""),
           .symbol = row.kernel.symbol,
           .registers = row.kernel.resources.registers,
           .block = row.block,
@@ -166,9 +168,10 @@ void measure(RunResult& result, const Manifest& manifest, const MatrixPaths& pat
              JobSettings settings, const Path& harness, const std::function<void()>& after_group) {
   Job job{std::move(settings)};
   for (auto& variant : result.variants) {
-    if (is_ready(variant, *result.device) && job.settings.instrument.empty()) {
+    job.settings.target = variant.target;
+    if (variant.cubin && is_ready(variant, result) && job.settings.instrument.empty()) {
       job.settings.instrument = instrument_for(*variant.kernel.arch, manifest, paths);
-    } else if (variant.status == Status::built && !is_ready(variant, *result.device)) {
+    } else if (variant.status == Status::built && !is_ready(variant, result)) {
       variant.reason = fmt::format("code for {} does not run on this {} GPU", *variant.kernel.arch,
                                    result.device->arch);
     }

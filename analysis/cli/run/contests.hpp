@@ -29,7 +29,7 @@ std::optional<std::size_t> place_in(const std::vector<Series>& lineup, const std
 
 void take_warnings(std::vector<std::string>& warnings, const ContestOutcome& outcome);
 
-// Verifies and times each variant that can run on the result's device, group by group.
+// Verifies and times each variant that can run, group by group. The result has one target.
 void measure(RunResult& result, const Manifest& manifest, const MatrixPaths& paths,
              JobSettings settings, const Path& harness, const std::function<void()>& after_group);
 

@@ -1,12 +1,17 @@
 #include "cli/run/examine.hpp"
 
+#include "cli/console.hpp"
+#include "cli/run/bench_options.hpp"
+#include "explain/kept_calls.hpp"
 #include "explain/occupancy.hpp"
 #include "explain/signature.hpp"
 #include "model/error.hpp"
 #include "model/names.hpp"
 #include "model/products.hpp"
 #include "read/code.hpp"
+#include "read/cpu_listing.hpp"
 #include "read/log.hpp"
+#include "system/machine.hpp"
 
 #include <fmt/core.h>
 
@@ -33,65 +38,23 @@ std::string gist_of(const std::string& failure, const Path& folder) {
                      proximate(folder).string());
 }
 
-// Whether a demangled name is that function's, whatever its namespace or template arguments.
-bool names_function(const std::string& name, std::string function) {
-  function.erase(std::min(function.find('<'), function.size()));
-  const auto is_word = [&](std::size_t at) {
-    return at < name.size() &&
-           (std::isalnum(static_cast<unsigned char>(name[at])) != 0 || name[at] == '_');
-  };
-  for (auto at = name.find(function); at < name.find('('); at = name.find(function, at + 1)) {
-    if (!is_word(at - 1) && !is_word(at + function.size())) {
-      return true;
+void make_relative(auto& places, const Path& folder) {
+  for (auto& place : places) {
+    if (place.file) {
+      place.file = proximate(folder / *place.file);
     }
   }
-  return false;
 }
 
-Kernel entry_of(const VariantSpec& spec, std::vector<Kernel> kernels) {
-  std::vector<std::string> names;
-  std::ranges::transform(kernels, std::back_inserter(names), &Kernel::name);
-  std::erase_if(kernels, [&](const Kernel& kernel) {
-    return !spec.entry.empty() && !names_function(kernel.name, spec.entry);
-  });
-  if (names.empty()) {
-    throw bad_input("it has no kernel",
-                    "Define one __global__ function, and instantiate it if it is a template.");
-  }
-  if (kernels.size() != 1) {
-    throw bad_input("its kernels are " + listed(names), "Name the one to launch as `entry`.");
-  }
-  return kernels[0];
+void read_cpu_products(const VariantSpec& spec, const Path& folder, Variant& variant) {
+  variant.kernel = entry_of(spec, read_cpu_listing(read_file(folder / cpu_listing_file)));
+  variant.kernel.arch = spec.arch;
+  make_relative(variant.kernel.code->calls, folder);
+  variant.library = proximate(folder / cpu_library_file);
 }
 
-bool calls_by_name(const Code& code, const std::string& function) {
-  return std::ranges::any_of(code.calls, [&](const Call& call) {
-    return call.kind == CallKind::user && names_function(call.callee.value_or(""), function);
-  });
-}
-
-bool calls_callee(const VariantSpec& spec, const Code& code) {
-  const bool is_indirect = spec.stanza.call == "pointer" || spec.stanza.call == "virtual";
-  return is_indirect ? std::ranges::count(code.calls, CallKind::indirect, &Call::kind) > 0
-                     : std::ranges::any_of(spec.functions, [&](const auto& function) {
-                         return calls_by_name(code, function);
-                       });
-}
-
-bool keeps_its_call(const VariantSpec& spec, const Code& code) {
-  if (spec.stanza.call != "direct") {
-    return calls_callee(spec, code);
-  }
-  if (!spec.stanza.control.empty()) {
-    return calls_by_name(code, "callcost_empty");
-  }
-  return calls_callee(spec, code) && std::ranges::all_of(spec.called, [&](const auto& function) {
-           return calls_by_name(code, function);
-         });
-}
-
-void read_products(const VariantSpec& spec, const Path& folder, const BuildRecord& record,
-                   Variant& variant) {
+void read_cuda_products(const VariantSpec& spec, const Path& folder, const BuildRecord& record,
+                        Variant& variant) {
   std::string reports;
   for (const auto& report : record.reports) {
     reports += read_file(folder / report) + "\n";
@@ -103,13 +66,8 @@ void read_products(const VariantSpec& spec, const Path& folder, const BuildRecor
   const auto cubin = parse_cubin(bytes);
   const auto listing = parse_listing(read_file(folder / listing_file));
   kernel.code = read_code(cubin, listing, kernel.symbol);
-  const auto make_relative = [&](auto& place) {
-    if (place.file) {
-      place.file = proximate(folder / *place.file);
-    }
-  };
-  std::ranges::for_each(kernel.code->calls, make_relative);
-  std::ranges::for_each(kernel.code->spills, make_relative);
+  make_relative(kernel.code->calls, folder);
+  make_relative(kernel.code->spills, folder);
   variant.callee_spill_bytes = 0;
   for (const auto* function : reached_functions(cubin, listing, kernel.symbol)) {
     const auto report = std::ranges::find_if(reading.functions, [&](const FunctionReport& each) {
@@ -141,14 +99,19 @@ Variant examine(const VariantSpec& spec, const Group& group, const MatrixPaths& 
                   spec.workload,
                   spec.boundary,
                   spec.group,
-                  spec.baseline};
+                  spec.baseline,
+                  spec.target};
   variant.toolkit = record.toolkit;
   variant.flags = spec.flags;
   variant.elements = volume(group.elements);
   variant.reason = build_failure(spec.product, paths);
   if (!variant.reason) {
     try {
-      read_products(spec, paths.folder(spec.product), record, variant);
+      if (spec.target == "cpu") {
+        read_cpu_products(spec, paths.folder(spec.product), variant);
+      } else {
+        read_cuda_products(spec, paths.folder(spec.product), record, variant);
+      }
     } catch (const Error& error) {
       variant.reason = error.what();
     }
@@ -161,10 +124,12 @@ Variant examine(const VariantSpec& spec, const Group& group, const MatrixPaths& 
       variant.reason = "its host code cannot be used, since " + *failure;
     }
   }
-  if (variant.kernel.code) {
+  if (variant.cubin) {
     variant.occupancy = theoretical_occupancy(spec.arch, variant.kernel.resources,
                                               static_cast<std::int64_t>(volume(spec.block)),
                                               group.dynamic_shared_bytes);
+  }
+  if (variant.kernel.code) {
     variant.calls_callee = calls_callee(spec, *variant.kernel.code);
     variant.lost_call = spec.stanza.keeps_call && !variant.is_empty_kernel() &&
                         !keeps_its_call(spec, *variant.kernel.code);
@@ -177,6 +142,36 @@ Variant examine(const VariantSpec& spec, const Group& group, const MatrixPaths& 
   }
   variant.status = variant.reason ? Status::failed : Status::built;
   return variant;
+}
+
+RunResult examine_all(const Manifest& manifest, const MatrixSettings& settings,
+                      const MatrixPaths& paths) {
+  RunResult result{.experiment = std::filesystem::proximate(manifest.experiment),
+                   .date = today(),
+                   .toolkit = settings.toolkits[0].version,
+                   .arch = settings.architectures[0]};
+  for (const auto& [name, flags] : inherited_flags()) {
+    if (!flags.empty() && settings.target == "cuda") {
+      result.warnings.push_back(
+          fmt::format("Every variant was also built with {}, from {}.", flags, name));
+    }
+  }
+  for (const auto& group : manifest.groups) {
+    const auto elements = volume(group.elements);
+    result.groups.push_back({group.name, group.about, elements, elements, group.unit,
+                             group.tolerance, group.relative_tolerance, settings.target});
+  }
+  for (const auto& spec : manifest.variants) {
+    progress("reading " + spec.name);
+    result.variants.push_back(examine(spec, *find_named(manifest.groups, spec.group), paths));
+  }
+  if (settings.target == "cpu") {
+    const Processor processor{processor_name(), host_compiler_release()};
+    for (auto& variant : result.variants) {
+      variant.processor = processor;
+    }
+  }
+  return result;
 }
 
 } // namespace callcost

@@ -12,4 +12,8 @@ Variant examine(const VariantSpec& spec, const Group& group, const MatrixPaths& 
 // Why a product did not build, in the compiler's own words; empty if it did.
 std::optional<std::string> build_failure(const Product& product, const MatrixPaths& paths);
 
+// A result with every variant's static figures, and no time.
+RunResult examine_all(const Manifest& manifest, const MatrixSettings& settings,
+                      const MatrixPaths& paths);
+
 } // namespace callcost

@@ -1,6 +1,7 @@
 #include "cli/run/matrix.hpp"
 
 #include "model/error.hpp"
+#include "system/machine.hpp"
 #include "system/process.hpp"
 
 #include <fmt/core.h>
@@ -15,12 +16,18 @@ Path variants_folder() { return installation().source_root / "variants"; }
 
 std::vector<std::string> generator_arguments(const MatrixSettings& settings,
                                              const Path& experiment) {
-  std::vector<std::string> arguments{"--experiment=" + experiment.string()};
+  std::vector<std::string> arguments{"--experiment=" + experiment.string(),
+                                     "--target=" + settings.target};
   for (const auto& arch : settings.architectures) {
     arguments.push_back("--arch=" + arch);
   }
-  for (const auto& [name, flags] : inherited_flags()) {
-    arguments.push_back(fmt::format("--env={}={}", name, flags));
+  auto environment = inherited_flags();
+  if (settings.target == "cpu") {
+    // The code is for this very processor, and a build folder may be shared between machines.
+    environment = {{"CUDAHOSTCXX", host_compiler()}, {"CALLCOST_PROCESSOR", processor_name()}};
+  }
+  for (const auto& [name, value] : environment) {
+    arguments.push_back(fmt::format("--env={}={}", name, value));
   }
   std::map<std::string, int> seen;
   for (const auto& toolkit : settings.toolkits) {

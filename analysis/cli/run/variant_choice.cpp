@@ -97,6 +97,16 @@ void choose_variants(Manifest& manifest, const std::vector<std::string>& pattern
   keep_only(manifest, chosen);
 }
 
+void choose_with_rivals(Manifest& manifest, const std::set<std::string>& names) {
+  auto chosen = names;
+  for (const auto& variant : manifest.variants) {
+    if (names.contains(variant.name)) {
+      add_rivals(manifest, variant, chosen);
+    }
+  }
+  keep_only(manifest, chosen);
+}
+
 Shard choose_shard(Manifest& manifest, Shard shard, bool with_rivals) {
   const auto owners = deal(manifest, shard.count);
   std::set<std::string> chosen;

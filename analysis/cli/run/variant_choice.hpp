@@ -16,6 +16,9 @@ void require_architectures(const Manifest& manifest, const MatrixSettings& setti
 void choose_variants(Manifest& manifest, const std::vector<std::string>& patterns,
                      bool with_rivals);
 
+// The same for the variants of these names, where the manifest has them.
+void choose_with_rivals(Manifest& manifest, const std::set<std::string>& names);
+
 // The same for the variants that the shard owns. Gives the shard, with those that it kept.
 Shard choose_shard(Manifest& manifest, Shard shard, bool with_rivals);
 

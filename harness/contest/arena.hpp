@@ -1,0 +1,55 @@
+#pragma once
+
+#include "data/host_data.hpp"
+#include "data/judge.hpp"
+#include "model/job.hpp"
+#include "schedule/scheduler.hpp"
+
+namespace callcost {
+
+// Past each buffer's end, so that a kernel that writes there is caught and harms no other.
+inline constexpr std::size_t guard_bytes = std::size_t{1} << 16;
+
+// A group's inputs and outputs on a GPU or the CPU, and the means to run candidates on them. Every
+// candidate runs on the same buffers, since where a buffer lies changes how fast it is.
+// A buffer is named by its argument's position.
+class Arena {
+public:
+  virtual ~Arena() = default;
+
+  // Once, and waits. Throws if the candidate cannot be launched. One that faults or hangs is
+  // reported, and ends the process.
+  virtual void launch(const Candidate& candidate) = 0;
+  // Ends the process if a failed launch has spoilt it, before other candidates get the blame.
+  virtual void require_sound() {}
+
+  // With its guard.
+  virtual void fill(std::size_t output, unsigned char byte) = 0;
+  // Remembers an output as it is after a launch into zeros, for `scan`.
+  virtual void keep_after_zeros(std::size_t output) = 0;
+  // Of an output after a launch into one bits. Those are a NaN that no arithmetic produces. Any
+  // integer is a possible answer, so one is unwritten only if it also stayed zero.
+  virtual Tally scan(std::size_t output) = 0;
+  virtual std::vector<std::byte> guard_of(std::size_t output) = 0;
+  virtual std::vector<std::byte> gather(std::size_t output,
+                                        const std::vector<std::uint64_t>& indices) = 0;
+  virtual std::uint64_t checksum_of_inputs() = 0;
+  virtual void restore_inputs() = 0;
+
+  // With `is_careful`, a fault while timing names its candidate.
+  virtual std::unique_ptr<Bench> bench(const std::vector<Candidate>& lineup, bool is_careful) = 0;
+  // What a timed launch costs beyond the time that it measures.
+  [[nodiscard]] virtual double overhead_ns() const = 0;
+  // What may be spoiling the times just now, each with its remedy.
+  virtual std::vector<std::string> disturbances() = 0;
+};
+
+// Where candidates run.
+class Target {
+public:
+  virtual ~Target() = default;
+  [[nodiscard]] virtual std::uint64_t usable_bytes() const = 0;
+  virtual std::unique_ptr<Arena> arena(const HostData& host) = 0;
+};
+
+} // namespace callcost

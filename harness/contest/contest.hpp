@@ -1,0 +1,10 @@
+#pragma once
+
+#include "contest/arena.hpp"
+
+namespace callcost {
+
+// Verifies each candidate, then times those that are right against each other.
+void run_contest(Target& target, const JobSettings& settings, const Contest& contest);
+
+} // namespace callcost

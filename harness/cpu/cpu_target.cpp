@@ -1,0 +1,199 @@
+#include "cpu/cpu_target.hpp"
+
+#include "cpu/cpu_launcher.hpp"
+#include "cpu/guarded_memory.hpp"
+#include "data/sizes.hpp"
+#include "events.hpp"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+
+namespace callcost {
+namespace {
+
+// Of the time spent timing, how much may have gone to other programs.
+constexpr double most_lost_fraction = 0.1;
+
+class CpuBench : public Bench {
+public:
+  CpuBench(std::vector<CpuLauncher> launchers, Stopwatch::Reading& total)
+      : launchers_(std::move(launchers)), total_(total) {}
+
+  void reload(const std::vector<std::size_t>& order) override {
+    for (const auto index : order) {
+      launchers_[index].reload();
+    }
+  }
+
+  std::vector<double> time_ns(const std::vector<std::size_t>& sequence) override {
+    std::vector<double> times_ns;
+    times_ns.reserve(sequence.size());
+    for (const auto index : sequence) {
+      const auto reading = launchers_[index].launch();
+      total_.wall_ns += reading.wall_ns;
+      total_.running_ns += reading.running_ns;
+      // Ratios are taken as logarithms, and a coarse timer can read zero.
+      times_ns.push_back(std::max(1.0, std::round(reading.running_ns)));
+      beat();
+    }
+    return times_ns;
+  }
+
+private:
+  std::vector<CpuLauncher> launchers_;
+  Stopwatch::Reading& total_;
+};
+
+bool is_all(std::span<const std::byte> bytes, std::byte value) {
+  return std::ranges::count(bytes, value) == std::ssize(bytes);
+}
+
+class CpuArena : public Arena {
+public:
+  CpuArena(const HostData& host, double timeout_seconds)
+      : host_(host), group_(host.group()), timeout_seconds_(timeout_seconds) {
+    // `arguments_` points into it.
+    addresses_.reserve(group_.arguments.size());
+    for (const auto& argument : group_.arguments) {
+      const bool is_value = argument.role == "value";
+      const auto size = argument.element.size * (is_value ? 1 : length_of(argument, group_));
+      addresses_.push_back(memory_.emplace_back(size + guard_bytes).bytes().data());
+      arguments_.push_back(is_value ? addresses_.back() : &addresses_.back());
+    }
+    copy_inputs();
+  }
+
+  void launch(const Candidate& candidate) override { launcher_of(candidate).launch(); }
+
+  void fill(std::size_t output, unsigned char byte) override {
+    std::ranges::fill(memory_[output].bytes(), std::byte{byte});
+  }
+
+  void keep_after_zeros(std::size_t output) override {
+    const auto bytes = memory_[output].bytes();
+    after_zeros_[output].assign(bytes.begin(), bytes.end());
+  }
+
+  Tally scan(std::size_t output) override {
+    const auto& argument = group_.arguments[output];
+    Tally tally;
+    for (std::uint64_t index = 0; index < length_of(argument, group_); ++index) {
+      const auto start = index * argument.element.size;
+      for (const auto& field : argument.element.fields) {
+        const auto holds = [&](std::span<const std::byte> buffer, unsigned char byte) {
+          return is_all(buffer.subspan(start + field.offset, field.size()), std::byte{byte});
+        };
+        if (holds(memory_[output].bytes(), 0xFF) &&
+            (field.is_float() || holds(after_zeros_.at(output), 0))) {
+          ++tally.unwritten;
+          tally.first_unwritten = std::min(tally.first_unwritten, index);
+        } else if (std::isnan(read_number(&memory_[output].bytes()[start], field))) {
+          ++tally.not_a_number;
+          tally.first_not_a_number = std::min(tally.first_not_a_number, index);
+        }
+      }
+    }
+    return tally;
+  }
+
+  std::vector<std::byte> guard_of(std::size_t output) override {
+    const auto guard = memory_[output].bytes().last(guard_bytes);
+    return {guard.begin(), guard.end()};
+  }
+
+  std::vector<std::byte> gather(std::size_t output,
+                                const std::vector<std::uint64_t>& indices) override {
+    const auto size = group_.arguments[output].element.size;
+    std::vector<std::byte> elements;
+    for (const auto index : indices) {
+      std::ranges::copy(memory_[output].bytes().subspan(index * size, size),
+                        std::back_inserter(elements));
+    }
+    return elements;
+  }
+
+  std::uint64_t checksum_of_inputs() override {
+    std::uint64_t sum = 0;
+    for (std::size_t position = 0; position < memory_.size(); ++position) {
+      if (group_.arguments[position].role == "input") {
+        const auto bytes = memory_[position].bytes();
+        sum = scrambled(sum) ^ std::hash<std::string_view>{}(
+                                   {reinterpret_cast<const char*>(bytes.data()), bytes.size()});
+      }
+    }
+    return sum;
+  }
+
+  void restore_inputs() override { copy_inputs(); }
+
+  std::unique_ptr<Bench> bench(const std::vector<Candidate>& lineup, bool /*is_careful*/) override {
+    std::vector<CpuLauncher> launchers;
+    launchers.reserve(lineup.size());
+    for (const auto& candidate : lineup) {
+      launchers.push_back(launcher_of(candidate));
+    }
+    return std::make_unique<CpuBench>(std::move(launchers), total_);
+  }
+
+  [[nodiscard]] double overhead_ns() const override { return 2e3; }
+
+  std::vector<std::string> disturbances() override {
+    if (total_.running_ns >= (1 - most_lost_fraction) * total_.wall_ns) {
+      return {};
+    }
+    return {"Other programs took the CPU while it was being timed, which widens the "
+            "intervals. Run it again on a quiet machine."};
+  }
+
+private:
+  [[nodiscard]] CpuLauncher launcher_of(const Candidate& candidate) const {
+    return {candidate, group_.elements, arguments_.data(), timeout_seconds_};
+  }
+
+  void copy_inputs() {
+    for (std::size_t position = 0; position < memory_.size(); ++position) {
+      if (group_.arguments[position].role != "output") {
+        // As NaN, so that reading past the end shows in the output.
+        std::ranges::fill(memory_[position].bytes(), std::byte{0xFF});
+        std::ranges::copy(host_.bytes(position), memory_[position].bytes().begin());
+      }
+    }
+  }
+
+  const HostData& host_;
+  const Group& group_;
+  double timeout_seconds_;
+  std::vector<GuardedMemory> memory_;
+  std::vector<void*> addresses_;
+  std::vector<void*> arguments_;
+  std::map<std::size_t, std::vector<std::byte>> after_zeros_;
+  Stopwatch::Reading total_;
+};
+
+class CpuTarget : public Target {
+public:
+  explicit CpuTarget(double timeout_seconds) : timeout_seconds_(timeout_seconds) {}
+
+  // The inputs are held twice, and the rest of the machine needs some.
+  [[nodiscard]] std::uint64_t usable_bytes() const override {
+    return static_cast<std::uint64_t>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE)) / 4;
+  }
+
+  std::unique_ptr<Arena> arena(const HostData& host) override {
+    return std::make_unique<CpuArena>(host, timeout_seconds_);
+  }
+
+private:
+  double timeout_seconds_;
+};
+
+} // namespace
+
+std::unique_ptr<Target> cpu_target(const JobSettings& settings) {
+  return std::make_unique<CpuTarget>(settings.timeout_seconds);
+}
+
+} // namespace callcost

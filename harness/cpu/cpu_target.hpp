@@ -1,0 +1,10 @@
+#pragma once
+
+#include "contest/arena.hpp"
+
+namespace callcost {
+
+// Runs each candidate's threads one after another, on one core.
+std::unique_ptr<Target> cpu_target(const JobSettings& settings);
+
+} // namespace callcost

@@ -1,0 +1,133 @@
+#include "cuda/gpu_target.hpp"
+
+#include "cuda/health.hpp"
+#include "cuda/kernel_bench.hpp"
+#include "data/sizes.hpp"
+
+#include <map>
+
+namespace callcost {
+namespace {
+
+class GpuArena : public Arena {
+public:
+  GpuArena(Gpu& gpu, const HostData& host, bool cold_l2)
+      : gpu_(gpu), group_(host.group()), buffers_(host), counters_(sizeof(Tally)),
+        cold_l2_(cold_l2) {}
+
+  void launch(const Candidate& candidate) override {
+    Launcher launcher(candidate, buffers_);
+    launcher.launch(gpu_.stream());
+    gpu_.await_all(candidate.name);
+  }
+
+  void require_sound() override { gpu_.await_all(""); }
+
+  void fill(std::size_t output, unsigned char byte) override { buffers_.at(output).fill(byte); }
+
+  void keep_after_zeros(std::size_t output) override {
+    const auto& memory = buffers_.at(output);
+    const auto& kept = after_zeros_.try_emplace(output, memory.size()).first->second;
+    check(driver().cuMemcpyDtoD(kept.address(), memory.address(), kept.size()), "copy on the GPU");
+  }
+
+  Tally scan(std::size_t output) override {
+    const auto& argument = group_.arguments[output];
+    Tally tally;
+    counters_.upload(&tally, sizeof tally);
+    for (const auto& field : argument.element.fields) {
+      const CUdeviceptr zeros =
+          field.is_float() ? 0 : after_zeros_.at(output).address() + field.offset;
+      gpu_.launch_own("scan", buffers_.at(output).address() + field.offset, zeros,
+                      length_of(argument, group_), argument.element.size, field.size(),
+                      counters_.address());
+    }
+    counters_.download(&tally, sizeof tally);
+    return tally;
+  }
+
+  std::vector<std::byte> guard_of(std::size_t output) override {
+    const auto& memory = buffers_.at(output);
+    std::vector<std::byte> guard(guard_bytes);
+    memory.download(guard.data(), guard_bytes, memory.size() - guard_bytes);
+    return guard;
+  }
+
+  std::vector<std::byte> gather(std::size_t output,
+                                const std::vector<std::uint64_t>& indices) override {
+    const auto size = group_.arguments[output].element.size;
+    const DeviceMemory places(indices.size() * sizeof(std::uint64_t));
+    places.upload(indices.data(), places.size());
+    const DeviceMemory gathered(indices.size() * size);
+    gpu_.launch_own("gather", buffers_.at(output).address(), places.address(), indices.size(), size,
+                    gathered.address());
+    std::vector<std::byte> elements(gathered.size());
+    gathered.download(elements.data(), elements.size());
+    return elements;
+  }
+
+  std::uint64_t checksum_of_inputs() override {
+    counters_.fill(0);
+    for (std::size_t position = 0; position < group_.arguments.size(); ++position) {
+      if (group_.arguments[position].role == "input") {
+        const auto& input = buffers_.at(position);
+        gpu_.launch_own("checksum", input.address(), input.size() / sizeof(std::uint64_t),
+                        counters_.address());
+      }
+    }
+    std::uint64_t sum = 0;
+    counters_.download(&sum, sizeof sum);
+    return sum;
+  }
+
+  void restore_inputs() override { buffers_.upload_inputs(); }
+
+  std::unique_ptr<Bench> bench(const std::vector<Candidate>& lineup, bool is_careful) override {
+    std::vector<Launcher> launchers;
+    launchers.reserve(lineup.size());
+    for (const auto& candidate : lineup) {
+      launchers.emplace_back(candidate, buffers_);
+    }
+    return std::make_unique<KernelBench>(gpu_, std::move(launchers), cold_l2_, is_careful);
+  }
+
+  [[nodiscard]] double overhead_ns() const override { return cold_l2_ ? 100e3 : 12e3; }
+
+  std::vector<std::string> disturbances() override {
+    return callcost::disturbances(gpu_.device().uuid);
+  }
+
+private:
+  Gpu& gpu_;
+  const Group& group_;
+  Buffers buffers_;
+  DeviceMemory counters_;
+  std::map<std::size_t, DeviceMemory> after_zeros_;
+  bool cold_l2_;
+};
+
+class GpuTarget : public Target {
+public:
+  explicit GpuTarget(const JobSettings& settings) : gpu_(settings), cold_l2_(settings.cold_l2) {}
+
+  // Stacks and loaded code come out of the same memory as the buffers.
+  [[nodiscard]] std::uint64_t usable_bytes() const override { return gpu_.free_bytes() / 5 * 4; }
+
+  std::unique_ptr<Arena> arena(const HostData& host) override {
+    return std::make_unique<GpuArena>(gpu_, host, cold_l2_);
+  }
+
+private:
+  Gpu gpu_;
+  bool cold_l2_;
+};
+
+} // namespace
+
+std::unique_ptr<Target> gpu_target(const JobSettings& settings) {
+  // A kernel loaded lazily, at its first launch, waits for the gate that waits for it.
+  setenv("CUDA_MODULE_LOADING", "EAGER", 1);
+  return std::make_unique<GpuTarget>(settings);
+}
+
+} // namespace callcost

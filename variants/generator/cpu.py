@@ -1,0 +1,108 @@
+"""What changes when the host compiler builds a variant: flags, sizes, and a loop over threads."""
+
+import math
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+from cuda_source import TEMPLATE_ARGUMENTS, Source, Unfit, parts_of
+from settings import Table
+from workload import MAX_ELEMENTS, Dataset, read_dimensions
+
+HEADERS = Path(__file__).resolve().parent.parent / "cpu"
+# One core works through these in about a millisecond, and they stay in its caches.
+DEFAULT_ELEMENTS = 16_384
+POINTER_BYTES = 8
+NOINLINE = "__attribute__((noinline))"
+
+SAME_FLAG = r"-[DUI].+|-std=.+"
+HOST_FLAGS = {
+    "use_fast_math": "-ffast-math",
+    "fmad=false": "-ffp-contract=off",
+    "G": "-O0",
+    "device-debug": "-O0",
+}
+LONG_FLAGS = {"define-macro": "-D", "undefine-macro": "-U", "include-path": "-I", "std": "-std="}
+TAKES_A_WORD = ("-D", "-U", "-I", "-std", "-Xcompiler", "-Xptxas", "-Xnvlink", "-fmad")
+
+KERNEL = re.compile(
+    r"(template\s*<[^;{]*?)?\b__global__\b(?:[^;{(]|__\w+__\s*\([^;{]*?\))*?"
+    rf"(?<![\w:])(?!__)([\w:]+)({TEMPLATE_ARGUMENTS})\s*\("
+)
+
+
+@dataclass(frozen=True)
+class Launcher:
+    """What the function that runs a kernel's grid must know."""
+
+    entry: str
+    sizes: list[int]  # of the arguments
+
+
+def host_flags(nvcc_flags: tuple[str, ...]) -> tuple[str, ...]:
+    """Those that mean something to the host compiler, in its spelling."""
+    flags: list[str] = []
+    words = iter(nvcc_flags)
+    for word in words:
+        name, _, value = word.lstrip("-").partition("=")
+        if word in TAKES_A_WORD or (not value and name in (*LONG_FLAGS, "std", "fmad")):
+            value = next(words, "")
+            word += value if len(word) == 2 else f"={value}"
+        if re.fullmatch(SAME_FLAG, word):
+            flags.append(word)
+        elif name in LONG_FLAGS:
+            flags.append(LONG_FLAGS[name] + value)
+        elif name in ("Xcompiler", "compiler-options"):
+            flags += value.split(",")
+        elif word.lstrip("-") in HOST_FLAGS:
+            flags.append(HOST_FLAGS[word.lstrip("-")])
+    return tuple(flags)
+
+
+def can_shrink(dataset: Dataset, dimension: int) -> bool:
+    """Only where the kernel is told the size, and no file or length was made for the whole."""
+    arguments = dataset.arguments
+    is_flat = len(dataset.elements) == 1
+    names = {("width", "height", "depth")[dimension], *(["elements"] if is_flat else [])}
+    return (
+        any(argument.size in names for argument in arguments)
+        and not any(a.role == "output" and (a.array or a.length) for a in arguments)
+        and (is_flat or not any(a.array and not a.length for a in arguments))
+    )
+
+
+def cpu_elements(workload: Table, dataset: Dataset) -> list[int]:
+    if "cpu_elements" in workload.values:
+        elements = list(read_dimensions(workload, "cpu_elements", MAX_ELEMENTS))
+        has_files = any(argument.array and not argument.length for argument in dataset.arguments)
+        if has_files and math.prod(elements) > math.prod(dataset.elements):
+            workload.fail("`cpu_elements` is more than its files have rows", "Give fewer.")
+        return elements
+    elements = list(dataset.elements)
+    free = [dimension for dimension in range(len(elements)) if can_shrink(dataset, dimension)]
+    while math.prod(elements) > DEFAULT_ELEMENTS and any(elements[each] > 1 for each in free):
+        elements[max(free, key=lambda each: elements[each])] //= 2
+    return elements
+
+
+def argument_sizes(dataset: Dataset) -> list[int]:
+    return [a.element.size if a.role == "value" else POINTER_BYTES for a in dataset.arguments]
+
+
+def respelled(unit: str) -> str:
+    """As a macro, __noinline__ would break the attribute of that name in libstdc++'s headers."""
+    return re.sub(r"(?<![(\w])(?<!define )(?<!undef )__noinline__\b(?!\")", NOINLINE, unit)
+
+
+def kernel_name(source: Source, entry: str) -> str:
+    """As C++ spells it outside any namespace. A template is named by its instantiation."""
+    names = set()
+    for found in KERNEL.finditer(source.code):
+        around = [name for span, name in source.namespaces if found.start() in span]
+        parts = parts_of("::".join([*around, found[2]]))
+        if (found[3] or not found[1]) and (not entry or parts[-1] == parts_of(entry)[-1]):
+            names.add("::".join(parts) + "".join(found[3].split("\n")))
+    if len(names) != 1:
+        cause = f"its kernels are {', '.join(sorted(names))}" if names else "it names no kernel"
+        raise Unfit(source, 0, f"{cause}, and the CPU needs one; see `entry`")
+    return names.pop()
