@@ -2,6 +2,7 @@
 #include "cli/calibrate.hpp"
 #include "cli/command.hpp"
 #include "cli/diff.hpp"
+#include "cli/host.hpp"
 #include "cli/inspect.hpp"
 #include "cli/merge.hpp"
 #include "cli/new.hpp"
@@ -21,6 +22,7 @@ std::vector<CommandEntry> all_commands() {
   commands.push_back(inspect_command());
   commands.push_back(diff_command());
   commands.push_back(audit_command());
+  commands.push_back(host_command());
   commands.push_back(runtimes_command());
   return commands;
 }

@@ -46,7 +46,10 @@ cli_sources = files(
   'commands.cpp',
   'cuobjdump.cpp',
   'diff.cpp',
+  'host.cpp',
+  'host/guest_process.cpp',
   'host/survey.cpp',
+  'host/sweep.cpp',
   'inputs.cpp',
   'inspect.cpp',
   'invocation.cpp',
@@ -59,7 +62,10 @@ cli_sources = files(
   'runtimes.cpp',
 )
 
+# The guests of `host` are child processes already, so the program schedules them itself.
+scheduler_dep = declare_dependency(sources: files('../../harness/schedule/scheduler.cpp'), include_directories: include_directories('../../harness'))
+
 commands_dep = declare_dependency(
-  link_with: static_library('commands', cli_sources, dependencies: running_dep),
+  link_with: static_library('commands', cli_sources, dependencies: [running_dep, scheduler_dep]),
   dependencies: running_dep,
 )

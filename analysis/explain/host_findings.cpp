@@ -15,7 +15,6 @@ namespace {
 // limit on it. The statistics are therefore given the time of this many calls.
 constexpr double calls_compared = 1e6;
 constexpr double least_steady_drift = 0.85;
-constexpr double widest_quiet_spread = 0.25;
 
 double middle_of(std::vector<double> values) {
   std::ranges::sort(values);
@@ -84,6 +83,17 @@ std::optional<std::uint64_t> holds_from(const std::vector<SweepPoint>& sweep, Ho
   return size;
 }
 
+// A larger size overrules a smaller one only if it is dearer beyond doubt: long sums are few, and
+// noisy.
+std::optional<std::uint64_t> break_even_of(const std::vector<SweepPoint>& sweep) {
+  const auto possible =
+      holds_from(sweep, [](const SweepPoint& point) { return point.ratio.low < break_even_ratio; });
+  const auto first = std::ranges::find_if(sweep, [&](const SweepPoint& point) {
+    return possible && point.size >= *possible && point.ratio.value < break_even_ratio;
+  });
+  return first == sweep.end() ? std::nullopt : std::optional(first->size);
+}
+
 // Empty while the fixed cost is most of the largest sum's time.
 std::optional<double> bandwidth_of(const SweepPoint& smallest, const SweepPoint& largest) {
   const double moving_ns = largest.timing.time_ns - smallest.timing.time_ns;
@@ -107,11 +117,16 @@ std::vector<std::string> doubts_about(const HostBoundary& row, const HostSamples
                                    "may be too high. Run it again with more --seconds.",
                                    row.name, 100 * (1 - *row.settling->drift)));
   }
-  const auto& largest = row.sweep.back();
-  if (largest.ratio.high / largest.ratio.value - 1 > widest_quiet_spread) {
-    warnings.push_back(fmt::format("{}'s largest sum took {:.2f} to {:.2f} times a plain call's. "
-                                   "Run it again on a quieter machine, or with more --processes.",
-                                   row.name, largest.ratio.low, largest.ratio.high));
+  // The sizes on which the break-even size rests, or the largest if there is none.
+  const auto doubtful = std::ranges::find_if(row.sweep, [&](const SweepPoint& point) {
+    return point.size >= row.break_even_size.value_or(row.sweep.back().size) &&
+           point.ratio.value >= break_even_ratio && point.ratio.low < break_even_ratio;
+  });
+  if (doubtful != row.sweep.end()) {
+    warnings.push_back(fmt::format(
+        "Whether {} breaks even is uncertain: the sum of {} doubles took {:.2f} to {:.2f} times a "
+        "plain call's. Run it again on a quieter machine, or with more --processes.",
+        row.name, doubtful->size, doubtful->ratio.low, doubtful->ratio.high));
   }
   return warnings;
 }
@@ -133,8 +148,7 @@ std::vector<std::string> conclude_boundary(HostBoundary& row, const HostSamples&
 
   row.fixed_ns = row.sweep.front().timing.time_ns;
   row.bytes_per_second = bandwidth_of(row.sweep.front(), row.sweep.back());
-  row.break_even_size = holds_from(
-      row.sweep, [](const SweepPoint& point) { return point.ratio.value < break_even_ratio; });
+  row.break_even_size = break_even_of(row.sweep);
   row.faster_from_size = holds_from(
       row.sweep, [](const SweepPoint& point) { return point.ratio.verdict == Verdict::faster; });
   return doubts_about(row, samples);

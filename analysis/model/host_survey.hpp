@@ -20,10 +20,9 @@ struct RuntimeNeed {
 
 // The program that crosses one boundary.
 struct Guest {
-  std::string name;
+  std::string name; // also that of its target for Ninja
   std::string method;
   std::vector<std::string> missing; // names of needs
-  std::string target;               // for Ninja
   std::vector<std::string> command;
   std::map<std::string, std::string> environment;
   std::vector<std::string> cache_variables; // each names a folder of compiled kernels

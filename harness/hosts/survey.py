@@ -75,7 +75,6 @@ def describe_row(name: str, row: Table, found: dict[str, Files], places: Table) 
         "name": name,
         "method": row["method"],
         "missing": missing,
-        "target": row["target"],
         "command": [] if missing else [word.format_map(values) for word in row["command"]],
         "environment": row.get("environment", {}),
         "cache_variables": row.get("cache_variables", []),

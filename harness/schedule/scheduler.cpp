@@ -8,7 +8,6 @@
 namespace callcost {
 namespace {
 
-constexpr double warm_up_ns = 30e6;
 // A short kernel is charged as if it took this long. Its budget would buy hundreds of rounds for
 // each load, and those add little: the load's own bias does not average out.
 constexpr double least_charge_ns = 125e3;
@@ -22,7 +21,7 @@ using Indices = std::vector<std::size_t>;
 std::vector<double> warm_up(Bench& bench, const Indices& all, const Budget& budget) {
   bench.reload(all);
   std::vector<double> cost_ns;
-  for (double spent_ns = 0; spent_ns < warm_up_ns;) {
+  for (double spent_ns = 0; spent_ns <= budget.warm_up_ns;) {
     cost_ns = bench.time_ns(all);
     for (double& cost : cost_ns) {
       cost += budget.overhead_ns;
@@ -115,7 +114,7 @@ void sample(Bench& bench, std::vector<Series>& lineup, const Budget& budget, Ran
       return;
     }
     BalancedOrder order(active, random);
-    for (; loads < look; ++loads) {
+    for (; loads < std::min(look, budget.most_loads); ++loads) {
       const auto load = time_load(bench, active, rounds, order, random);
       for (const auto index : active) {
         lineup[index].samples_ns.push_back(load[index]);

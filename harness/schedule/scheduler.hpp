@@ -4,6 +4,7 @@
 #include "stats/balanced_order.hpp"
 
 #include <functional>
+#include <limits>
 
 namespace callcost {
 
@@ -20,6 +21,8 @@ struct Budget {
   double seconds_per_series = 0.2;
   double overhead_ns = 0; // what a launch costs beyond the time that it measures
   std::size_t least_loads = 0;
+  std::size_t most_loads = std::numeric_limits<std::size_t>::max();
+  double warm_up_ns = 30e6; // each is launched once, however short this is
 };
 
 // For each of the lineup; empty where it sat out.

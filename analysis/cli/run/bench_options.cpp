@@ -14,7 +14,7 @@ namespace callcost {
 std::vector<Option> BenchOptions::options() {
   const JobSettings defaults;
   return {
-      {"--device", "N", &device_, "The GPU to use, in CUDA's numbering (0)"},
+      device_option(),
       {"--seconds", "S", &seconds_,
        fmt::format("Time for a variant whose verdict stays open ({})",
                    defaults.seconds_per_variant)},
@@ -23,6 +23,10 @@ std::vector<Option> BenchOptions::options() {
        fmt::format("A launch that takes longer has hung ({})", defaults.timeout_seconds)},
       {"--memory-limit", "MIB", &memory_limit_, "Shrink the sizes to fit this much memory"},
   };
+}
+
+Option BenchOptions::device_option() {
+  return {"--device", "N", &device_, "The GPU to use, in CUDA's numbering (0)"};
 }
 
 JobSettings BenchOptions::settings() const {

@@ -10,6 +10,7 @@ namespace callcost {
 class BenchOptions {
 public:
   std::vector<Option> options();
+  Option device_option(); // the first of those, alone
 
   // Throws on a value out of range.
   [[nodiscard]] JobSettings settings() const;

@@ -1,0 +1,210 @@
+#include "cli/host.hpp"
+
+#include "cli/console.hpp"
+#include "cli/host/survey.hpp"
+#include "cli/host/sweep.hpp"
+#include "cli/meson_folder.hpp"
+#include "cli/option_range.hpp"
+#include "cli/run/bench_options.hpp"
+#include "model/names.hpp"
+#include "report/host_document.hpp"
+#include "report/text.hpp"
+#include "system/interrupt.hpp"
+#include "system/machine.hpp"
+#include "system/toolkit.hpp"
+
+#include <fmt/core.h>
+#include <sched.h>
+
+#include <algorithm>
+
+namespace callcost {
+namespace {
+
+int usable_cores() {
+  cpu_set_t cores{};
+  sched_getaffinity(0, sizeof cores, &cores);
+  return CPU_COUNT(&cores);
+}
+
+void choose_guests(std::vector<Guest>& guests, const std::vector<std::string>& patterns) {
+  std::vector<std::string> names;
+  std::ranges::transform(guests, std::back_inserter(names), &Guest::name);
+  for (const auto& pattern : patterns) {
+    if (std::ranges::none_of(names, [&](auto& name) { return matches_glob(pattern, name); })) {
+      throw bad_input(fmt::format("--only {} matches no boundary", pattern),
+                      fmt::format("Did you mean {}? There are {}.",
+                                  listed(nearest_names(pattern, names, 1)), listed(names)));
+    }
+  }
+  std::erase_if(guests, [&](const Guest& guest) {
+    return !patterns.empty() && std::ranges::none_of(patterns, [&](auto& pattern) {
+      return matches_glob(pattern, guest.name);
+    });
+  });
+}
+
+MesonProject hosts_project(const HostSurvey& survey, const std::optional<Device>& device) {
+  MesonProject project{installation().source_root / "harness/hosts", survey.meson_options};
+  const auto toolkit = find_toolkit();
+  project.options.push_back("-Dnvcc=" + toolkit.nvcc.string());
+  project.options.push_back("-Dtoolkit_include=" + (toolkit.root / "include").string());
+  if (device) {
+    project.options.push_back("-Darch=" + device->arch);
+  }
+  return project;
+}
+
+// A guest that does not compile costs its row. They build together, and singly only to tell which.
+void build_guests(const MesonFolder& folder, std::vector<HostBoundary>& rows) {
+  std::vector<std::string> targets;
+  for (const auto& row : rows) {
+    if (!row.reason) {
+      targets.push_back(row.name);
+    }
+  }
+  if (targets.empty() || !folder.build(targets)) {
+    return;
+  }
+  for (auto& row : rows) {
+    if (const auto failure = row.reason ? std::nullopt : folder.build({row.name})) {
+      row.status = HostStatus::failed;
+      row.reason = fmt::format("it does not build: {:.2000}", *failure);
+    }
+  }
+}
+
+ExitCode exit_code_of(const HostResult& result) {
+  const auto any_is = [&](HostStatus status) {
+    return std::ranges::count(result.boundaries, status, &HostBoundary::status) > 0;
+  };
+  return result.interrupted           ? ExitCode::interrupted
+         : any_is(HostStatus::wrong)  ? ExitCode::check_failed
+         : any_is(HostStatus::failed) ? ExitCode::tool_failed
+                                      : ExitCode::done;
+}
+
+class Host : public Command {
+public:
+  std::vector<Option> options() override {
+    const SweepSettings usual;
+    return output_.options_after(
+        {{"--only", "GLOB", &only_, "Only the boundaries that match; may be repeated"},
+         {"--largest", "N", &largest_,
+          fmt::format("Sum the powers of ten up to this many doubles ({})", usual.largest_size)},
+         {"--processes", "N", &processes_,
+          fmt::format("Fresh processes for each boundary ({})", usual.processes)},
+         {"--seconds", "S", &seconds_,
+          fmt::format("Time for each size of each boundary ({})", usual.seconds_per_size)},
+         {"--timeout", "S", &timeout_,
+          fmt::format("A call that takes longer has hung ({})", usual.timeout_seconds)},
+         gpu_.device_option(),
+         {"--build-dir", "DIR", &build_folder_, "Build the bridges there"}});
+  }
+
+  ExitCode run() override {
+    const auto settings = sweep_settings();
+    output_.check();
+    const auto build_folder = weakly_canonical(
+        absolute(build_folder_.empty() ? installation().cache / "hosts" : Path(build_folder_)));
+    auto survey = survey_runtimes(build_folder);
+    choose_guests(survey.rows, only_);
+    auto rows = plan_rows(survey);
+
+    const InterruptGuard guard;
+    const MesonFolder folder(hosts_project(survey, device_), build_folder);
+    build_guests(folder, rows);
+    HostResult result{
+        today(), {processor_name(), usable_cores()}, static_cast<int>(settings.processes), true};
+    try {
+      for (std::size_t index = 0; index < rows.size(); ++index) {
+        if (!rows[index].reason) {
+          std::ranges::move(measure(rows[index], survey.rows[index], settings),
+                            std::back_inserter(result.warnings));
+        }
+        result.boundaries.push_back(rows[index]);
+        output_.checkpoint(to_text(result));
+      }
+      result.interrupted = false;
+    } catch (const Error& error) {
+      if (error.code() != ExitCode::interrupted) {
+        throw;
+      }
+    }
+    output_.deliver(to_text(result), render_text(host_document(result, false)));
+    return exit_code_of(result);
+  }
+
+private:
+  [[nodiscard]] SweepSettings sweep_settings() const {
+    const SweepSettings usual;
+    const auto count = [](const char* option, auto given, auto preset, int low, int high) {
+      return static_cast<std::size_t>(within<std::int64_t>(
+          option, given.value_or(static_cast<std::int64_t>(preset)), low, high));
+    };
+    // Fewer than seven processes give no interval, and a larger sum would not be exact.
+    return {count("--largest", largest_, usual.largest_size, 1, 100'000'000),
+            count("--processes", processes_, usual.processes, 7, 48),
+            within("--seconds", seconds_.value_or(usual.seconds_per_size), 0.001, 60.0),
+            within("--timeout", timeout_.value_or(usual.timeout_seconds), 0.5, 86400.0)};
+  }
+
+  // One for each guest, with a reason if it cannot run.
+  std::vector<HostBoundary> plan_rows(const HostSurvey& survey) {
+    auto without_gpu = HostStatus::unavailable;
+    std::string absence;
+    try {
+      device_ = gpu_.find_device(absence);
+      absence += ". It takes an NVIDIA GPU and its driver: sudo apt-get install nvidia-driver";
+    } catch (const Error& error) {
+      if (error.code() != ExitCode::tool_failed) {
+        throw;
+      }
+      without_gpu = HostStatus::failed;
+      absence = absence.empty() ? error.what() : absence;
+    }
+    std::vector<HostBoundary> rows;
+    for (const auto& guest : survey.rows) {
+      auto& row = rows.emplace_back(HostBoundary{guest.name, guest.method});
+      if (!guest.missing.empty()) {
+        row.status = HostStatus::unavailable;
+        row.reason = how_to_install(survey, guest.missing);
+      } else if (guest.needs_cuda && !device_) {
+        row.status = without_gpu;
+        row.reason = absence;
+      }
+    }
+    return rows;
+  }
+
+  std::vector<std::string> measure(HostBoundary& row, Guest guest,
+                                   const SweepSettings& settings) const {
+    Descriptor lock;
+    if (device_ && (guest.needs_cuda || guest.may_use_gpu)) {
+      lock = lock_device(*device_);
+      guest.environment["CALLCOST_DEVICE"] = std::to_string(device_->ordinal);
+    }
+    return sweep_boundary(row, guest, settings);
+  }
+
+  std::vector<std::string> only_;
+  std::optional<std::int64_t> largest_;
+  std::optional<std::int64_t> processes_;
+  std::optional<double> seconds_;
+  std::optional<double> timeout_;
+  std::string build_folder_;
+  BenchOptions gpu_;
+  std::optional<Device> device_;
+  ResultOutput output_;
+};
+
+} // namespace
+
+CommandEntry host_command() {
+  return {"host",
+          "Time calls on the host: C++, Lua, Java, .NET, Python, OpenCL and CUDA launches",
+          {"host", "host --only pinvoke --only jna", "host --only 'cuda-*' --json host.json"},
+          std::make_unique<Host>()};
+}
+
+} // namespace callcost

@@ -1,0 +1,1 @@
+alias_target('ctypes', callee, session)

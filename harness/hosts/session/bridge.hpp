@@ -1,0 +1,68 @@
+#pragma once
+
+// What a runtime supplies to be measured. The session times it and checks its answers.
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <stdexcept>
+#include <string>
+
+namespace callcost {
+
+using Values = std::span<const double>;
+
+class Bridge {
+public:
+  virtual ~Bridge() = default;
+
+  // Loads and compiles. It is timed as part of the first call.
+  virtual void open() {}
+  [[nodiscard]] virtual std::string runtime() const = 0;
+  [[nodiscard]] virtual std::string device() const { return ""; }
+
+  // Before each batch, off the clock. The first value has changed; the others never do.
+  virtual void prepare(Values, std::int64_t /*calls*/) {}
+  // Each makes that many calls, and adds up their results. An empty call's result is 1.
+  virtual double empty_calls(std::int64_t calls) = 0;
+  virtual double sum_calls(Values values, std::int64_t calls) = 0;
+  // After each batch of empty calls, off the clock: results that the calls left on a device.
+  virtual double collect() { return 0; }
+
+  // How often the JIT has compiled so far, if there is one.
+  virtual std::optional<std::int64_t> compilations() { return std::nullopt; }
+};
+
+// The loop of a caller in C++. The total is an integer: a double would pass through memory at each
+// call, which takes longer than the call.
+template <typename Call> double add_up(std::int64_t calls, const Call& call) {
+  std::int64_t total = 0;
+  for (; calls > 0; --calls) {
+    total += static_cast<std::int64_t>(call());
+  }
+  return static_cast<double>(total);
+}
+
+// Any other exception makes the row `failed`.
+struct Unavailable : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
+// From a library that stays open. Throws if either is missing.
+void* find_symbol(const char* library, const char* name);
+
+// The whole life of a guest in C++: gives the exit code.
+int run_guest(Bridge& bridge);
+
+// The same for a runtime that has timed its own first call. The session fills `values`, which has
+// room for callcost_largest_size() doubles, or makes its own array if that is null.
+int serve(Bridge& bridge, double first_call_ns, double* values);
+
+} // namespace callcost
+
+// For guests in other languages. `batch` is empty_calls if its size is 0, and otherwise sum_calls
+// on the start of `values`. `compilations` may be null.
+extern "C" std::int64_t callcost_largest_size();
+extern "C" int callcost_serve(const char* runtime, double first_call_ns, double* values,
+                              double (*batch)(std::int64_t size, std::int64_t calls),
+                              std::int64_t (*compilations)());

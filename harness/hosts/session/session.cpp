@@ -1,0 +1,221 @@
+// One load of one boundary: the first call, the warm-up, and then the rounds that callcost planned.
+//
+// The plan is on standard input: the number of series, the size of each and whether it is the plain
+// call, by rising size, and then the sequence, as indices. Each line of the answer opens with a
+// word that says what it holds.
+
+#include "session/batches.hpp"
+
+#include <dlfcn.h>
+
+#include <algorithm>
+#include <cstdio>
+#include <iostream>
+#include <limits>
+#include <memory>
+
+namespace callcost {
+namespace {
+
+constexpr double quiet_ns = 15e6;
+// .NET lets 100 ms pass before it even counts calls towards optimising.
+constexpr double quiet_jit_ns = 130e6;
+constexpr double longest_warm_up_ns = 5e9;
+constexpr double least_gain = 0.9;
+constexpr std::int64_t largest_warm_up_size = 1000;
+constexpr int most_attempts = 3;
+
+struct Plan {
+  std::vector<Batch> lineup;
+  std::vector<std::size_t> sequence;
+};
+
+const Plan& plan() {
+  static const Plan read = [] {
+    Plan given;
+    std::size_t count = 0;
+    std::cin >> count;
+    given.lineup.resize(count);
+    for (auto& batch : given.lineup) {
+      std::cin >> batch.size >> batch.is_plain;
+    }
+    for (std::size_t index = 0; std::cin >> index;) {
+      given.sequence.push_back(index);
+    }
+    return given;
+  }();
+  return read;
+}
+
+void answer(const char* word, std::string text) {
+  std::ranges::replace(text, '\n', ' ');
+  // From a new line, since the runtime may have printed half of one.
+  std::printf("\n%s %s\n", word, text.c_str());
+  static_cast<void>(std::fflush(stdout));
+}
+
+template <typename Number> void answer_number(const char* word, Number number) {
+  answer(word, std::to_string(number));
+}
+
+// Calls until, for a while, neither has the JIT compiled nor has any call got faster.
+bool settle(Bridge& bridge, BatchTimer& timer, std::vector<Batch> batches) {
+  std::erase_if(batches, [](const Batch& batch) {
+    return batch.is_plain || batch.size > largest_warm_up_size;
+  });
+  for (auto& batch : batches) {
+    timer.lengthen(batch);
+  }
+  std::vector<double> best_ns(batches.size(), std::numeric_limits<double>::max());
+  auto compilations = bridge.compilations();
+  const double start_ns = now_ns();
+  for (double changed_ns = start_ns;
+       now_ns() - changed_ns < (compilations ? quiet_jit_ns : quiet_ns);) {
+    if (now_ns() - start_ns > longest_warm_up_ns) {
+      return false;
+    }
+    for (std::size_t index = 0; index < batches.size(); ++index) {
+      // A JIT optimises a method once it has been entered often, and long batches enter it seldom.
+      for (int entry = 0; compilations && entry < 200; ++entry) {
+        timer.time_ns({batches[index].size, false, 2});
+      }
+      if (const double time_ns = timer.time_ns(batches[index]);
+          time_ns < least_gain * best_ns[index]) {
+        best_ns[index] = time_ns;
+        changed_ns = now_ns();
+      }
+    }
+    if (const auto latest = bridge.compilations(); latest != compilations) {
+      compilations = latest;
+      changed_ns = now_ns();
+    }
+  }
+  return true;
+}
+
+void time_rounds(Bridge& bridge, std::span<double> values) {
+  auto lineup = plan().lineup;
+  BatchTimer timer(bridge, values, lineup);
+  const auto at_start = bridge.compilations();
+  const double start_ns = now_ns();
+  for (int attempt = 1;; ++attempt) {
+    // A JIT may meet a new path at any size.
+    for (const auto& batch : lineup) {
+      if (at_start && !batch.is_plain && batch.size <= 100 * largest_warm_up_size) {
+        timer.time_ns({batch.size, false, 1});
+      }
+    }
+    const bool is_settled = settle(bridge, timer, lineup);
+    for (auto& batch : lineup) {
+      timer.lengthen(batch);
+    }
+    const double warm_up_ns = now_ns() - start_ns;
+    const auto before = bridge.compilations().value_or(0);
+    std::string times_ns;
+    for (const auto index : plan().sequence) {
+      times_ns += std::to_string(timer.warm_time_ns(lineup.at(index))) + " ";
+    }
+    const auto while_timed = bridge.compilations().value_or(0) - before;
+    if (while_timed > 0 && is_settled && attempt < most_attempts) {
+      continue;
+    }
+    answer_number("settled", is_settled ? 1 : 0);
+    answer_number("warm_up_ns", warm_up_ns);
+    if (at_start) {
+      answer_number("compilations", before - *at_start);
+      answer_number("compilations_while_timed", while_timed);
+    }
+    std::string calls;
+    for (const auto& batch : lineup) {
+      calls += std::to_string(batch.calls) + " ";
+    }
+    answer("calls", calls);
+    answer("times_ns", times_ns);
+    return;
+  }
+}
+
+template <typename Work> int reporting_errors(const Work& work) {
+  try {
+    work();
+    return 0;
+  } catch (const WrongAnswer& error) {
+    answer("wrong", error.what());
+  } catch (const Unavailable& error) {
+    answer("unavailable", error.what());
+  } catch (const std::exception& error) {
+    answer("failed", error.what());
+  }
+  return 1;
+}
+
+void report_and_time(Bridge& bridge, double first_call_ns, double* values) {
+  answer_number("first_call_ns", first_call_ns);
+  answer("runtime", bridge.runtime());
+  answer("device", bridge.device());
+  const auto size = static_cast<std::size_t>(callcost_largest_size());
+  const auto own = std::make_unique_for_overwrite<double[]>(values == nullptr ? size : 0);
+  if (!plan().sequence.empty()) {
+    time_rounds(bridge, {values == nullptr ? own.get() : values, size});
+  }
+}
+
+struct ForeignBridge : Bridge {
+  [[nodiscard]] std::string runtime() const override { return name; }
+  double empty_calls(std::int64_t calls) override { return batch(0, calls); }
+  double sum_calls(Values values, std::int64_t calls) override {
+    return batch(std::ssize(values), calls);
+  }
+  std::optional<std::int64_t> compilations() override {
+    return count != nullptr ? std::optional(count()) : std::nullopt;
+  }
+
+  const char* name = nullptr;
+  double (*batch)(std::int64_t, std::int64_t) = nullptr;
+  std::int64_t (*count)() = nullptr;
+};
+
+} // namespace
+
+void* find_symbol(const char* library, const char* name) {
+  void* handle = dlopen(library, RTLD_LAZY);
+  void* symbol = handle != nullptr ? dlsym(handle, name) : nullptr;
+  if (symbol == nullptr) {
+    throw std::runtime_error(dlerror());
+  }
+  return symbol;
+}
+
+int serve(Bridge& bridge, double first_call_ns, double* values) {
+  return reporting_errors([&] { report_and_time(bridge, first_call_ns, values); });
+}
+
+int run_guest(Bridge& bridge) {
+  return reporting_errors([&] {
+    now_ns(); // The clock has a first call too.
+    const double start_ns = now_ns();
+    bridge.open();
+    bridge.prepare({}, 1);
+    bridge.empty_calls(1);
+    report_and_time(bridge, now_ns() - start_ns, nullptr);
+  });
+}
+
+} // namespace callcost
+
+std::int64_t callcost_largest_size() {
+  std::int64_t largest = 1;
+  for (const auto& batch : callcost::plan().lineup) {
+    largest = std::max(largest, batch.size);
+  }
+  return largest;
+}
+
+int callcost_serve(const char* runtime, double first_call_ns, double* values,
+                   double (*batch)(std::int64_t, std::int64_t), std::int64_t (*compilations)()) {
+  callcost::ForeignBridge bridge;
+  bridge.name = runtime;
+  bridge.batch = batch;
+  bridge.count = compilations;
+  return callcost::serve(bridge, first_call_ns, values);
+}
