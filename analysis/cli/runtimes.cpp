@@ -93,15 +93,16 @@ public:
       install_missing(needs, &RuntimeNeed::conda, install_from_conda);
       install_missing(needs, &RuntimeNeed::apt, install_from_apt);
     }
-    Table table{{{"name", Align::left}, {"what", Align::left}, {"found in", Align::left}}};
+    Verbatim listing; // A table would wrap the paths.
     std::vector<std::string> missing;
     for (const auto& need : needs) {
-      table.rows.push_back({need.name, need.title, need.home.value_or("missing")});
+      listing.lines.push_back(
+          fmt::format("{:10}  {:38}  {}", need.name, need.title, need.home.value_or("missing")));
       if (!need.home) {
         missing.push_back(need.name);
       }
     }
-    Document document{table};
+    Document document{listing};
     if (!missing.empty() && !install_) {
       document.emplace_back(Paragraph{"`callcost runtimes --install` installs the missing ones."});
     }

@@ -15,7 +15,7 @@ CUDA_ROWS = ["cuda-launch", "cuda-queued", "cuda-graph"]
 def runtime_homes(**options):
     """Where `callcost runtimes` finds each, by name."""
     listing = subprocess.check_output([CALLCOST, "runtimes"], text=True, **options)
-    rows = [re.split(r"\s{2,}", line) for line in listing.splitlines()[1:]]
+    rows = [re.split(r"\s{2,}", line.strip()) for line in listing.splitlines()]
     return {row[0]: None if row[2] == "missing" else row[2] for row in rows if len(row) == 3}
 
 

@@ -4,11 +4,13 @@ cli_suites = [
   'diff',
   'experiment_errors',
   'gates',
+  'host',
   'inspect_binaries',
   'inspect_logs',
   'matrix',
   'on_cpu',
   'rewriting',
+  'runtimes',
   'set_up',
   'shards',
   'slurm',
@@ -39,7 +41,7 @@ foreach suite : cli_suites
 endforeach
 
 # First, since they are the longest. The GPU's lock keeps other tests out of their timings.
-foreach suite : ['audit_on_gpu', 'on_gpu']
+foreach suite : ['audit_on_gpu', 'host_on_gpu', 'on_gpu']
   test(
     suite,
     python,

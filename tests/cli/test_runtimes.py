@@ -12,11 +12,12 @@ import json, pathlib, sys
 with open({log!r}, "a") as log:
     print(json.dumps([pathlib.Path(sys.argv[0]).name, *sys.argv[1:]]), file=log)
 if "--prefix" in sys.argv:
-    home = pathlib.Path(sys.argv[sys.argv.index("--prefix") + 1], "lib/jvm")
-    for name in ["bin/java", "bin/javac", "include/jni.h"]:
+    home = pathlib.Path(sys.argv[sys.argv.index("--prefix") + 1], "lib")
+    for name in ["jvm/bin/java", "jvm/bin/javac", "jvm/include/jni.h", "dotnet/dotnet",
+                 "dotnet/sdk/10.0.1/Roslyn/bincore/csc.dll",
+                 "dotnet/packs/Microsoft.NETCore.App.Ref/10.0.1/ref/net10.0/System.Runtime.dll"]:
         (home / name).parent.mkdir(parents=True, exist_ok=True)
         (home / name).touch()
-    (home / "include/classfile_constants.h").write_text("#define JVM_CLASSFILE_MAJOR_VERSION 66")
 """
 
 
@@ -44,21 +45,21 @@ class Runtimes(CliTest):
         self.assertFalse(self.log.exists())
 
     def test_conda_installs_into_its_own_folder_once_and_spares_apt(self):
-        if runtime_homes(env=self.bare)["jdk22"]:
-            self.skipTest("the system has a new JDK")
         self.provide("mamba", "conda", "apt-get", "sudo")
         for _ in range(2):
-            self.callcost("runtimes", "--install", "jdk", "jdk22", env=self.bare)
+            self.callcost("runtimes", "--install", "jdk", "dotnet", env=self.bare)
         channel = ["--override-channels", "--channel", "conda-forge"]
         prefix = ["--prefix", str(self.own / "conda")]
         self.assertEqual(
-            self.commands(), [["mamba", "create", "--yes", *prefix, *channel, "openjdk>=22"]]
+            self.commands(), [["mamba", "create", "--yes", *prefix, *channel, "dotnet-sdk>=8"]]
         )
 
         # A JDK that is too old still serves JNI.
-        (self.own / "conda/lib/jvm/include/classfile_constants.h").write_text("MAJOR_VERSION 65")
-        homes = runtime_homes(env=self.bare)
-        self.assertEqual((homes["jdk"], homes["jdk22"]), (str(self.own / "conda/lib/jvm"), None))
+        jdk = self.own / "conda/lib/jvm"
+        for version, has_ffm in [(65, False), (66, True)]:
+            (jdk / "include/classfile_constants.h").write_text(f"MAJOR_VERSION {version}\n")
+            homes = runtime_homes(env=self.bare)
+            self.assertEqual((homes["jdk"], homes["jdk22"] == str(jdk)), (str(jdk), has_ffm))
 
     def test_apt_has_its_turn_without_conda_and_what_is_still_missing_is_named(self):
         self.provide("apt-get", "sudo")

@@ -1,6 +1,7 @@
 unit_suites = [
   'code',
   'explanation',
+  'host',
   'judge',
   'log',
   'log_property',
