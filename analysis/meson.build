@@ -31,6 +31,7 @@ subdir('explain')
 subdir('report')
 analysis_dep = declare_dependency(
   link_with: [
+    static_library('page', page_sources, dependencies: base_dep, override_options: ['optimization=1']),
     static_library('report', report_sources, dependencies: base_dep, override_options: apart),
     static_library('explain', explain_sources, dependencies: [base_dep, cuda_headers_dep]),
     static_library('read', read_sources, dependencies: base_dep, override_options: apart),

@@ -10,6 +10,7 @@ from collections import Counter
 from dataclasses import asdict
 
 from common import OUT, ROOT, SetupError, say
+from drawing import asks_for_drawing, provide_matplotlib
 from libraries import provide_libraries
 from programs import Programs, provide_programs
 
@@ -95,6 +96,8 @@ def main(mode: str, arguments: list[str]) -> int:
     with (OUT / "setup.lock").open("w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
         programs = configure(for_tests=mode == "check")
+        if mode != "run" or asks_for_drawing(arguments):
+            provide_matplotlib()
         if mode == "run":
             build(programs, "program")
         elif "--list" not in arguments:

@@ -47,6 +47,19 @@ void warn_of_staleness(const Target& target, Audit& audit) {
   }
 }
 
+// A result that is shared should not name the folders of the machine that made it.
+void make_places_relative(Kernel& kernel) {
+  const auto make_relative = [](auto& place) {
+    if (place.file && place.file->starts_with('/')) {
+      place.file = proximate(Path(*place.file));
+    }
+  };
+  if (kernel.code) {
+    std::ranges::for_each(kernel.code->calls, make_relative);
+    std::ranges::for_each(kernel.code->spills, make_relative);
+  }
+}
+
 std::optional<Device> device_for_timing(Audit& audit) {
   const auto census = list_devices(default_harness());
   if (census.is_broken) {
@@ -125,6 +138,7 @@ public:
       for (auto& row : build.kernels) {
         row.occupancy = theoretical_occupancy(audit.arch, row.kernel.resources,
                                               block_.value_or(Launch::usual_block_size));
+        make_places_relative(row.kernel);
       }
     }
     mark_code_changes(audit);

@@ -15,7 +15,11 @@ void progress(const std::string& message);
 
 void print(std::string_view text);
 
-// The --json option that every command with a result takes.
+// For the option that names a page or a chart; "-" is standard output. Call before the work.
+void check_drawing(const std::string& option, const std::string& path);
+void write_drawing(const std::string& path, std::string_view drawing);
+
+// The --json and --html options that every command with a result takes.
 class ResultOutput {
 public:
   // A command's own options, followed by these.
@@ -24,14 +28,19 @@ public:
   void check() const;
   // Keeps a partial result in the file, if there is one.
   void checkpoint(std::string_view json) const;
-  // Saves the JSON and prints the text; with "--json -", prints the JSON alone.
+  // Saves the JSON and prints the text, then draws the page from that JSON, as `report` would.
+  // What goes to "-" is printed in place of the text.
   void deliver(std::string_view json, std::string_view text) const;
 
-  [[nodiscard]] bool wants_json() const { return !path_.empty(); }
-  [[nodiscard]] bool wants_text() const { return path_ != "-"; }
+  [[nodiscard]] bool wants_json() const { return !path_.empty() || !page_.empty(); }
+  [[nodiscard]] bool wants_text() const { return path_ != "-" && page_ != "-"; }
 
 private:
+  [[nodiscard]] bool saves_json() const { return !path_.empty() && path_ != "-"; }
+  void deliver_page(std::string_view json) const;
+
   std::string path_;
+  std::string page_;
 };
 
 } // namespace callcost

@@ -4,11 +4,13 @@ running_dep = declare_dependency(
     'running',
     files(
       'console.cpp',
+      'drawing.cpp',
       'meson_folder.cpp',
       'run/bench_options.cpp',
       'run/contests.cpp',
       'run/cpu_rows.cpp',
       'run/examine.cpp',
+      'run/excerpts.cpp',
       'run/explanation.cpp',
       'run/knobs.cpp',
       'run/matrix.cpp',

@@ -1,15 +1,13 @@
 #include "cli/report.hpp"
 
 #include "cli/console.hpp"
+#include "cli/drawing.hpp"
+#include "cli/run/excerpts.hpp"
 #include "cli/viewers.hpp"
 #include "model/names.hpp"
-#include "model/products.hpp"
-#include "model/run_result.hpp"
-#include "read/call_marks.hpp"
-#include "read/code.hpp"
+#include "report/page/code_view.hpp"
 #include "report/sass_document.hpp"
 #include "report/text.hpp"
-#include "system/files.hpp"
 
 #include <fmt/core.h>
 
@@ -18,7 +16,7 @@
 namespace callcost {
 namespace {
 
-MarkedCode marked_code(const RunResult& result, const std::string& name) {
+const Variant& named_variant(const RunResult& result, const std::string& name) {
   const auto* variant = find_named(result.variants, name);
   if (variant == nullptr) {
     std::vector<std::string> names;
@@ -26,69 +24,127 @@ MarkedCode marked_code(const RunResult& result, const std::string& name) {
     throw bad_input("the result has no variant " + name,
                     fmt::format("Did you mean {}?", listed(nearest_names(name, names), "or")));
   }
-  if (!variant->cubin || !variant->kernel.code) {
-    throw bad_input(name + " has no machine code", variant->reason.value_or(""));
+  return *variant;
+}
+
+Excerpt named_excerpt(const RunResult& result, const std::string& name) {
+  for (const auto& group : result.groups) {
+    const auto kept = std::ranges::find(group.excerpts, name, &Excerpt::variant);
+    if (kept != group.excerpts.end()) {
+      return *kept;
+    }
   }
-  const Path file = *variant->cubin;
-  const std::string remedy = "Stand where the run was made, or make it again; --no-gpu will do.";
-  if (!exists(file)) {
-    throw bad_input(fmt::format("the cubin of {}, {}, is not here", name, file.string()), remedy);
+  return excerpt_of(named_variant(result, name));
+}
+
+// The first, for an empty name.
+const Chart& named_chart(const Page& page, const std::string& name, const std::string& origin) {
+  std::vector<std::string> names;
+  for (const auto& block : page.body) {
+    if (const auto* chart = std::get_if<Chart>(&block)) {
+      if (name.empty() || chart->name == name) {
+        return *chart;
+      }
+      names.push_back(chart->name);
+    }
   }
-  const auto bytes = read_file(file);
-  const auto cubin = parse_cubin(bytes);
-  const auto listing = parse_listing(read_file(file.parent_path() / listing_file));
-  const auto& symbol = variant->kernel.symbol;
-  if (listing.find(symbol) == nullptr ||
-      read_code(cubin, listing, symbol).hash != variant->kernel.code->hash) {
-    throw bad_input(file.string() + " now holds other code than the result describes", remedy);
-  }
-  return {name, mark_calls(cubin, listing, symbol)};
+  throw bad_input(fmt::format("{} has no chart {}", origin, name),
+                  names.empty() ? "Leave --svg out." : "Its charts are " + listed(names) + ".");
 }
 
 class Report : public Command {
 public:
   std::vector<Option> options() override {
-    return {{"RESULT", "", &files_, "Results that --json saved", true},
-            {"--sass", "A B", &pair_, "Two variants' machine code, side by side", false, 2}};
+    return {
+        {"RESULT", "", &files_, "Results that --json saved", true},
+        {"--html", "FILE", &html_, "Write one self-contained page, in place of the text"},
+        {"--svg", "FILE", &svg_, "Write one of the page's charts, in place of the text"},
+        {"--chart", "NAME", &chart_, "Which chart, as in ratios/ecef-f32; by default the first"},
+        {"--sass", "A B", &pair_, "Two variants' machine code, side by side", false, 2}};
   }
 
   ExitCode run() override {
+    check_options();
+    if (html_.empty() && svg_.empty()) {
+      Document document;
+      for (const auto& file : files_) {
+        std::ranges::move(text_of({read_file(file), file}), std::back_inserter(document));
+      }
+      print(render_text(document));
+      return ExitCode::done;
+    }
+    std::vector<Page> pages;
+    pages.reserve(files_.size());
+    for (const auto& file : files_) {
+      pages.push_back(page_of({read_file(file), file}));
+    }
+    if (!svg_.empty()) {
+      write_drawing(svg_, draw_svg(named_chart(pages[0], chart_, files_[0]), pages[0].subtitle));
+    }
+    if (!html_.empty()) {
+      write_drawing(html_, draw_html(pages));
+    }
+    return ExitCode::done;
+  }
+
+private:
+  void check_options() const {
     if (!pair_.empty() && (pair_.size() != 2 || files_.size() != 1)) {
       throw bad_input(
           "--sass takes two variants of one result",
           "For example: callcost report result.json --sass ecef-f32/inline ecef-f32/rdc");
     }
-    Document document;
-    for (const auto& file : files_) {
-      std::ranges::move(show({read_file(file), file}), std::back_inserter(document));
+    if (svg_.empty() ? !chart_.empty() : files_.size() != 1 || svg_ == html_) {
+      throw bad_input(
+          "--svg writes one chart of one result to a file of its own, and --chart says which",
+          "For example: callcost report result.json --svg a.svg --chart ratios/ecef-f32");
     }
-    print(render_text(document));
-    return ExitCode::done;
+    check_drawing("--html", html_);
+    check_drawing("--svg", svg_);
   }
 
-private:
-  [[nodiscard]] Document show(const SavedResult& saved) const {
-    if (pair_.empty()) {
-      return text_of_result(saved);
-    }
+  [[nodiscard]] static RunResult run_in(const SavedResult& saved) {
     if (saved.command != "run") {
       throw bad_input(fmt::format("{} is a result of `callcost {}`", saved.origin, saved.command),
                       "--sass needs a result of `callcost run`.");
     }
-    const auto result = parse_run_result(saved);
-    return sass_document(marked_code(result, pair_[0]), marked_code(result, pair_[1]));
+    return parse_run_result(saved);
+  }
+
+  [[nodiscard]] Document text_of(const SavedResult& saved) const {
+    if (pair_.empty()) {
+      return text_of_result(saved);
+    }
+    const auto result = run_in(saved);
+    return sass_document(marked_code_of(named_variant(result, pair_[0])),
+                         marked_code_of(named_variant(result, pair_[1])));
+  }
+
+  [[nodiscard]] Page page_of(const SavedResult& saved) const {
+    if (pair_.empty()) {
+      return page_of_result(saved);
+    }
+    const auto result = run_in(saved);
+    Page page{"Source and SASS", fmt::format("{} and {}.", pair_[0], pair_[1])};
+    page.body = {code_view({named_excerpt(result, pair_[0]), named_excerpt(result, pair_[1])})};
+    return page;
   }
 
   std::vector<std::string> files_;
   std::vector<std::string> pair_;
+  std::string html_;
+  std::string svg_;
+  std::string chart_;
 };
 
 } // namespace
 
 CommandEntry report_command() {
   return {"report",
-          "Show saved results again",
-          {"report result.json", "report result.json --sass ecef-f32/inline ecef-f32/rdc"},
+          "Show saved results again, as text or as a page",
+          {"report result.json", "report run.json host.json --html report.html",
+           "report result.json --svg cost.svg --chart ratios/ecef-f32",
+           "report result.json --sass ecef-f32/inline ecef-f32/rdc"},
           std::make_unique<Report>()};
 }
 

@@ -6,6 +6,7 @@
 #include "cli/run/bench_options.hpp"
 #include "cli/run/cpu_rows.hpp"
 #include "cli/run/examine.hpp"
+#include "cli/run/excerpts.hpp"
 #include "cli/run/exit_code.hpp"
 #include "cli/run/explanation.hpp"
 #include "cli/run/variant_choice.hpp"
@@ -83,6 +84,7 @@ public:
     matrix.build(products_of(manifest, device.has_value()));
     auto result = examine_all(manifest, settings, matrix.paths());
     result.shard = cluster_.confirmed(shard, settings);
+    keep_excerpts(result);
     result.device = device;
     result.cold_l2 = job_settings.cold_l2;
     if (device && !profiled_.empty()) {

@@ -4,8 +4,11 @@
 #include "report/audit_document.hpp"
 #include "report/calibration_document.hpp"
 #include "report/host_document.hpp"
+#include "report/page/pages.hpp"
 #include "report/phases_document.hpp"
 #include "report/run_document.hpp"
+#include "report/saved_kernels.hpp"
+#include "system/process.hpp"
 
 #include <fmt/core.h>
 
@@ -16,18 +19,33 @@ namespace {
 
 struct Viewer {
   Document (*text)(const SavedResult&);
+  Page (*page)(const SavedResult&);
 };
 
 // By the command that saved the result.
 const Viewer& viewer_of(const SavedResult& result) {
   static const std::map<std::string, Viewer> all{
-      {"run", {[](const auto& saved) { return run_document(parse_run_result(saved), true); }}},
+      {"run",
+       {[](const auto& saved) { return run_document(parse_run_result(saved), true); },
+        [](const auto& saved) { return run_page(parse_run_result(saved)); }}},
       {"audit",
-       {[](const auto& saved) { return audit_document(parse_audit(saved), false, true); }}},
-      {"host", {[](const auto& saved) { return host_document(parse_host_result(saved), true); }}},
+       {[](const auto& saved) { return audit_document(parse_audit(saved), false, true); },
+        [](const auto& saved) { return audit_page(parse_audit(saved)); }}},
       {"calibrate",
-       {[](const auto& saved) { return calibration_document(parse_calibration(saved), true); }}},
-      {"phases", {[](const auto& saved) { return phases_document(parse_phases(saved), true); }}},
+       {[](const auto& saved) { return calibration_document(parse_calibration(saved), true); },
+        [](const auto& saved) { return calibration_page(parse_calibration(saved)); }}},
+      {"inspect",
+       {[](const auto& saved) { return inspection_document(SavedInspection(saved).whole()); },
+        [](const auto& saved) { return inspection_page(SavedInspection(saved).whole()); }}},
+      {"diff",
+       {[](const auto& saved) { return comparison_document(SavedComparison(saved).whole()); },
+        [](const auto& saved) { return comparison_page(SavedComparison(saved).whole()); }}},
+      {"host",
+       {[](const auto& saved) { return host_document(parse_host_result(saved), true); },
+        [](const auto& saved) { return host_page(parse_host_result(saved)); }}},
+      {"phases",
+       {[](const auto& saved) { return phases_document(parse_phases(saved), true); },
+        [](const auto& saved) { return phases_page(parse_phases(saved)); }}},
   };
   if (!all.contains(result.command)) {
     throw bad_input(
@@ -41,5 +59,15 @@ const Viewer& viewer_of(const SavedResult& result) {
 } // namespace
 
 Document text_of_result(const SavedResult& saved) { return viewer_of(saved).text(saved); }
+
+Page page_of_result(const SavedResult& saved) {
+  auto page = viewer_of(saved).page(saved);
+  if (const auto& invocation = saved.invocation) {
+    page.environment.emplace_back("System", invocation->system);
+    page.command = "callcost " + quoted_command(invocation->arguments);
+  }
+  page.environment.emplace_back("callcost", saved.release);
+  return page;
+}
 
 } // namespace callcost

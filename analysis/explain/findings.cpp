@@ -13,11 +13,6 @@ namespace {
 using Sentences = std::vector<std::string>;
 using Variants = std::vector<const Variant*>;
 
-// With digits enough to tell it from 1.
-std::string spell_times(double ratio) {
-  return fmt::format("{:.{}f}x", ratio, std::abs(ratio - 1) < 0.1 ? 3 : ratio < 10 ? 2 : 0);
-}
-
 Variants where(const RunResult& result, auto test) {
   Variants found;
   for (const auto& variant : result.variants) {
@@ -222,6 +217,10 @@ Sentences findings_on_one_target(const RunResult& result) {
 }
 
 } // namespace
+
+std::string spell_times(double ratio) {
+  return fmt::format("{:.{}f}x", ratio, std::abs(ratio - 1) < 0.1 ? 3 : ratio < 10 ? 2 : 0);
+}
 
 std::string label_of(const Variant& variant) {
   return variant.name.substr(variant.name.find('/') + 1);

@@ -8,6 +8,7 @@ explain_sources = files(
   'findings.cpp',
   'host_findings.cpp',
   'kept_calls.cpp',
+  'headline.cpp',
   'measure.cpp',
   'merging.cpp',
   'occupancy.cpp',

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "model/excerpt.hpp"
 #include "model/job.hpp"
 #include "model/kernel.hpp"
 #include "model/saved_result.hpp"
@@ -73,6 +74,13 @@ struct Variant : Row {
   // Only in a merged result.
   std::optional<int> shard;
   std::optional<Device> device;
+
+  // Null where none is measurably faster.
+  [[nodiscard]] const Remedy* best_remedy() const {
+    const bool helps =
+        !remedies.empty() && remedies[0].ratio && remedies[0].ratio->verdict == Verdict::faster;
+    return helps ? remedies.data() : nullptr;
+  }
 };
 
 struct GroupSummary {
@@ -86,6 +94,7 @@ struct GroupSummary {
   std::string target = "cuda";
   // Timed beside the variants, and no rows themselves: the baseline's second copy, and the limit.
   std::vector<Series> companions;
+  std::vector<Excerpt> excerpts; // of some of its variants
 };
 
 struct RunResult {

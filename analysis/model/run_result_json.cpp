@@ -1,4 +1,5 @@
 #include "model/device_json.hpp"
+#include "model/excerpt_json.hpp"
 #include "model/kernel_json.hpp"
 #include "model/run_result.hpp"
 #include "model/timing_json.hpp"
@@ -162,6 +163,7 @@ void write_result(Json& json, const RunResult& result) {
     auto& entry = json["groups"].emplace_back();
     group_fields(group, Writer{entry});
     entry["target"] = group.target;
+    entry["excerpts"] = group.excerpts;
     entry["companions"] = Json::array();
     for (const auto& series : group.companions) {
       entry["companions"].push_back({{"name", series.name}, {"samples_ns", series.samples_ns}});
@@ -181,6 +183,7 @@ RunResult read_result(const Json& json) {
   for (const auto& entry : json.at("groups")) {
     auto& group = result.groups.emplace_back();
     group_fields(group, Reader{entry});
+    read_optional(entry, "excerpts", group.excerpts);
     read_optional(entry, "target", group.target);
     for (const auto& series : entry.at("companions")) {
       group.companions.push_back(

@@ -57,7 +57,8 @@ std::vector<MarkedLine> mark_calls(const Cubin& cubin, const Listing& listing,
     const std::size_t first = lines.size();
     for (std::size_t index = 0; index < function->instructions.size(); ++index) {
       const auto& instruction = function->instructions[index];
-      lines.push_back({mark_of(instruction.stack_use), instruction.opcode, instruction.text()});
+      lines.push_back({mark_of(instruction.stack_use), instruction.opcode, instruction.text(),
+                       instruction.file, instruction.line.value_or(0)});
       if (instruction.operands.starts_with("R1, R1,")) {
         lines.back().mark = "set-up";
       } else if (instruction.mnemonic() == "RET") {

@@ -17,7 +17,9 @@ std::string seconds_cell(std::optional<double> seconds) {
   return seconds ? fmt::format("{:.1f} s", *seconds) : "";
 }
 
-std::string opening(const Audit& audit, bool is_recorded) {
+} // namespace
+
+std::string audit_opening(const Audit& audit, bool is_recorded) {
   auto text = fmt::format("{} for {}{}. ", audit.target, audit.arch,
                           audit.against ? ", against " + *audit.against : "");
   text += audit.device
@@ -130,7 +132,7 @@ void add_advice(const Audit& audit, Document& document) {
   }
 }
 
-std::string comparison(const Audit& audit) {
+std::string audit_comparison(const Audit& audit) {
   const auto& build = audit.builds.back();
   std::set<std::string> names;
   for (const auto& row : build.kernels) {
@@ -152,17 +154,16 @@ std::string comparison(const Audit& audit) {
                 "on a machine with a GPU.");
 }
 
-} // namespace
-
 Document audit_document(const Audit& audit, bool shows_all, bool is_recorded) {
-  Document document{Paragraph{opening(audit, is_recorded)}};
+  Document document{Paragraph{audit_opening(audit, is_recorded)}};
   if (!audit.warnings.empty()) {
     document.emplace_back(List{audit.warnings});
   }
   add_builds(audit, document);
   add_kernels(audit, shows_all, document);
   if (audit.against) {
-    document.insert(document.end(), {Heading{"Did it change?"}, Paragraph{comparison(audit)}});
+    document.insert(document.end(),
+                    {Heading{"Did it change?"}, Paragraph{audit_comparison(audit)}});
   } else {
     add_advice(audit, document);
   }

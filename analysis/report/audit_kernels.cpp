@@ -18,9 +18,7 @@ constexpr std::size_t most_calls = 12;
 
 std::string function_cell(const std::string& name) { return short_name(without_signature(name)); }
 
-using Rows = std::vector<std::pair<const AuditedBuild*, const AuditedKernel*>>;
-
-void add_calls(const Rows& rows, bool shows_all, Document& document) {
+void add_calls(const KernelBuilds& rows, bool shows_all, Document& document) {
   std::map<std::tuple<std::string, Figure, std::string>, Cells> builds_by_call;
   Cells all;
   for (const auto& [build, row] : rows) {
@@ -56,7 +54,8 @@ void add_calls(const Rows& rows, bool shows_all, Document& document) {
   }
 }
 
-void add_kernel(const std::string& name, const Rows& rows, bool shows_all, Document& document) {
+void add_kernel(const std::string& name, const KernelBuilds& rows, bool shows_all,
+                Document& document) {
   Table figures{{{"build", Align::left},
                  {"registers"},
                  {"set by", Align::left},
@@ -71,16 +70,12 @@ void add_kernel(const std::string& name, const Rows& rows, bool shows_all, Docum
   for (const auto& [build, row] : rows) {
     const auto& [kernel, occupancy, change, launches, timing, ratio] = *row;
     const auto setter = kernel.code ? kernel.code->registers_set_by.value_or("?") : "?";
-    figures.rows.push_back({build->name, figure_cell(kernel.resources.registers),
-                            setter == name ? "itself" : function_cell(setter),
-                            figure_cell(kernel.resources.stack_bytes),
-                            spills_cell(kernel.resources),
-                            figure_cell(kernel.resources.own_shared_bytes()),
-                            occupancy_cell(occupancy), figure_cell(own_calls(kernel)),
-                            change == CodeChange::same      ? "same"
-                            : change == CodeChange::changed ? "changed"
-                            : change == CodeChange::added   ? "new"
-                                                            : ""});
+    figures.rows.push_back(
+        {build->name, figure_cell(kernel.resources.registers),
+         setter == name ? "itself" : function_cell(setter),
+         figure_cell(kernel.resources.stack_bytes), spills_cell(kernel.resources),
+         figure_cell(kernel.resources.own_shared_bytes()), occupancy_cell(occupancy),
+         figure_cell(own_calls(kernel)), change_word(change)});
     if (timing) {
       add_time_cells(timing, ratio,
                      times.rows.emplace_back(Cells{build->name, figure_cell(launches)}));
@@ -121,20 +116,28 @@ Table without_empty_columns(Table table) {
   return table;
 }
 
-void add_kernels(const Audit& audit, bool shows_all, Document& document) {
-  std::map<std::string, Rows> by_name;
+std::string change_word(CodeChange change) {
+  return std::array{"", "same", "changed", "new"}.at(static_cast<std::size_t>(change));
+}
+
+std::vector<std::pair<std::string, KernelBuilds>> kernels_by_weight(const Audit& audit) {
+  std::map<std::string, KernelBuilds> by_name;
   for (const auto& build : audit.builds) {
     for (const auto& row : build.kernels) {
       by_name[row.kernel.name].emplace_back(&build, &row);
     }
   }
-  std::vector<std::pair<std::string, Rows>> kernels(by_name.begin(), by_name.end());
-  // Between two builds, what changed comes first. Then what takes the time, then what has calls.
+  std::vector<std::pair<std::string, KernelBuilds>> kernels(by_name.begin(), by_name.end());
   std::ranges::stable_sort(kernels, std::greater(), [&](const auto& kernel) {
     const auto& first = *kernel.second.front().second;
     return std::tuple(audit.against && kernel.second.back().second->code_change != CodeChange::same,
                       first.timing ? first.timing->time_ns : 0, own_calls(first.kernel));
   });
+  return kernels;
+}
+
+void add_kernels(const Audit& audit, bool shows_all, Document& document) {
+  const auto kernels = kernels_by_weight(audit);
   const auto shown = shows_all ? kernels.size() : std::min(kernels.size(), most_kernels);
   for (std::size_t index = 0; index < shown; ++index) {
     add_kernel(kernels[index].first, kernels[index].second, shows_all, document);

@@ -9,6 +9,14 @@ namespace callcost {
 
 using Cells = std::vector<std::string>;
 
+using KernelBuilds = std::vector<std::pair<const AuditedBuild*, const AuditedKernel*>>;
+
+// Each kernel by its name. Between two builds, what changed comes first. Then what takes the time,
+// then what has calls.
+std::vector<std::pair<std::string, KernelBuilds>> kernels_by_weight(const Audit& audit);
+
+std::string change_word(CodeChange change);
+
 void add_kernels(const Audit& audit, bool shows_all, Document& document);
 
 // Four: the time, the ratio, its interval and the verdict.

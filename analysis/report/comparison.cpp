@@ -64,51 +64,15 @@ std::string callees_only_in(const Entry& side, const Entry& other) {
   return text;
 }
 
-std::string code_change(const Pair& pair) {
-  if (!pair.matched() || !pair.before->kernel.code || !pair.after->kernel.code ||
-      pair.before->kernel.code->hash == pair.after->kernel.code->hash) {
-    return "";
-  }
-  auto text =
-      fmt::format("other machine code, {} → {} instructions",
-                  pair.before->kernel.code->instructions, pair.after->kernel.code->instructions);
-  const auto gained = callees_only_in(*pair.after, *pair.before);
-  const auto lost = callees_only_in(*pair.before, *pair.after);
-  return text + (gained.empty() ? "" : "; now calls " + gained) +
-         (lost.empty() ? "" : "; no longer calls " + lost);
-}
-
-// A column that is unknown in every row says nothing.
-void drop_unknown_columns(Table& table) {
-  for (auto column = std::ssize(table.columns); column-- > 1;) {
-    if (std::ranges::all_of(table.rows,
-                            [&](const auto& row) { return row.begin()[column] == "?"; })) {
-      table.columns.erase(table.columns.begin() + column);
-      for (auto& row : table.rows) {
-        row.erase(row.begin() + column);
-      }
-    }
-  }
-}
-
 void add_section(Document& document, const Comparison& comparison, Pair::Status status,
                  const char* heading) {
-  const auto columns = aspects();
-  Table table{{{"kernel", Align::left}, {"arch", Align::left}}};
-  for (const auto& aspect : columns) {
-    table.columns.push_back({aspect.title});
-  }
-  table.columns.push_back({"time"});
+  Table table{change_columns()};
   List remarks;
   for (const auto& pair : comparison.diff.pairs) {
     if (pair.status != status || (comparison.most != 0 && table.rows.size() == comparison.most)) {
       continue;
     }
-    std::vector row{title_of(pair.latest()), pair.latest().kernel.arch.value_or("?")};
-    for (const auto& aspect : columns) {
-      row.push_back(change_cell(aspect, pair));
-    }
-    row.push_back(time_cell(pair));
+    auto row = change_row(pair);
     if (const auto change = code_change(pair); !change.empty()) {
       remarks.items.push_back(fmt::format("{} on {}: {}", row[0], row[1], change));
     }
@@ -142,6 +106,56 @@ std::vector<std::string> fields_of(const Entry* entry) {
 
 } // namespace
 
+std::string code_change(const Pair& pair) {
+  if (!pair.matched() || !pair.before->kernel.code || !pair.after->kernel.code ||
+      pair.before->kernel.code->hash == pair.after->kernel.code->hash) {
+    return "";
+  }
+  auto text =
+      fmt::format("other machine code, {} → {} instructions",
+                  pair.before->kernel.code->instructions, pair.after->kernel.code->instructions);
+  const auto gained = callees_only_in(*pair.after, *pair.before);
+  const auto lost = callees_only_in(*pair.before, *pair.after);
+  return text + (gained.empty() ? "" : "; now calls " + gained) +
+         (lost.empty() ? "" : "; no longer calls " + lost);
+}
+
+void drop_unknown_columns(Table& table) {
+  for (auto column = std::ssize(table.columns); column-- > 1;) {
+    if (std::ranges::all_of(table.rows,
+                            [&](const auto& row) { return row.begin()[column] == "?"; })) {
+      table.columns.erase(table.columns.begin() + column);
+      for (auto& row : table.rows) {
+        row.erase(row.begin() + column);
+      }
+    }
+  }
+}
+
+std::vector<Column> change_columns() {
+  std::vector<Column> columns{{"kernel", Align::left}, {"arch", Align::left}};
+  for (const auto& aspect : aspects()) {
+    columns.push_back({aspect.title});
+  }
+  columns.push_back({"time"});
+  return columns;
+}
+
+std::vector<std::string> change_row(const Pair& pair) {
+  std::vector row{title_of(pair.latest()), pair.latest().kernel.arch.value_or("?")};
+  for (const auto& aspect : aspects()) {
+    row.push_back(change_cell(aspect, pair));
+  }
+  row.push_back(time_cell(pair));
+  return row;
+}
+
+std::string count_changes(const Diff& diff) {
+  return fmt::format("{} changed, {} appeared, {} disappeared, {} with no change in what was read.",
+                     counted(diff.count(changed), "kernel"), diff.count(appeared),
+                     diff.count(disappeared), diff.count(unchanged));
+}
+
 std::string status_word(Pair::Status status) {
   return std::array{"changed", "appeared", "disappeared", "unchanged"}.at(
       static_cast<std::size_t>(status));
@@ -162,10 +176,8 @@ std::string describe_change(const Pair& pair) {
 
 Document comparison_document(const Comparison& comparison) {
   const auto& diff = comparison.diff;
-  Document document{Paragraph{fmt::format(
-      "From {} to {}: {} changed, {} appeared, {} disappeared, {} with no change in what was read.",
-      diff.before.origin, diff.after.origin, counted(diff.count(changed), "kernel"),
-      diff.count(appeared), diff.count(disappeared), diff.count(unchanged))}};
+  Document document{Paragraph{fmt::format("From {} to {}: {}", diff.before.origin,
+                                          diff.after.origin, count_changes(diff))}};
   add_section(document, comparison, changed, "Changed");
   add_section(document, comparison, appeared, "Appeared");
   add_section(document, comparison, disappeared, "Disappeared");

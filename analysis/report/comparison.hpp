@@ -19,6 +19,13 @@ std::string describe_change(const Pair& pair);
 
 Document comparison_document(const Comparison& comparison);
 
+// Its parts.
+std::string count_changes(const Diff& diff);
+std::vector<Column> change_columns();
+std::vector<std::string> change_row(const Pair& pair);
+std::string code_change(const Pair& pair); // empty unless the machine code differs
+void drop_unknown_columns(Table& table);
+
 // Every kernel, with bare figures and whole names, for CSV.
 Table comparison_table(const Comparison& comparison);
 

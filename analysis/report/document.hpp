@@ -1,5 +1,8 @@
 #pragma once
 
+#include "model/excerpt.hpp"
+#include "report/chart.hpp"
+
 #include <string>
 #include <variant>
 #include <vector>
@@ -9,7 +12,10 @@ namespace callcost {
 // What a command has to say, before any output format. All its strings are plain text.
 
 struct Heading {
+  // On a page, the block after a `folded` heading opens on request.
+  enum class Rank { section, minor, folded };
   std::string text;
+  Rank rank = Rank::section;
 };
 
 struct Paragraph {
@@ -37,7 +43,31 @@ struct Table {
   std::vector<std::vector<std::string>> rows;
 };
 
-using Block = std::variant<Heading, Paragraph, List, Verbatim, Table>;
+// Source lines beside the machine code of several variants.
+struct CodeView {
+  struct Line {
+    QuotedLine source;
+    std::vector<std::int64_t> instructions; // that it became, in each pane
+  };
+  struct Pane {
+    std::string name;
+    std::string summary;
+    std::vector<CodeRun> runs; // their `source` is an index among `lines`
+  };
+  std::vector<Line> lines;
+  std::vector<Pane> panes;
+  std::string legend;
+};
+
+using Block = std::variant<Heading, Paragraph, List, Verbatim, Table, Chart, CodeView>;
 using Document = std::vector<Block>;
+
+// Only a page shows these. The other formats skip them.
+template <typename Part>
+concept Picture = std::is_same_v<Part, Chart> || std::is_same_v<Part, CodeView>;
+
+inline bool is_picture(const Block& block) {
+  return std::visit([]<typename Part>(const Part&) { return Picture<Part>; }, block);
+}
 
 } // namespace callcost

@@ -1,6 +1,6 @@
-#include "explain/findings.hpp"
+#include "report/explanation_document.hpp"
+
 #include "report/quantities.hpp"
-#include "report/run_document.hpp"
 
 #include <fmt/core.h>
 
@@ -26,37 +26,58 @@ std::string outcome_of(const Remedy& remedy) {
 }
 
 std::string remedies_of(const Variant& variant) {
-  const auto* best = variant.remedies.empty() ? nullptr : variant.remedies.data();
-  const bool is_timed = best != nullptr && best->ratio;
-  auto text =
-      fmt::format("{}: {}", variant.name,
-                  !is_timed                                 ? "No remedy could be timed."
-                  : best->ratio->verdict == Verdict::faster ? best->advice
-                                                            : "No remedy is measurably faster.");
+  auto text = fmt::format("{}: {}", variant.name, best_advice(variant));
   for (const auto& remedy : variant.remedies) {
-    text += (&remedy == best ? " " : ", ") + outcome_of(remedy);
+    text += (&remedy == variant.remedies.data() ? " " : ", ") + outcome_of(remedy);
   }
   return text;
 }
 
 } // namespace
 
+Table cause_table() {
+  return {{{"variant", Align::left},
+           {"ratio"},
+           {"occupancy"},
+           {"call"},
+           {"codegen"},
+           {"unexplained"},
+           {"each within"}}};
+}
+
+std::vector<std::string> cause_row(const Variant& variant) {
+  const auto& cause = *variant.cause;
+  return {variant.name,
+          spell_ratio(*variant.ratio),
+          percent(cause.occupancy),
+          percent(cause.call),
+          percent(cause.codegen),
+          percent(cause.unexplained),
+          cause.margin ? "±" + percent(std::ceil(100 * *cause.margin) / 100) : "?"};
+}
+
+std::string best_advice(const Variant& variant) {
+  const bool is_timed = !variant.remedies.empty() && variant.remedies[0].ratio;
+  return variant.best_remedy() != nullptr ? variant.best_remedy()->advice
+         : is_timed                       ? "No remedy is measurably faster."
+                                          : "No remedy could be timed.";
+}
+
+Paragraph cause_legend() {
+  return {
+      "occupancy: the baseline's code with the variant's number of warps. codegen: the callee "
+      "inlined, but hidden from the optimiser and built with the variant's flags. call: on top of "
+      "that, an empty call that saves the registers that the real one does. A negative share is a "
+      "control that ran faster; a negative rest means that the controls together cost more than "
+      "the variant. ?: no control could settle it. Launch geometry has no share of its own."};
+}
+
 void add_explanations(Document& document, const RunResult& result) {
-  Table causes{{{"variant", Align::left},
-                {"ratio"},
-                {"occupancy"},
-                {"call"},
-                {"codegen"},
-                {"unexplained"},
-                {"each within"}}};
+  auto causes = cause_table();
   List remedies;
   for (const auto& variant : result.variants) {
     if (variant.cause && variant.ratio) {
-      const auto& cause = *variant.cause;
-      causes.rows.push_back(
-          {variant.name, spell_ratio(*variant.ratio), percent(cause.occupancy), percent(cause.call),
-           percent(cause.codegen), percent(cause.unexplained),
-           cause.margin ? "±" + percent(std::ceil(100 * *cause.margin) / 100) : "?"});
+      causes.rows.push_back(cause_row(variant));
       remedies.items.push_back(remedies_of(variant));
     }
   }
@@ -65,14 +86,7 @@ void add_explanations(Document& document, const RunResult& result) {
   }
   document.emplace_back(Heading{"Why: each slower variant's overhead, split by timed controls"});
   document.emplace_back(causes);
-  document.emplace_back(Paragraph{
-      "occupancy: the baseline's code with the variant's number of warps. codegen: the callee "
-      "inlined, but hidden from the optimiser and built with the variant's flags. call: on top of "
-      "that, an empty "
-      "call that saves the registers that the real one does. A negative share is a control that "
-      "ran faster; "
-      "a negative rest means that the controls together cost more than the variant. ?: no "
-      "control could settle it. Launch geometry has no share of its own."});
+  document.emplace_back(cause_legend());
   document.emplace_back(
       Heading{"What gets it back: the best change, then each one's time against the variant's"});
   document.emplace_back(remedies);

@@ -23,14 +23,6 @@ std::string three_digits(double value) {
                                                    : 0);
 }
 
-std::string short_time(const std::optional<double>& time_ns) {
-  if (!time_ns) {
-    return "-";
-  }
-  const double unit_ns = *time_ns >= 1e9 ? 1e9 : *time_ns >= 1e6 ? 1e6 : *time_ns >= 1e3 ? 1e3 : 1;
-  return three_digits(*time_ns / unit_ns) + " " + time_unit(*time_ns);
-}
-
 std::string spell_spread(const Timing& timing) {
   return fmt::format("±{:.0f}%", std::ceil(100 * std::max(timing.high_ns / timing.time_ns - 1,
                                                           1 - timing.low_ns / timing.time_ns)));
@@ -52,9 +44,9 @@ Table costs_table(const HostResult& result) {
       table.rows.push_back({row.name, status, "", "", "", "", ""});
       continue;
     }
-    table.rows.push_back({row.name, short_time(row.empty_call->timing.time_ns),
-                          spell_spread(row.empty_call->timing), short_time(row.first_call_ns),
-                          short_time(row.fixed_ns),
+    table.rows.push_back({row.name, spell_brief_time(row.empty_call->timing.time_ns),
+                          spell_spread(row.empty_call->timing), spell_brief_time(row.first_call_ns),
+                          spell_brief_time(row.fixed_ns),
                           row.bytes_per_second ? three_digits(*row.bytes_per_second / 1e9) : "-",
                           row.break_even_size ? spell_count(*row.break_even_size) : "none"});
   }
@@ -94,11 +86,11 @@ std::string describe_row(const HostBoundary& row, const HostRows& rows) {
   }
   if (row.first_call_cached_ns) {
     text += fmt::format(" With its kernels cached on disk, the first call takes {}.",
-                        short_time(row.first_call_cached_ns));
+                        spell_brief_time(row.first_call_cached_ns));
   }
   if (row.settling && row.settling->compilations) {
     text += fmt::format(" Its JIT compiled {} times in {}, then {} times while timed.",
-                        *row.settling->compilations, short_time(row.settling->warm_up_ns),
+                        *row.settling->compilations, spell_brief_time(row.settling->warm_up_ns),
                         row.settling->compilations_while_timed.value_or(0));
   }
   return text;
@@ -125,6 +117,14 @@ List absences(const HostResult& result) {
 }
 
 } // namespace
+
+std::string spell_brief_time(const std::optional<double>& time_ns) {
+  if (!time_ns) {
+    return "-";
+  }
+  const double unit_ns = *time_ns >= 1e9 ? 1e9 : *time_ns >= 1e6 ? 1e6 : *time_ns >= 1e3 ? 1e3 : 1;
+  return three_digits(*time_ns / unit_ns) + " " + time_unit(*time_ns);
+}
 
 Document host_document(const HostResult& result, bool is_recorded) {
   Document document{Paragraph{fmt::format(

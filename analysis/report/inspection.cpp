@@ -30,68 +30,6 @@ std::string limit_cell(const std::optional<Occupancy>& occupancy) {
   return step ? fmt::format("registers -{}", *step) : occupancy->limited_by;
 }
 
-Table overview(const Inspection& inspection) {
-  const auto& entries = inspection.inventory.entries;
-  const bool several_sources = std::ranges::any_of(
-      entries, [&](const Entry& entry) { return entry.source != entries.front().source; });
-  Table table{{{"kernel", Align::left},
-               {"arch", Align::left},
-               {"regs"},
-               {"stack"},
-               {"spills"},
-               {"shared"},
-               {"occupancy"},
-               {"limited by"}}};
-  if (several_sources) {
-    table.columns.push_back({"file", Align::left});
-  }
-  for (const auto& entry : inspection.shown()) {
-    const auto& figures = entry.kernel.resources;
-    table.rows.push_back({short_name(entry.title()), entry.kernel.arch.value_or("?"),
-                          registers_cell(entry.kernel), figure_cell(figures.stack_bytes),
-                          spills_cell(figures), figure_cell(figures.shared_bytes),
-                          occupancy_cell(entry.occupancy), limit_cell(entry.occupancy)});
-    if (several_sources) {
-      table.rows.back().push_back(file_name(entry.source));
-    }
-  }
-  return table;
-}
-
-// Only the lines that explain something in this table.
-List legend(const Inspection& inspection) {
-  List list;
-  const auto explain = [&](auto applies, std::string text) {
-    if (std::ranges::any_of(inspection.shown(), applies)) {
-      list.items.push_back(std::move(text));
-    }
-  };
-  const auto& launch = inspection.launch;
-  list.items.push_back(fmt::format(
-      "Sizes are in bytes; spills are stores/loads. Occupancy is theoretical, for {}{}.",
-      !launch.block_size && inspection.shown().front().row
-          ? "each variant's own block size"
-          : fmt::format("--block-size {}", launch.block_size.value_or(Launch::usual_block_size)),
-      launch.dynamic_shared_bytes
-          ? fmt::format(" and --dynamic-shared {}", *launch.dynamic_shared_bytes)
-          : ""));
-  explain(
-      [](const Entry& entry) { return entry.occupancy && entry.occupancy->registers_to_next_step; },
-      "\"registers -N\": with N fewer registers, another block would fit.");
-  explain([](const Entry& entry) { return registers_cell(entry.kernel).starts_with('('); },
-          "Registers in brackets are what ptxas said before the link.");
-  explain([](const Entry& entry) { return entry.kernel.awaits_link; },
-          "\"+\": not final. The device link adds what the kernel's callees need.");
-  explain([](const Entry& entry) { return entry.kernel.resources.reserved_shared_bytes > 0; },
-          "From sm_90 on, linked shared memory other than 0 includes the system's 1024 bytes.");
-  explain(
-      [&](const Entry& entry) {
-        return !entry.kernel.resources.spill_store_bytes && !inspection.with_spills;
-      },
-      "\"?\": the input does not say. For a binary, --spills counts spills in its machine code.");
-  return list;
-}
-
 void add_calls(Document& document, const Entry& entry) {
   const auto& code = *entry.kernel.code;
   document.emplace_back(Paragraph{fmt::format(
@@ -139,7 +77,69 @@ void add_spills(Document& document, const Entry& entry) {
   }
 }
 
-// All that a log says of spills outside kernels.
+} // namespace
+
+Table inspection_overview(const Inspection& inspection) {
+  const auto& entries = inspection.inventory.entries;
+  const bool several_sources = std::ranges::any_of(
+      entries, [&](const Entry& entry) { return entry.source != entries.front().source; });
+  Table table{{{"kernel", Align::left},
+               {"arch", Align::left},
+               {"regs"},
+               {"stack"},
+               {"spills"},
+               {"shared"},
+               {"occupancy"},
+               {"limited by"}}};
+  if (several_sources) {
+    table.columns.push_back({"file", Align::left});
+  }
+  for (const auto& entry : inspection.shown()) {
+    const auto& figures = entry.kernel.resources;
+    table.rows.push_back({short_name(entry.title()), entry.kernel.arch.value_or("?"),
+                          registers_cell(entry.kernel), figure_cell(figures.stack_bytes),
+                          spills_cell(figures), figure_cell(figures.shared_bytes),
+                          occupancy_cell(entry.occupancy), limit_cell(entry.occupancy)});
+    if (several_sources) {
+      table.rows.back().push_back(file_name(entry.source));
+    }
+  }
+  return table;
+}
+
+List inspection_legend(const Inspection& inspection) {
+  List list;
+  const auto explain = [&](auto applies, std::string text) {
+    if (std::ranges::any_of(inspection.shown(), applies)) {
+      list.items.push_back(std::move(text));
+    }
+  };
+  const auto& launch = inspection.launch;
+  list.items.push_back(fmt::format(
+      "Sizes are in bytes; spills are stores/loads. Occupancy is theoretical, for {}{}.",
+      !launch.block_size && inspection.shown().front().row
+          ? "each variant's own block size"
+          : fmt::format("--block-size {}", launch.block_size.value_or(Launch::usual_block_size)),
+      launch.dynamic_shared_bytes
+          ? fmt::format(" and --dynamic-shared {}", *launch.dynamic_shared_bytes)
+          : ""));
+  explain(
+      [](const Entry& entry) { return entry.occupancy && entry.occupancy->registers_to_next_step; },
+      "\"registers -N\": with N fewer registers, another block would fit.");
+  explain([](const Entry& entry) { return registers_cell(entry.kernel).starts_with('('); },
+          "Registers in brackets are what ptxas said before the link.");
+  explain([](const Entry& entry) { return entry.kernel.awaits_link; },
+          "\"+\": not final. The device link adds what the kernel's callees need.");
+  explain([](const Entry& entry) { return entry.kernel.resources.reserved_shared_bytes > 0; },
+          "From sm_90 on, linked shared memory other than 0 includes the system's 1024 bytes.");
+  explain(
+      [&](const Entry& entry) {
+        return !entry.kernel.resources.spill_store_bytes && !inspection.with_spills;
+      },
+      "\"?\": the input does not say. For a binary, --spills counts spills in its machine code.");
+  return list;
+}
+
 void add_reported_spills(Document& document, const std::vector<FunctionReport>& functions) {
   Table table{{{"function", Align::left}, {"arch", Align::left}, {"stack"}, {"spills"}}};
   for (const auto& function : functions) {
@@ -155,8 +155,6 @@ void add_reported_spills(Document& document, const std::vector<FunctionReport>& 
   }
 }
 
-} // namespace
-
 Document inspection_document(const Inspection& inspection) {
   const auto& entries = inspection.inventory.entries;
   auto summary = counted(std::ssize(entries), "kernel") + " in " + inspection.inventory.origin;
@@ -164,7 +162,8 @@ Document inspection_document(const Inspection& inspection) {
     summary += fmt::format(". The first {} by --sort {}; --top 0 shows all",
                            inspection.shown().size(), inspection.order);
   }
-  Document document{Paragraph{summary + "."}, overview(inspection), legend(inspection)};
+  Document document{Paragraph{summary + "."}, inspection_overview(inspection),
+                    inspection_legend(inspection)};
   for (const auto& entry : inspection.shown()) {
     if (entry.kernel.code && (inspection.with_calls || inspection.with_spills)) {
       document.emplace_back(Heading{heading_of(entry)});

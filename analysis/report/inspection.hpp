@@ -24,6 +24,12 @@ struct Inspection {
 
 Document inspection_document(const Inspection& inspection);
 
+// Its parts: a row for each kernel, the lines that explain something in those rows, and all that a
+// log says of spills outside kernels.
+Table inspection_overview(const Inspection& inspection);
+List inspection_legend(const Inspection& inspection);
+void add_reported_spills(Document& document, const std::vector<FunctionReport>& functions);
+
 // Bare figures and whole names, for CSV.
 Table inspection_table(const Inspection& inspection);
 

@@ -116,6 +116,9 @@ Json location_of(const Entry* entry, const std::string& origin) {
 
 std::string inspection_json(const Inspection& inspection) {
   auto json = start_result("inspect");
+  json["input"] = inspection.inventory.origin;
+  json["block_size"] = inspection.launch.block_size;
+  json["dynamic_shared_bytes"] = inspection.launch.dynamic_shared_bytes;
   json["gate"] = gate_json(inspection.gate);
   json["functions"] = inspection.inventory.functions;
   return with_rows(json, "kernels", inspection.inventory.entries,
@@ -129,11 +132,9 @@ std::string comparison_json(const Comparison& comparison) {
   json["new"] = diff.after.origin;
   json["gate"] = gate_json(comparison.gate);
   return with_rows(json, "changes", diff.pairs, [](const Pair& pair) {
-    return Json{{"name", pair.latest().title()},
-                {"arch", pair.latest().kernel.arch},
-                {"status", status_word(pair.status)},
-                {"old", entry_json(pair.before)},
-                {"new", entry_json(pair.after)}};
+    return Json{{"name", pair.latest().title()},      {"arch", pair.latest().kernel.arch},
+                {"status", status_word(pair.status)}, {"times_compared", !why_incomparable(pair)},
+                {"old", entry_json(pair.before)},     {"new", entry_json(pair.after)}};
   });
 }
 

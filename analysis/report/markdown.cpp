@@ -62,6 +62,8 @@ std::string render(const Verbatim& verbatim) {
   return fence + "\n" + body + fence + "\n";
 }
 
+std::string render(const Picture auto&) { return ""; }
+
 std::string render(const Table& table) {
   std::string titles = "|";
   std::string text = "\n|";
@@ -83,7 +85,7 @@ std::string render(const Table& table) {
 std::string render_markdown(const Document& document) {
   std::string text;
   for (const auto& block : document) {
-    text += text.empty() ? "" : "\n";
+    text += text.empty() || is_picture(block) ? "" : "\n";
     text += std::visit([](const auto& part) { return render(part); }, block);
   }
   return text;

@@ -16,5 +16,22 @@ report_sources = files(
   'run_document.cpp',
   'sass_document.cpp',
   'shards_document.cpp',
+  'saved_kernels_json.cpp',
   'text.cpp',
+)
+
+page_sources = files(
+  'page/audit_page.cpp',
+  'page/calibration_page.cpp',
+  'page/cell_value.cpp',
+  'page/code_view.cpp',
+  'page/comparison_page.cpp',
+  'page/host_page.cpp',
+  'page/inspection_page.cpp',
+  'page/kernel_tables.cpp',
+  'page/page_json.cpp',
+  'page/parts.cpp',
+  'page/phases_page.cpp',
+  'page/run_causes.cpp',
+  'page/run_page.cpp',
 )

@@ -12,8 +12,6 @@
 namespace callcost {
 namespace {
 
-constexpr ByPhase<const char*> phase_titles{"set-up", "copy in", "kernel", "copy out", "release"};
-
 // In one unit throughout, so that a column can be read down.
 std::string in_milliseconds(double time_ns) {
   return fmt::format("{:.{}f}", time_ns / 1e6, time_ns < 1e6 ? 3 : time_ns < 1e7 ? 2 : 1);
@@ -79,13 +77,9 @@ std::string spell_gap(const PhaseGap& gap) {
 }
 
 void add_rivals(Document& document, const Rivals& rivals, const PhasesWorkload& workload) {
-  const auto& first = *rivals.front();
-  const auto kind = first.device_kind == "cpu"   ? "the CPU, "
-                    : first.device_kind == "gpu" ? "the GPU, "
-                                                 : "";
   document.insert(
       document.end(),
-      {Heading{fmt::format("{} on {}{}", workload.name, kind, first.hardware.value_or(""))},
+      {Heading{heading_of(rivals)},
        Paragraph{fmt::format(
            "{} elements: {:.1f} MB in, {:.1f} MB out, right to {:g} {}.{}",
            spell_count(workload.elements), static_cast<double>(workload.input_bytes) / 1e6,
@@ -161,6 +155,14 @@ List reading_notes(const PhasesResult& result, const std::vector<Rivals>& groups
 }
 
 } // namespace
+
+std::string heading_of(const Rivals& rivals) {
+  const auto& first = *rivals.front();
+  const auto kind = first.device_kind == "cpu"   ? "the CPU, "
+                    : first.device_kind == "gpu" ? "the GPU, "
+                                                 : "";
+  return fmt::format("{} on {}{}", first.workload, kind, first.hardware.value_or(""));
+}
 
 Document phases_document(const PhasesResult& result, bool is_recorded) {
   Document document{Paragraph{fmt::format(

@@ -1,10 +1,15 @@
 #pragma once
 
-#include "model/phases.hpp"
+#include "explain/phases.hpp"
 #include "report/document.hpp"
 
 namespace callcost {
 
+inline constexpr ByPhase<const char*> phase_titles{"set-up", "copy in", "kernel", "copy out",
+                                                   "release"};
+
 Document phases_document(const PhasesResult& result, bool is_recorded);
+
+std::string heading_of(const Rivals& rivals);
 
 } // namespace callcost

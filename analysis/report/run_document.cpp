@@ -2,6 +2,7 @@
 
 #include "explain/findings.hpp"
 #include "model/names.hpp"
+#include "report/explanation_document.hpp"
 #include "report/quantities.hpp"
 #include "report/shards_document.hpp"
 #include "report/text.hpp"
@@ -160,6 +161,35 @@ std::string footnote_of(const GroupSummary& group, const std::vector<const Varia
   return text + (floor ? fmt::format("; noise floor {:.2f}%.", 100 * *floor) : ".");
 }
 
+std::string cpu_opening_of(const RunResult& result, bool is_recorded) {
+  const auto processor = result.variants[0].processor.value_or(Processor{});
+  const auto recorded = is_recorded ? ", recorded on " + result.date : "";
+  if (std::ranges::none_of(result.variants,
+                           [](const Row& row) { return row.checked.has_value(); })) {
+    return fmt::format("Static figures for the CPU, from {}{}. Nothing was run or timed.",
+                       processor.compiler, recorded);
+  }
+  return fmt::format("CPU timings{}: the same sources through {}, one thread after another on one "
+                     "core of {}. They say nothing of a GPU, and a few percent can come from where "
+                     "code happens to lie.",
+                     recorded, processor.compiler, processor.name);
+}
+
+} // namespace
+
+std::string opening_of(const RunResult& result, bool is_recorded) {
+  if (result.is_all_on_cpu()) {
+    return cpu_opening_of(result, is_recorded);
+  }
+  if (result.device) {
+    return spell_setting(*result.device, result.toolkit, result.cold_l2,
+                         is_recorded ? result.date : "");
+  }
+  return fmt::format("Static figures for {}, from CUDA {}{}. Nothing was run on a GPU.",
+                     result.arch, result.toolkit,
+                     is_recorded ? ", recorded on " + result.date : "");
+}
+
 void add_group(Document& document, const RunResult& result, const GroupSummary& group) {
   std::vector<const Variant*> variants;
   std::vector<std::pair<std::string, std::vector<std::string>>> reasons;
@@ -190,34 +220,30 @@ void add_group(Document& document, const RunResult& result, const GroupSummary& 
   document.emplace_back(notes);
 }
 
-std::string cpu_opening_of(const RunResult& result, bool is_recorded) {
-  const auto processor = result.variants[0].processor.value_or(Processor{});
-  const auto recorded = is_recorded ? ", recorded on " + result.date : "";
-  if (std::ranges::none_of(result.variants,
-                           [](const Row& row) { return row.checked.has_value(); })) {
-    return fmt::format("Static figures for the CPU, from {}{}. Nothing was run or timed.",
-                       processor.compiler, recorded);
-  }
-  return fmt::format("CPU timings{}: the same sources through {}, one thread after another on one "
-                     "core of {}. They say nothing of a GPU, and a few percent can come from where "
-                     "code happens to lie.",
-                     recorded, processor.compiler, processor.name);
+void add_legend(Document& document, const RunResult& result) {
+  document.emplace_back(Paragraph{fmt::format(
+      "{}instr: all that the kernel reaches. calls: those that survive. build: processor time.",
+      result.is_all_on_cpu()
+          ? ""
+          : "regs: after any link, with ptxas's earlier figure in brackets. stack, spills, shared: "
+            "bytes, left out where all are 0; +N is what callees save or spill. occ: theoretical "
+            "occupancy. ")});
 }
 
-std::string opening_of(const RunResult& result, bool is_recorded) {
-  if (result.is_all_on_cpu()) {
-    return cpu_opening_of(result, is_recorded);
+List closing_findings(const RunResult& result) {
+  List findings{findings_of(result)};
+  const auto unsound = std::ranges::count_if(result.variants, std::not_fn(&Row::is_sound));
+  if (unsound > 0) {
+    findings.items.push_back(
+        fmt::format("{} of {} variants are wrong or failed; each cause stands under its table.",
+                    unsound, result.variants.size()));
   }
-  if (result.device) {
-    return spell_setting(*result.device, result.toolkit, result.cold_l2,
-                         is_recorded ? result.date : "");
+  if (result.is_interrupted) {
+    findings.items.emplace_back("The run was interrupted. Rows with no time were not reached.");
   }
-  return fmt::format("Static figures for {}, from CUDA {}{}. Nothing was run on a GPU.",
-                     result.arch, result.toolkit,
-                     is_recorded ? ", recorded on " + result.date : "");
+  findings.items.insert(findings.items.end(), result.warnings.begin(), result.warnings.end());
+  return findings;
 }
-
-} // namespace
 
 Document run_document(const RunResult& result, bool is_recorded) {
   auto document = by_shard(result, [&](const RunResult& part) {
@@ -230,27 +256,9 @@ Document run_document(const RunResult& result, bool is_recorded) {
     }
     return tables;
   });
-  document.emplace_back(Paragraph{fmt::format(
-      "{}instr: all that the kernel reaches. calls: those that survive. build: processor time.",
-      result.is_all_on_cpu()
-          ? ""
-          : "regs: after any link, with ptxas's earlier figure in brackets. stack, spills, shared: "
-            "bytes, left out where all are 0; +N is what callees save or spill. occ: theoretical "
-            "occupancy. ")});
+  add_legend(document, result);
   add_explanations(document, result);
-
-  List findings{findings_of(result)};
-  const auto unsound = std::ranges::count_if(result.variants, std::not_fn(&Row::is_sound));
-  if (unsound > 0) {
-    findings.items.push_back(
-        fmt::format("{} of {} variants are wrong or failed; each cause stands under its table.",
-                    unsound, result.variants.size()));
-  }
-  if (result.is_interrupted) {
-    findings.items.emplace_back("The run was interrupted. Rows with no time were not reached.");
-  }
-  findings.items.insert(findings.items.end(), result.warnings.begin(), result.warnings.end());
-  if (!findings.items.empty()) {
+  if (const auto findings = closing_findings(result); !findings.items.empty()) {
     document.emplace_back(Heading{"Findings"});
     document.emplace_back(findings);
   }

@@ -8,7 +8,10 @@ namespace callcost {
 // `is_recorded`: the result comes from a file, and must not pass for a measurement of this machine.
 Document run_document(const RunResult& result, bool is_recorded);
 
-// The causes and remedies of the variants that have them.
-void add_explanations(Document& document, const RunResult& result);
+// Its parts, which the page shares. The first two take rows of one target and one shard.
+std::string opening_of(const RunResult& result, bool is_recorded);
+void add_group(Document& document, const RunResult& result, const GroupSummary& group);
+void add_legend(Document& document, const RunResult& result);
+List closing_findings(const RunResult& result); // with the faults and the warnings
 
 } // namespace callcost

@@ -125,6 +125,8 @@ std::string render(const Verbatim& verbatim) {
   return text;
 }
 
+std::string render(const Picture auto&) { return ""; }
+
 std::string render(const Table& table) {
   const auto widths = column_widths(table);
   std::vector<std::string> titles;
@@ -156,6 +158,9 @@ std::string render_text(const Document& document) {
   std::string text;
   bool after_heading = true;
   for (const auto& block : document) {
+    if (is_picture(block)) {
+      continue;
+    }
     text += after_heading ? "" : "\n";
     text += std::visit([](const auto& part) { return render(part); }, block);
     after_heading = std::holds_alternative<Heading>(block);

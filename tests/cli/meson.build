@@ -9,6 +9,7 @@ cli_suites = [
   'inspect_logs',
   'matrix',
   'on_cpu',
+  'report',
   'rewriting',
   'runtimes',
   'set_up',
@@ -39,6 +40,18 @@ foreach suite : cli_suites
     timeout: 600,
   )
 endforeach
+
+# Debian's Selenium, which goes with its Chromium, is for Debian's Python.
+system_python = find_program('/usr/bin/python3', required: false)
+test(
+  'page',
+  system_python.found() ? system_python : python,
+  args: files('test_page.py'),
+  depends: [callcost, builder],
+  env: cli_environment,
+  suite: 'cli',
+  timeout: 600,
+)
 
 # First, since they are the longest. The GPU's lock keeps other tests out of their timings.
 foreach suite : ['audit_on_gpu', 'host_on_gpu', 'on_gpu']

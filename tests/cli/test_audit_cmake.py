@@ -53,8 +53,8 @@ class Audited(ProjectTest):
         own = kernels_of(self.builds["as-built"])
         (call,) = [call for call in own[ADVANCE]["calls"] if call["kind"] == "user"]
         self.assertEqual(
-            (call["callee"], Path(call["file"]), call["line"]),
-            ("physics::drag(float)", self.project / "main.cu", 13),
+            (call["callee"], call["file"], call["line"]),
+            ("physics::drag(float)", "main.cu", 13),
         )
         self.assertEqual(callees(own[SURVEY]), {None, "physics::branches(int)"})
         self.assertIsNone(own[SURVEY]["stack_bytes"])  # recursion has no bound

@@ -1,4 +1,5 @@
 unit_suites = [
+  'cell_value',
   'code',
   'explanation',
   'host',

@@ -1,0 +1,138 @@
+#include "explain/advice.hpp"
+#include "explain/selection.hpp"
+#include "report/audit_document.hpp"
+#include "report/audit_kernels.hpp"
+#include "report/kernel_cells.hpp"
+#include "report/page/kernel_tables.hpp"
+#include "report/page/pages.hpp"
+#include "report/page/parts.hpp"
+#include "report/quantities.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace callcost {
+namespace {
+
+constexpr std::size_t most_staircases = 3;
+
+std::vector<std::string> audit_answer(const Audit& audit) {
+  if (audit.against) {
+    return {audit_comparison(audit)};
+  }
+  std::vector<std::string> sentences;
+  if (audit.agrees_with_binary == false) {
+    sentences.emplace_back("The rebuilt project does not agree with your binary, so what follows "
+                           "may not hold for it.");
+  }
+  const auto best = std::ranges::find(audit.advice, true, &Advice::recommended);
+  sentences.push_back(best == audit.advice.end()
+                          ? "None of these builds is shown to be better than the one you have."
+                          : fmt::format("Try {} first. {}", best->build, best->summary));
+  if (!audit.builds[0].timing) {
+    sentences.emplace_back("Nothing was timed, and static figures can mislead.");
+  }
+  return sentences;
+}
+
+void add_ratios(Document& document, const Audit& audit) {
+  const auto& baseline = audit.builds[0];
+  if (!baseline.timing) {
+    return;
+  }
+  RatioPlot plot{
+      fmt::format("time against {}, {}", baseline.name, spell_time(baseline.timing->time_ns)),
+      baseline.timing->noise_floor,
+      {baseline_row(baseline.name)}};
+  for (const auto& build : audit.builds) {
+    if (build.ratio && &build != &baseline) {
+      plot.rows.push_back(ratio_row(build.name, *build.ratio));
+    }
+  }
+  if (plot.rows.size() > 1) {
+    document.emplace_back(ratio_chart("ratios", "The time of all kernels, in each build", plot));
+  }
+}
+
+Cells kernel_row(const AuditedBuild& build, const AuditedKernel& row) {
+  const auto& figures = row.kernel.resources;
+  Cells cells{row.kernel.name,
+              build.name,
+              figure_cell(figures.registers),
+              register_setter_cell(row.kernel),
+              figure_cell(figures.stack_bytes),
+              spills_cell(figures),
+              figure_cell(figures.own_shared_bytes()),
+              occupancy_cell(row.occupancy),
+              figure_cell(own_calls(row.kernel)),
+              change_word(row.code_change),
+              figure_cell(row.launches, "")};
+  add_time_cells(row.timing, row.ratio, cells);
+  return cells;
+}
+
+void add_all_kernels(Document& document, const Audit& audit) {
+  constexpr auto text = Align::left;
+  Table table{{{"kernel", text},
+               {"build", text},
+               {"regs"},
+               {"set by", text},
+               {"stack"},
+               {"spills"},
+               {"shared"},
+               {"occ"},
+               {"calls"},
+               {"code", text},
+               {"launches"},
+               {"time"},
+               {"ratio"},
+               {"95%"},
+               {"verdict", text}}};
+  std::vector<ListedKernel> kernels;
+  Document staircases;
+  for (const auto& [name, rows] : kernels_by_weight(audit)) {
+    std::vector<Climber> climbers;
+    for (const auto& [build, row] : rows) {
+      table.rows.push_back(kernel_row(*build, *row));
+      kernels.push_back({name, build->name, &row->kernel});
+      climbers.push_back(
+          {build->name, &row->kernel, row->occupancy, registers_before_link(row->kernel)});
+    }
+    if (const auto drawn = staircases.size(); drawn < most_staircases) {
+      add_staircase(staircases, "registers/" + std::string(without_signature(name)), climbers);
+      if (staircases.size() > drawn) {
+        std::get<Chart>(staircases.back()).title += ": " + short_name(name);
+      }
+    }
+  }
+  document.emplace_back(Heading{"Kernels"});
+  document.emplace_back(without_empty_columns(std::move(table)));
+  document.insert(document.end(), staircases.begin(), staircases.end());
+  add_code_tables(document, kernels, "build");
+}
+
+} // namespace
+
+Page audit_page(const Audit& audit) {
+  Page page{"What the calls cost in " + audit.target, audit_opening(audit, false),
+            audit_answer(audit)};
+  auto& body = page.body;
+  body.emplace_back(Heading{"Builds"});
+  add_ratios(body, audit);
+  add_builds(audit, body);
+  if (!audit.warnings.empty()) {
+    body.emplace_back(List{audit.warnings});
+  }
+  if (!audit.against) {
+    add_advice(audit, body);
+  }
+  add_all_kernels(body, audit);
+  page.environment = audit.device ? facts_of(*audit.device) : Facts{{"GPU", "none was used"}};
+  page.environment.insert(page.environment.end(),
+                          {{"CUDA toolkit", audit.toolkit}, {"Architecture", audit.arch}});
+  page.date = audit.date;
+  return page;
+}
+
+} // namespace callcost

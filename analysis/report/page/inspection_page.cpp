@@ -1,0 +1,109 @@
+#include "explain/selection.hpp"
+#include "report/audit_kernels.hpp"
+#include "report/kernel_cells.hpp"
+#include "report/page/kernel_tables.hpp"
+#include "report/page/pages.hpp"
+#include "report/page/parts.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+
+namespace callcost {
+namespace {
+
+// "3 of 9 kernels spill", where only those count of which it is known.
+void add_tally(std::vector<std::string>& sentences, const std::vector<Entry>& entries,
+               Measure measure, const std::string& what) {
+  std::int64_t known = 0;
+  std::int64_t count = 0;
+  const Entry* most = nullptr;
+  for (const auto& entry : entries) {
+    const auto figure = figure_of(entry.kernel, measure);
+    known += figure ? 1 : 0;
+    count += figure > 0 ? 1 : 0;
+    most = most == nullptr || figure > figure_of(most->kernel, measure) ? &entry : most;
+  }
+  if (known == 0) {
+    return;
+  }
+  const auto among =
+      counted(known, "kernel") + (known < std::ssize(entries) ? " for which the input says" : "");
+  sentences.push_back(count == 0 ? fmt::format("{} none of {}.", what, among)
+                      : count == 1
+                          ? fmt::format("{} 1 of {}: {}.", what, among, short_name(most->title()))
+                          : fmt::format("{} {} of {}, and most in {}.", what, count, among,
+                                        short_name(most->title())));
+}
+
+std::vector<std::string> inspection_answer(const Inspection& inspection) {
+  const auto& entries = inspection.inventory.entries;
+  std::vector<std::string> sentences;
+  if (inspection.gate != nullptr) {
+    sentences.push_back(gate_summary(*inspection.gate));
+  }
+  const auto& most = *std::ranges::max_element(
+      entries, {}, [](const Entry& entry) { return entry.kernel.resources.registers; });
+  if (const auto registers = most.kernel.resources.registers) {
+    sentences.push_back(fmt::format(
+        "The highest register count is {}{}, in {}{}.", *registers,
+        most.kernel.awaits_link ? " before the link" : "", short_name(most.title()),
+        most.occupancy ? ", which has an occupancy of " + occupancy_cell(most.occupancy) : ""));
+  }
+  add_tally(sentences, entries, Measure::spill_stores, "Registers spill in");
+  add_tally(sentences, entries, Measure::calls, "Calls survive in");
+  sentences.emplace_back("These are static figures, and a kernel with more registers is often the "
+                         "faster one: callcost audit times a project's builds.");
+  return sentences;
+}
+
+Table kernel_table(const Inspection& inspection) {
+  auto table = inspection_overview(inspection);
+  table.columns.insert(
+      table.columns.end(),
+      {{"instr"}, {"calls"}, {"registers set by", Align::left}, {"gate", Align::left}});
+  const BreachIndex breaches(inspection.gate);
+  for (std::size_t index = 0; index < table.rows.size(); ++index) {
+    const auto& entry = inspection.inventory.entries[index];
+    const auto& kernel = entry.kernel;
+    auto& row = table.rows[index];
+    row.front() = entry.title();
+    row.insert(row.end(), {kernel.code ? std::to_string(kernel.code->instructions) : "",
+                           figure_cell(figure_of(kernel, Measure::calls), ""),
+                           register_setter_cell(kernel), breaches.field(&entry)});
+  }
+  return without_empty_columns(std::move(table));
+}
+
+} // namespace
+
+Page inspection_page(const Inspection& inspection) {
+  const auto& entries = inspection.inventory.entries;
+  Page page{"Kernels in " + inspection.inventory.origin,
+            counted(std::ssize(entries), "kernel") + ", the worst first. Nothing was run.",
+            inspection_answer(inspection)};
+  std::map<std::string, std::vector<Climber>> climbers; // by architecture
+  std::vector<ListedKernel> kernels;
+  for (const auto& entry : entries) {
+    const auto arch = entry.kernel.arch.value_or("?");
+    climbers[arch].push_back({std::string(without_signature(entry.title())), &entry.kernel,
+                              entry.occupancy, registers_before_link(entry.kernel)});
+    kernels.push_back({entry.title(), arch, &entry.kernel});
+  }
+  auto& body = page.body;
+  body.emplace_back(Heading{"Kernels"});
+  body.emplace_back(kernel_table(inspection));
+  body.emplace_back(inspection_legend(inspection));
+  for (const auto& [arch, ones] : climbers) {
+    add_staircase(body, "registers/" + arch, ones);
+  }
+  add_code_tables(body, kernels, "arch");
+  add_reported_spills(body, inspection.inventory.functions);
+  if (inspection.gate != nullptr) {
+    add_gate(body, *inspection.gate, 0);
+  }
+  return page;
+}
+
+} // namespace callcost

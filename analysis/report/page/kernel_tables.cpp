@@ -1,0 +1,62 @@
+#include "report/page/kernel_tables.hpp"
+
+#include "report/audit_kernels.hpp"
+#include "report/kernel_cells.hpp"
+
+namespace callcost {
+
+void add_code_tables(Document& document, const std::vector<ListedKernel>& kernels,
+                     const std::string& context_title) {
+  constexpr auto text = Align::left;
+  Table calls{{{"kernel", text},
+               {context_title, text},
+               {"callee", text},
+               {"kind", text},
+               {"sites"},
+               {"from", text},
+               {"at", text}}};
+  Table spills{{{"kernel", text},
+                {context_title, text},
+                {"spills in", text},
+                {"kind", text},
+                {"stores"},
+                {"loads"},
+                {"at", text}}};
+  for (const auto& [title, context, kernel] : kernels) {
+    if (!kernel->code) {
+      continue;
+    }
+    for (const auto& call : kernel->code->calls) {
+      calls.rows.push_back({title, context, call.callee.value_or("(through a pointer)"),
+                            kind_word(call.kind), std::to_string(call.sites),
+                            call.caller == kernel->name ? "the kernel" : call.caller,
+                            place_of(call.file, call.line)});
+    }
+    for (const auto& spill : kernel->code->spills) {
+      spills.rows.push_back({title, context,
+                             spill.function == kernel->name ? "the kernel" : spill.function,
+                             kind_word(spill.kind), std::to_string(spill.store_bytes),
+                             std::to_string(spill.load_bytes), place_of(spill.file, spill.line)});
+    }
+  }
+  if (!calls.rows.empty()) {
+    document.emplace_back(Heading{"Calls that survive"});
+    document.emplace_back(without_empty_columns(std::move(calls)));
+    document.emplace_back(Paragraph{"user: a function of yours. indirect: through a pointer. "
+                                    "runtime: printf, malloc and their kin. helper: a slow path "
+                                    "of the compiler's own, which inlined code has too."});
+  }
+  if (!spills.rows.empty()) {
+    document.emplace_back(Heading{"Spills"});
+    document.emplace_back(without_empty_columns(std::move(spills)));
+    document.emplace_back(Paragraph{"In bytes. call save: a callee keeps its caller's register. "
+                                    "pressure: a value found no register."});
+  }
+}
+
+std::string register_setter_cell(const Kernel& kernel) {
+  const auto setter = kernel.code ? kernel.code->registers_set_by.value_or("?") : "";
+  return setter == kernel.name ? "itself" : setter;
+}
+
+} // namespace callcost

@@ -1,0 +1,144 @@
+#include "report/page/parts.hpp"
+
+#include "explain/occupancy.hpp"
+#include "report/kernel_cells.hpp"
+#include "report/quantities.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+namespace callcost {
+namespace {
+
+std::vector<StaircasePlot::Step> steps_of(const std::string& arch, std::int64_t block_size) {
+  constexpr std::int64_t most_registers = 255;
+  std::vector<StaircasePlot::Step> steps;
+  for (std::int64_t registers = 1; registers <= most_registers; ++registers) {
+    const auto occupancy =
+        theoretical_occupancy(arch, {.registers = registers, .shared_bytes = 0}, block_size);
+    if (!occupancy) {
+      break;
+    }
+    if (const double percent = 100 * occupancy->fraction();
+        steps.empty() || steps.back().percent != percent) {
+      steps.push_back({.percent = percent});
+    }
+    steps.back().most_registers = static_cast<double>(registers);
+  }
+  return steps;
+}
+
+bool has_place(const Climber& climber) {
+  return climber.occupancy && climber.occupancy->max_warps > 0 && climber.kernel->arch &&
+         climber.kernel->resources.registers;
+}
+
+StaircasePlot::Row row_of(const Climber& climber) {
+  const auto registers = *climber.kernel->resources.registers;
+  const bool has_moved = climber.earlier_registers.value_or(registers) != registers;
+  return {climber.label,
+          fmt::format("{}{}{}, {}",
+                      has_moved ? fmt::format("{} → ", *climber.earlier_registers) : "", registers,
+                      climber.kernel->awaits_link ? "+" : "", occupancy_cell(climber.occupancy)),
+          static_cast<double>(registers), 100 * climber.occupancy->fraction(),
+          has_moved ? std::optional(static_cast<double>(*climber.earlier_registers))
+                    : std::nullopt};
+}
+
+} // namespace
+
+RatioPlot::Row ratio_row(const std::string& label, const Ratio& ratio) {
+  return {label,       fmt::format("{}x {}", spell_ratio(ratio), spell_verdict(ratio.verdict)),
+          ratio.value, ratio.low,
+          ratio.high,  ratio.verdict == Verdict::slower || ratio.verdict == Verdict::faster};
+}
+
+RatioPlot::Row baseline_row(const std::string& label) { return {label, "baseline"}; }
+
+Chart ratio_chart(std::string name, std::string title, RatioPlot plot) {
+  auto caption = plot.noise_floor
+                     ? fmt::format("Whiskers are 95% intervals. The close-up shows them against "
+                                   "the noise floor, ±{:.2f}%: how far apart identical copies "
+                                   "appeared. An arrow is a ratio beyond its edge.",
+                                   100 * *plot.noise_floor)
+                     : "Whiskers are 95% intervals.";
+  caption += keep_first(plot.rows);
+  return {std::move(name), std::move(title), std::move(caption), std::move(plot)};
+}
+
+Figure registers_before_link(const Kernel& kernel) {
+  return kernel.before_link ? kernel.before_link->registers : std::nullopt;
+}
+
+void add_staircase(Document& document, std::string name, const std::vector<Climber>& climbers,
+                   StaircasePlot legend) {
+  const auto first = std::ranges::find_if(climbers, has_place);
+  if (first == climbers.end()) {
+    return;
+  }
+  const auto& arch = *first->kernel->arch;
+  const auto block_size = first->occupancy->block_size;
+  auto plot = std::move(legend);
+  plot.steps = steps_of(arch, block_size);
+  bool leaves_some_out = false;
+  for (const auto& climber : climbers) {
+    if (has_place(climber) && climber.kernel->arch == arch &&
+        climber.occupancy->block_size == block_size) {
+      plot.rows.push_back(row_of(climber));
+    } else {
+      leaves_some_out |= has_place(climber);
+    }
+  }
+  auto caption = fmt::format(
+      "The line is the theoretical occupancy that registers allow on {}, in blocks of {} threads. "
+      "Shared memory can hold a kernel below it.{}",
+      arch, block_size,
+      leaves_some_out ? " Other architectures and block sizes are left out." : "");
+  caption += keep_first(plot.rows);
+  if (!plot.steps.empty()) {
+    document.emplace_back(Chart{std::move(name), "Registers on the occupancy staircase of " + arch,
+                                std::move(caption), std::move(plot)});
+  }
+}
+
+LinePlot::Axis decades(std::string title, std::string (*spell)(double)) {
+  constexpr int last_power = 11;
+  LinePlot::Axis axis{std::move(title), true};
+  for (int power = 0; power <= last_power; ++power) {
+    axis.ticks.push_back({std::pow(10, power), spell(std::pow(10, power))});
+  }
+  return axis;
+}
+
+LinePlot::Axis time_axis(std::string title) {
+  return decades(std::move(title), [](double time_ns) {
+    return fmt::format("{:g} {}", std::stod(spell_bare_time(time_ns, time_ns)), time_unit(time_ns));
+  });
+}
+
+Facts facts_of(const Device& device) {
+  return {{"GPU",
+           fmt::format("{} ({}), {} multiprocessors, {:.0f} GiB", device.name, device.arch,
+                       device.multiprocessors, static_cast<double>(device.memory_bytes) / 0x1p30)},
+          {"Driver", device.driver.value_or("unknown")}};
+}
+
+Page page_from_text(std::string title, Document document) {
+  Page page{std::move(title)};
+  for (auto& block : document) {
+    const auto* last = page.body.empty() ? nullptr : std::get_if<Heading>(&page.body.back());
+    if (&block == document.data() && std::holds_alternative<Paragraph>(block)) {
+      page.subtitle = std::get<Paragraph>(block).text;
+    } else if (last != nullptr && last->text == "Findings" && std::holds_alternative<List>(block)) {
+      page.answer = std::get<List>(block).items;
+      page.body.pop_back();
+    } else {
+      page.body.push_back(std::move(block));
+    }
+  }
+  return page;
+}
+
+} // namespace callcost

@@ -1,0 +1,54 @@
+#pragma once
+
+// What the pages of several kinds of result share.
+
+#include "model/job.hpp"
+#include "model/kernel.hpp"
+#include "report/page/page.hpp"
+
+namespace callcost {
+
+// More rows than this make no picture; the tables have them all.
+inline constexpr std::size_t most_chart_rows = 40;
+
+// Cuts the rows down to that, and gives the sentence that says so, or nothing.
+template <typename Row> std::string keep_first(std::vector<Row>& rows) {
+  if (rows.size() <= most_chart_rows) {
+    return "";
+  }
+  auto sentence = " The chart shows the first " + std::to_string(most_chart_rows) + " of " +
+                  std::to_string(rows.size()) + ".";
+  rows.resize(most_chart_rows);
+  return sentence;
+}
+
+RatioPlot::Row ratio_row(const std::string& label, const Ratio& ratio);
+RatioPlot::Row baseline_row(const std::string& label);
+Chart ratio_chart(std::string name, std::string title, RatioPlot plot);
+
+struct Climber {
+  std::string label;
+  const Kernel* kernel = nullptr;
+  std::optional<Occupancy> occupancy;
+  Figure earlier_registers;
+};
+
+// ptxas's count, where a link replaced it.
+Figure registers_before_link(const Kernel& kernel);
+
+// One staircase holds for one architecture and block size: those of the first kernel that has an
+// occupancy. Adds nothing if none has.
+void add_staircase(Document& document, std::string name, const std::vector<Climber>& climbers,
+                   StaircasePlot legend = {"before the link", "final"});
+
+// Logarithmic, with a tick at each power of ten. Those beyond the data are not drawn.
+LinePlot::Axis decades(std::string title, std::string (*spell)(double));
+LinePlot::Axis time_axis(std::string title);
+
+Facts facts_of(const Device& device);
+
+// Makes a page of a terminal's document. Its opening paragraph is the subtitle, and the list under
+// "Findings" is the answer.
+Page page_from_text(std::string title, Document document);
+
+} // namespace callcost

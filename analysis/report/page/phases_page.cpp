@@ -1,0 +1,73 @@
+#include "explain/phases.hpp"
+#include "report/page/pages.hpp"
+#include "report/page/parts.hpp"
+#include "report/phases_document.hpp"
+#include "report/quantities.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace callcost {
+namespace {
+
+Chart phases_chart(const Rivals& rivals) {
+  StackPlot plot{"time of one whole job, ms", {phase_titles.begin(), phase_titles.end()}};
+  for (const auto* row : rivals) {
+    auto& bar =
+        plot.rows.emplace_back(StackPlot::Row{row->name, spell_time(row->typical->wall_ns)});
+    for (const double time_ns : row->typical->phases_ns) {
+      bar.values.emplace_back(time_ns / 1e6);
+    }
+  }
+  const auto& first = *rivals.front();
+  return {
+      fmt::format("phases/{}/{}", first.workload, first.name),
+      fmt::format("{}: where the time goes on {}", first.workload, first.hardware.value_or("?")),
+      "A typical run in a fresh process. The figure is its wall time.", plot};
+}
+
+std::string phases_sentence(const Rivals& rivals) {
+  const auto* fastest =
+      std::ranges::min(rivals, {}, [](const ApiRow* row) { return row->typical->wall_ns; });
+  const auto& [wall_ns, phases_ns] = *fastest->typical;
+  const auto* longest = std::ranges::max_element(phases_ns);
+  const auto share = [&, whole = wall_ns](std::size_t phase) {
+    const double percent = 100 * fastest->typical->phases_ns.at(phase) / whole;
+    return fmt::format("{} {}%", phase_titles.at(phase),
+                       percent < 10 ? fmt::format("{:.2g}", percent)
+                                    : fmt::format("{:.0f}", percent));
+  };
+  const auto phase = static_cast<std::size_t>(longest - phases_ns.data());
+  return fmt::format("{} on {} takes {} with {}{}: {}{}.", fastest->workload,
+                     fastest->hardware.value_or("?"), spell_time(wall_ns), fastest->name,
+                     rivals.size() > 1 ? fmt::format(", the least of {} ways", rivals.size()) : "",
+                     share(phase), phase == kernel_phase ? "" : ", " + share(kernel_phase));
+}
+
+} // namespace
+
+Page phases_page(const PhasesResult& result) {
+  auto page = page_from_text("Where a whole job's time goes", phases_document(result, false));
+  const auto groups = rivals_in(result);
+  for (const auto& rivals : groups) {
+    page.answer.push_back(phases_sentence(rivals));
+    const auto heading = std::ranges::find_if(page.body, [&](const Block& block) {
+      const auto* each = std::get_if<Heading>(&block);
+      return each != nullptr && each->text == heading_of(rivals);
+    });
+    page.body.insert(std::ranges::next(heading, 1, page.body.end()), phases_chart(rivals));
+  }
+  if (groups.empty()) {
+    page.answer = {"Nothing could be measured; the reasons are below."};
+  }
+  page.environment = result.gpu ? facts_of(*result.gpu) : Facts{};
+  page.environment.insert(
+      page.environment.end(),
+      {{"Processor", fmt::format("{} ({} threads)", result.processor, result.threads)},
+       {"CUDA toolkit", result.toolkit}});
+  page.date = result.date;
+  return page;
+}
+
+} // namespace callcost
