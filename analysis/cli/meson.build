@@ -49,9 +49,7 @@ cli_sources = files(
   'cuobjdump.cpp',
   'diff.cpp',
   'host.cpp',
-  'host/guest_process.cpp',
   'host/survey.cpp',
-  'host/sweep.cpp',
   'inputs.cpp',
   'inspect.cpp',
   'invocation.cpp',
@@ -65,9 +63,15 @@ cli_sources = files(
 )
 
 # The guests of `host` are child processes already, so the program schedules them itself.
-scheduler_dep = declare_dependency(sources: files('../../harness/schedule/scheduler.cpp'), include_directories: include_directories('../../harness'))
+# Apart from the other commands, to which a Budget is another thing than to the scheduler.
+host_sweep = static_library(
+  'host-sweep',
+  files('../../harness/schedule/scheduler.cpp', 'host/guest_process.cpp', 'host/sweep.cpp'),
+  include_directories: include_directories('../../harness'),
+  dependencies: base_dep,
+)
 
 commands_dep = declare_dependency(
-  link_with: static_library('commands', cli_sources, dependencies: [running_dep, scheduler_dep]),
+  link_with: static_library('commands', cli_sources, dependencies: running_dep, link_with: host_sweep),
   dependencies: running_dep,
 )
