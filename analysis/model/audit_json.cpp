@@ -25,52 +25,51 @@ NLOHMANN_JSON_SERIALIZE_ENUM(Edit::Action, {{Edit::Action::by_hand, "by-hand"},
 CALLCOST_JSON_FIELDS(Edit, action, instruction, file, first_line, last_line, lines)
 CALLCOST_JSON_FIELDS(Advice, build, recommended, summary)
 
+namespace {
+
+void audited_kernel_fields(auto& row, const auto& field) {
+  field("occupancy", row.occupancy);
+  field("code_change", row.code_change);
+  field("launches", row.launches);
+  field("ratio", row.ratio);
+}
+
+void build_fields(auto& build, const auto& field) {
+  field("name", build.name);
+  field("status", build.status);
+  field("reason", build.reason);
+  field("build_seconds", build.build_seconds);
+  field("rebuild_seconds", build.rebuild_seconds);
+  field("ratio", build.ratio);
+  field("output_differences", build.output_differences);
+  field("caveats", build.caveats);
+  field("edits", build.edits);
+  field("removed_kernels", build.removed_kernels);
+  field("kernels", build.kernels);
+}
+
+} // namespace
+
 void to_json(Json& json, const AuditedKernel& row) {
   to_json(json, row.kernel);
-  json["occupancy"] = row.occupancy;
-  json["code_change"] = row.code_change;
-  json["launches"] = row.launches;
+  audited_kernel_fields(row, Writer{json});
   write_timing(json, row.timing);
-  json["ratio"] = row.ratio;
 }
 
 void from_json(const Json& json, AuditedKernel& row) {
+  audited_kernel_fields(row, Reader{json});
   from_json(json, row.kernel);
-  json.at("occupancy").get_to(row.occupancy);
-  json.at("code_change").get_to(row.code_change);
-  json.at("launches").get_to(row.launches);
   row.timing = read_timing(json);
-  json.at("ratio").get_to(row.ratio);
 }
 
 void to_json(Json& json, const AuditedBuild& build) {
-  json["name"] = build.name;
-  json["status"] = build.status;
-  json["reason"] = build.reason;
-  json["build_seconds"] = build.build_seconds;
-  json["rebuild_seconds"] = build.rebuild_seconds;
+  build_fields(build, Writer{json});
   write_timing(json, build.timing);
-  json["ratio"] = build.ratio;
-  json["output_differences"] = build.output_differences;
-  json["caveats"] = build.caveats;
-  json["edits"] = build.edits;
-  json["removed_kernels"] = build.removed_kernels;
-  json["kernels"] = build.kernels;
 }
 
 void from_json(const Json& json, AuditedBuild& build) {
-  json.at("name").get_to(build.name);
-  json.at("status").get_to(build.status);
-  json.at("reason").get_to(build.reason);
-  json.at("build_seconds").get_to(build.build_seconds);
-  json.at("rebuild_seconds").get_to(build.rebuild_seconds);
+  build_fields(build, Reader{json});
   build.timing = read_timing(json);
-  json.at("ratio").get_to(build.ratio);
-  json.at("output_differences").get_to(build.output_differences);
-  json.at("caveats").get_to(build.caveats);
-  json.at("edits").get_to(build.edits);
-  json.at("removed_kernels").get_to(build.removed_kernels);
-  json.at("kernels").get_to(build.kernels);
 }
 
 CALLCOST_JSON_FIELDS(Audit, date, target, toolkit, arch, device, against, agrees_with_binary,

@@ -47,6 +47,35 @@ template <typename T> void read_optional(const Json& json, const char* key, T& v
   }
 }
 
+// A function that lists a record's fields to one of these serves both directions, so that the two
+// cannot drift apart.
+struct Writer {
+  Json& json;
+  template <typename Value> void operator()(const char* key, const Value& value) const {
+    json[key] = value;
+  }
+  template <typename Value> void optional(const char* key, const Value& value) const {
+    json[key] = value;
+  }
+};
+
+// For a record that is absent, and whose fields stand flat in its row.
+struct NullWriter {
+  Json& json;
+  void operator()(const char* key, const auto& /*value*/) const { json[key] = nullptr; }
+  void optional(const char* key, const auto& /*value*/) const { json[key] = nullptr; }
+};
+
+struct Reader {
+  const Json& json;
+  template <typename Value> void operator()(const char* key, Value& value) const {
+    json.at(key).get_to(value);
+  }
+  template <typename Value> void optional(const char* key, Value& value) const {
+    read_optional(json, key, value);
+  }
+};
+
 // Turns a missing field or a wrong type, met inside `read`, into an error that names the input.
 template <typename Read> auto reading(const std::string& origin, Read read) {
   try {

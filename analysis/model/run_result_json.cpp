@@ -14,21 +14,6 @@ NLOHMANN_JSON_SERIALIZE_ENUM(Status, {{Status::failed, "failed"},
 
 namespace {
 
-// Each list of fields serves both directions, so that they cannot drift apart.
-struct Writer {
-  Json& json;
-  template <typename Value> void operator()(const char* key, const Value& value) const {
-    json[key] = value;
-  }
-};
-
-struct Reader {
-  const Json& json;
-  template <typename Value> void operator()(const char* key, Value& value) const {
-    json.at(key).get_to(value);
-  }
-};
-
 void row_fields(auto& row, const auto& field) {
   field("status", row.status);
   field("reason", row.reason);

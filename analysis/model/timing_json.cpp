@@ -8,12 +8,33 @@ NLOHMANN_JSON_SERIALIZE_ENUM(Verdict, {{Verdict::undecided, "undecided"},
                                        {Verdict::slower, "slower"},
                                        {Verdict::faster, "faster"}})
 
+namespace {
+
+void timing_fields(auto& timing, const auto& field) {
+  field("time_ns", timing.time_ns);
+  field("time_low_ns", timing.low_ns);
+  field("time_high_ns", timing.high_ns);
+  field("noise_floor", timing.noise_floor);
+  field("samples_ns", timing.samples_ns);
+}
+
+void ratio_fields(auto& ratio, const auto& field) {
+  field("to", ratio.to);
+  field("value", ratio.value);
+  field("low", ratio.low);
+  field("high", ratio.high);
+  field("verdict", ratio.verdict);
+}
+
+} // namespace
+
 void write_timing(Json& row, const std::optional<Timing>& timing) {
-  row["time_ns"] = timing ? Json(timing->time_ns) : Json();
-  row["time_low_ns"] = timing ? Json(timing->low_ns) : Json();
-  row["time_high_ns"] = timing ? Json(timing->high_ns) : Json();
-  row["noise_floor"] = timing ? Json(timing->noise_floor) : Json();
-  row["samples_ns"] = timing ? Json(timing->samples_ns) : Json();
+  if (timing) {
+    timing_fields(*timing, Writer{row});
+  } else {
+    const Timing none;
+    timing_fields(none, NullWriter{row});
+  }
 }
 
 std::optional<Timing> read_timing(const Json& row) {
@@ -21,28 +42,12 @@ std::optional<Timing> read_timing(const Json& row) {
     return std::nullopt;
   }
   Timing timing;
-  row.at("time_ns").get_to(timing.time_ns);
-  row.at("time_low_ns").get_to(timing.low_ns);
-  row.at("time_high_ns").get_to(timing.high_ns);
-  row.at("noise_floor").get_to(timing.noise_floor);
-  row.at("samples_ns").get_to(timing.samples_ns);
+  timing_fields(timing, Reader{row});
   return timing;
 }
 
-void to_json(Json& json, const Ratio& ratio) {
-  json = {{"to", ratio.to},
-          {"value", ratio.value},
-          {"low", ratio.low},
-          {"high", ratio.high},
-          {"verdict", ratio.verdict}};
-}
+void to_json(Json& json, const Ratio& ratio) { ratio_fields(ratio, Writer{json}); }
 
-void from_json(const Json& json, Ratio& ratio) {
-  json.at("to").get_to(ratio.to);
-  json.at("value").get_to(ratio.value);
-  json.at("low").get_to(ratio.low);
-  json.at("high").get_to(ratio.high);
-  json.at("verdict").get_to(ratio.verdict);
-}
+void from_json(const Json& json, Ratio& ratio) { ratio_fields(ratio, Reader{json}); }
 
 } // namespace callcost
