@@ -33,7 +33,7 @@ subdir('variants/builder')
 # Side by side, which is how the program finds the others.
 callcost = executable('callcost', 'analysis/cli/main.cpp', dependencies: commands_dep, override_options: ['optimization=1'])
 harness = executable('callcost-harness', harness_sources, dependencies: [measuring_dep, cuda_headers_dep])
-builder = executable('callcost-build', builder_sources, dependencies: base_dep)
+builder = executable('callcost-build', builder_sources, dependencies: analysis_dep)
 tracer = []
 if cupti_deps.length() > 0
   tracer += shared_module('callcost-trace', tracer_sources, dependencies: cupti_deps, gnu_symbol_visibility: 'hidden')

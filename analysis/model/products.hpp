@@ -1,5 +1,7 @@
 #pragma once
 
+#include <array>
+
 namespace callcost {
 
 // What the builder leaves in a variant's folder for others to read.
@@ -8,5 +10,9 @@ inline constexpr const char* listing_file = "variant.sass";
 inline constexpr const char* cpu_library_file = "variant.so";
 inline constexpr const char* cpu_listing_file = "variant.asm";
 inline constexpr const char* host_library_file = "host.so";
+
+// What nvdisasm is given before the cubin's name. Its data-flow pass only labels the jumps of
+// architectures that it no longer reads.
+inline constexpr std::array<const char*, 3> listing_flags{"-c", "-g", "-ndf"};
 
 } // namespace callcost

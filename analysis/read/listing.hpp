@@ -1,6 +1,7 @@
 #pragma once
 
 #include "model/kernel.hpp"
+#include "model/products.hpp"
 
 #include <array>
 #include <string>
@@ -9,10 +10,6 @@
 #include <vector>
 
 namespace callcost {
-
-// What nvdisasm is given before the cubin's name. Its data-flow pass only labels the jumps of
-// architectures that it no longer reads.
-inline constexpr std::array<const char*, 3> listing_flags{"-c", "-g", "-ndf"};
 
 // What a load or store of local memory (LDL, STL) is for.
 enum class StackUse {

@@ -6,15 +6,14 @@
 #include "jit_link.hpp"
 #include "model/experiment.hpp"
 #include "model/json.hpp"
+#include "read/build_text.hpp"
 #include "recipe.hpp"
 #include "system/lto.hpp"
 #include "system/process.hpp"
 
 #include <fmt/core.h>
-#include <sys/resource.h>
 
 #include <set>
-#include <sstream>
 
 namespace callcost {
 namespace {
@@ -51,14 +50,6 @@ void lay_out_folder(const Recipe& recipe, const Toolkit& toolkit) {
   }
 }
 
-// Processor time, since wall time would depend on how many variants build at once.
-double children_seconds() {
-  rusage usage{};
-  getrusage(RUSAGE_CHILDREN, &usage);
-  return static_cast<double>(usage.ru_utime.tv_sec + usage.ru_stime.tv_sec) +
-         static_cast<double>(usage.ru_utime.tv_usec + usage.ru_stime.tv_usec) / 1e6;
-}
-
 void run_steps(const Recipe& recipe, const Toolkit& toolkit, BuildRecord& record) {
   // nvcc passes -I through a shell and splits it at commas; the environment carries any path.
   auto environment = recipe.environment;
@@ -78,7 +69,6 @@ void run_steps(const Recipe& recipe, const Toolkit& toolkit, BuildRecord& record
 
   double seconds = 0;
   for (const auto& step : steps) {
-    const double before = children_seconds();
     const auto finished = run_process({step.arguments, recipe.folder, environment});
     const auto printed = finished.output + finished.errors;
     write_file(recipe.folder / step.report, printed);
@@ -88,7 +78,8 @@ void run_steps(const Recipe& recipe, const Toolkit& toolkit, BuildRecord& record
                         printed);
     }
     if (step.is_build_time) {
-      seconds += children_seconds() - before;
+      // Not wall time, which would depend on how many variants build at once.
+      seconds += finished.processor_seconds;
       record.reports.push_back(step.report);
     }
   }
@@ -101,18 +92,10 @@ std::string depfile_text(const Recipe& recipe, const Toolkit& toolkit, const Pat
   for (const auto& [unit, text] : recipe.units) {
     files.insert(recipe.folder / source_name(recipe, unit));
     const Path depfile = recipe.folder / (unit + ".d");
-    std::istringstream words(exists(depfile) ? read_file(depfile) : "");
-    std::string path;
-    for (std::string word; words >> word;) {
-      path += word;
-      if (path.size() > 1 && path.ends_with('\\')) {
-        path.back() = ' ';
-        continue;
-      }
+    for (const auto& path : prerequisites(exists(depfile) ? read_file(depfile) : "")) {
       if (path.starts_with('/')) {
         files.insert(path);
       }
-      path.clear();
     }
     remove(depfile);
   }

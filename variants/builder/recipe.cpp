@@ -82,8 +82,9 @@ std::vector<Step> steps_of(const Recipe& recipe, const Toolkit& toolkit, const P
   if (is_linked) {
     steps.push_back(link_step(recipe, toolkit, jit_linker, objects));
   }
-  steps.push_back(
-      {{toolkit.nvdisasm, "-c", "-g", "-ndf", product_name(recipe)}, listing_file, false});
+  Arguments disassemble{toolkit.nvdisasm, product_name(recipe)};
+  disassemble.insert(disassemble.begin() + 1, listing_flags.begin(), listing_flags.end());
+  steps.push_back({disassemble, listing_file, false});
   return steps;
 }
 
