@@ -63,6 +63,33 @@ class ExperimentTest(CliTest):
     def names(self, *arguments):
         return self.callcost(*self.RUN, "--no-gpu", "--list", *arguments).stdout.split()
 
+    def assert_all_measured(self, variants):
+        self.assertEqual(
+            {n: v["reason"] for n, v in variants.items() if v["status"] != "measured"}, {}
+        )
+
+    def assert_each_fault_costs_its_row(self, variants, element, crashed, other_arguments):
+        """Of the experiment "faults". The last two are words that differ between targets."""
+        first = f"the first in element {element}"
+        for fault, status, words in [
+            ("wrong-constant", "wrong", "beyond the tolerance"),
+            ("unwritten", "wrong", f"scaled were never written, {first}"),
+            ("unwritten-integer", "wrong", f"signs were never written, {first}"),
+            ("nan", "wrong", f"are NaN, {first}"),
+            ("overrun", "wrong", "past the end of scaled"),
+            ("changes-input", "wrong", "changed an input"),
+            ("faults", "failed", crashed),
+            ("faults-later", "failed", crashed),
+            ("hangs", "failed", "hung"),
+            ("other-arguments", "failed", other_arguments),
+        ]:
+            with self.subTest(fault):
+                variant = variants.pop(f"faults/inline/flags={fault}")
+                self.assertEqual((variant["status"], variant["time_ns"]), (status, None))
+                self.assertIn(words, variant["reason"])
+        self.assert_all_measured(variants)
+        self.assertEqual(variants["faults/inline/flags=slow"]["ratio"]["verdict"], "slower")
+
 
 class FakeGpuTest(ExperimentTest):
     """fake_harness.py stands in for the GPU."""

@@ -13,11 +13,6 @@ class OnCpu(ExperimentTest):
     def on_cpu(self, *arguments, **options):
         return self.variants("--target=cpu", "--seconds=0.02", *arguments, **options)
 
-    def assert_all_measured(self, variants):
-        self.assertEqual(
-            {n: v["reason"] for n, v in variants.items() if v["status"] != "measured"}, {}
-        )
-
     def test_each_boundary_and_each_workload_of_the_built_in_case(self):
         only = ["tiny-chain", "*/inline", "ecef-discarded/rdc"]
         done = self.callcost(
@@ -52,24 +47,7 @@ class OnCpu(ExperimentTest):
         self.start_from("faults")
         self.edit("kernel.cu", "1234567", "1234")
         variants = self.on_cpu("--timeout=0.2", expect=1)
-        for fault, status, words in [
-            ("wrong-constant", "wrong", "beyond the tolerance"),
-            ("unwritten", "wrong", "scaled were never written, the first in element 1234"),
-            ("unwritten-integer", "wrong", "signs were never written, the first in element 1234"),
-            ("nan", "wrong", "are NaN, the first in element 1234"),
-            ("overrun", "wrong", "past the end of scaled"),
-            ("changes-input", "wrong", "changed an input"),
-            ("faults", "failed", "crashed"),
-            ("faults-later", "failed", "crashed"),
-            ("hangs", "failed", "hung"),
-            ("other-arguments", "failed", "one argument for each parameter"),
-        ]:
-            with self.subTest(fault):
-                variant = variants.pop(f"faults/inline/flags={fault}")
-                self.assertEqual((variant["status"], variant["time_ns"]), (status, None))
-                self.assertIn(words, variant["reason"])
-        self.assert_all_measured(variants)
-        self.assertEqual(variants["faults/inline/flags=slow"]["ratio"]["verdict"], "slower")
+        self.assert_each_fault_costs_its_row(variants, 1234, "crashed", "one argument for each")
 
     def test_templates_namespaces_and_axes(self):
         self.start_from("features")

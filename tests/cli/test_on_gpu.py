@@ -13,36 +13,10 @@ from support import CALLCOST, NVCC
 
 
 class OnGpu(ExperimentTest):
-    def assert_all_measured(self, variants):
-        self.assertEqual(
-            {n: v["reason"] for n, v in variants.items() if v["status"] != "measured"}, {}
-        )
-
     def test_each_planted_fault_costs_its_own_row(self):
         self.start_from("faults")
         variants = self.variants("--timeout", "0.5", expect=1)
-        for fault, status, words in [
-            ("wrong-constant", "wrong", "beyond the tolerance"),
-            ("unwritten", "wrong", "scaled were never written, the first in element 1234567"),
-            (
-                "unwritten-integer",
-                "wrong",
-                "signs were never written, the first in element 1234567",
-            ),
-            ("nan", "wrong", "are NaN, the first in element 1234567"),
-            ("overrun", "wrong", "past the end of scaled"),
-            ("changes-input", "wrong", "changed an input"),
-            ("faults", "failed", "faulted"),
-            ("faults-later", "failed", "faulted"),
-            ("hangs", "failed", "hung"),
-            ("other-arguments", "failed", "(8, 8, 8, 8) bytes"),
-        ]:
-            with self.subTest(fault):
-                variant = variants.pop(f"faults/inline/flags={fault}")
-                self.assertEqual((variant["status"], variant["time_ns"]), (status, None))
-                self.assertIn(words, variant["reason"])
-        self.assert_all_measured(variants)
-        self.assertEqual(variants["faults/inline/flags=slow"]["ratio"]["verdict"], "slower")
+        self.assert_each_fault_costs_its_row(variants, 1234567, "faulted", "(8, 8, 8, 8) bytes")
 
     def test_every_axis_and_boundary_is_verified_and_timed(self):
         self.start_from("features")
