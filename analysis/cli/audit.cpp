@@ -11,13 +11,13 @@
 #include "cli/run/supervisor.hpp"
 #include "explain/advice.hpp"
 #include "explain/occupancy.hpp"
+#include "model/names.hpp"
 #include "report/audit_document.hpp"
 #include "report/text.hpp"
 #include "system/interrupt.hpp"
+#include "system/parallel.hpp"
 
 #include <fmt/core.h>
-
-#include <thread>
 
 namespace callcost {
 namespace {
@@ -123,7 +123,7 @@ public:
     study_.links_programs = device.has_value();
 
     const InterruptGuard guard;
-    const auto cores = std::max<std::int64_t>(1, std::thread::hardware_concurrency());
+    const auto cores = static_cast<std::int64_t>(usable_cores());
     Workshop workshop(own_folder(target), toolkit, static_cast<std::size_t>(jobs_.value_or(cores)));
     const ArchitectureWish wish{arch_, device};
     std::vector<Path> programs(binaries.rbegin(), binaries.rend());
@@ -186,7 +186,7 @@ private:
     if (!folder_.empty()) {
       return folder_;
     }
-    const auto hash = short_hash(target.steps.back().output).substr(0, 8);
+    const auto hash = short_hash(target.steps.back().output.string()).substr(0, 8);
     return installation().cache / ("audit-" + hash);
   }
 

@@ -25,8 +25,13 @@ running_dep = declare_dependency(
 
 cli_sources = files(
   'audit.cpp',
-  'audit/build_edits.cpp',
   'audit/discovery.cpp',
+  'audit/edits/cmake.cpp',
+  'audit/edits/dialect.cpp',
+  'audit/edits/make.cpp',
+  'audit/edits/meson.cpp',
+  'audit/host_binary.cpp',
+  'audit/links.cpp',
   'audit/lto.cpp',
   'audit/machine_code.cpp',
   'audit/move.cpp',

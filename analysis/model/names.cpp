@@ -1,5 +1,6 @@
 #include "model/names.hpp"
 
+#include <fmt/core.h>
 #include <fnmatch.h>
 
 #include <algorithm>
@@ -53,6 +54,10 @@ std::string listed(const std::vector<std::string>& names, const std::string& con
     text += names[index];
   }
   return text;
+}
+
+std::string short_hash(std::string_view text) {
+  return fmt::format("{:016x}", std::hash<std::string_view>{}(text));
 }
 
 } // namespace callcost

@@ -15,4 +15,7 @@ std::vector<std::string> nearest_names(const std::string& typed, std::vector<std
 // "a", "a and b", "a, b and c".
 std::string listed(const std::vector<std::string>& names, const std::string& conjunction = "and");
 
+// Sixteen hexadecimal digits.
+std::string short_hash(std::string_view text);
+
 } // namespace callcost

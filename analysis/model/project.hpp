@@ -57,6 +57,8 @@ struct BuildStep {
   }
 };
 
+using Units = std::vector<const BuildStep*>;
+
 enum class BuildSystem { cmake, meson, make };
 
 struct Target {
@@ -66,8 +68,8 @@ struct Target {
   std::filesystem::path binary; // the user's own; empty or absent where none was found
   std::vector<BuildStep> steps; // each after those that make its inputs
 
-  [[nodiscard]] std::vector<const BuildStep*> relocatable_units() const {
-    std::vector<const BuildStep*> units;
+  [[nodiscard]] Units relocatable_units() const {
+    Units units;
     for (const auto& step : steps) {
       if (step.is_relocatable()) {
         units.push_back(&step);

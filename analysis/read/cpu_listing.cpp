@@ -1,9 +1,8 @@
 #include "read/cpu_listing.hpp"
 
+#include "model/names.hpp"
 #include "read/scan.hpp"
 #include "read/symbol.hpp"
-
-#include <fmt/core.h>
 
 #include <algorithm>
 #include <charconv>
@@ -154,7 +153,7 @@ std::vector<Kernel> read_cpu_listing(std::string_view listing) {
       auto& kernel = kernels.emplace_back(
           Kernel{.symbol = name, .name = stable_name(name.substr(0, name.find('.')))});
       kernel.code = reached_from(name, functions);
-      kernel.code->hash = fmt::format("{:016x}", std::hash<std::string_view>{}(contents));
+      kernel.code->hash = short_hash(contents);
     }
   }
   return kernels;

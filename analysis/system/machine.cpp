@@ -1,10 +1,10 @@
 #include "system/machine.hpp"
 
+#include "system/environment.hpp"
 #include "system/process.hpp"
 
 #include <sys/utsname.h>
 
-#include <cstdlib>
 #include <fstream>
 
 namespace callcost {
@@ -27,8 +27,8 @@ std::string processor_architecture() {
 }
 
 std::string host_compiler() {
-  const char* chosen = std::getenv("CUDAHOSTCXX");
-  return chosen != nullptr ? chosen : "g++";
+  const auto chosen = environment_variable("CUDAHOSTCXX");
+  return chosen.empty() ? "g++" : chosen;
 }
 
 std::string host_compiler_release() {

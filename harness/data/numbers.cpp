@@ -1,8 +1,9 @@
 #include "data/numbers.hpp"
 
+#include "system/parallel.hpp"
+
 #include <algorithm>
 #include <cstring>
-#include <thread>
 
 namespace callcost {
 namespace {
@@ -50,12 +51,10 @@ std::uint64_t scrambled(std::uint64_t value) {
 }
 
 void in_parallel(std::size_t count, const std::function<void(std::size_t, std::size_t)>& work) {
-  const std::size_t threads = std::clamp(std::thread::hardware_concurrency(), 1U, 32U);
-  std::vector<std::jthread> workers;
-  workers.reserve(threads);
-  for (std::size_t thread = 0; thread < threads; ++thread) {
-    workers.emplace_back(work, count * thread / threads, count * (thread + 1) / threads);
-  }
+  const auto parts = std::min<std::size_t>(usable_cores(), 32);
+  for_each_in_parallel(parts, parts, [&](std::size_t part) {
+    work(count * part / parts, count * (part + 1) / parts);
+  });
 }
 
 } // namespace callcost

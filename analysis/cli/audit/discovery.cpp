@@ -1,5 +1,6 @@
 #include "cli/audit/discovery.hpp"
 
+#include "cli/audit/links.hpp"
 #include "cli/audit/reconstruction.hpp"
 #include "model/error.hpp"
 #include "model/names.hpp"

@@ -1,6 +1,6 @@
 #include "cli/audit/changes.hpp"
 
-#include "cli/audit/build_edits.hpp"
+#include "cli/audit/edits/dialect.hpp"
 #include "read/build_step.hpp"
 #include "read/scan.hpp"
 #include "system/lto.hpp"
@@ -67,7 +67,7 @@ Change with_lto(const Target& target, const Workshop& workshop) {
     }
   }
   if (is_new) {
-    change.build.edits = lto_edits(target, lto_compile_flags(*units[0]), link_words);
+    change.build.edits = dialect_of(target).lto(target, lto_compile_flags(*units[0]), link_words);
     if (const auto repair = lto_repair(workshop.toolkit())) {
       change.build.edits.push_back(
           {.instruction = "This toolkit lacks a link that LTO needs. Make it once:",

@@ -76,7 +76,9 @@ void add_source_edits(std::string_view before, const std::vector<SourceLine>& af
     }
     auto& edit = edits[static_cast<std::size_t>(first)];
     edit.last_line = last_changed = number;
-    fresh.insert(fresh.end(), scan::trimmed(line.text).empty() ? 0 : 1, line.text);
+    if (!scan::trimmed(line.text).empty()) {
+      fresh.push_back(line.text);
+    }
     edit.lines.insert(edit.lines.end(), fresh.begin(), fresh.end());
     fresh.clear();
     const auto lines = edit.first_line == number
@@ -154,8 +156,9 @@ Words crossing_functions(const AuditedBuild& build, const Linkages& linkages) {
   }
   Words functions;
   for (const auto& [function, weight] : weights) {
-    functions.insert(functions.end(), symbols.contains(function) && weight.second > 0 ? 1 : 0,
-                     function);
+    if (symbols.contains(function) && weight.second > 0) {
+      functions.push_back(function);
+    }
   }
   std::ranges::stable_sort(functions, std::greater(),
                            [&](const auto& name) { return weights[name]; });

@@ -1,7 +1,7 @@
 #include "cli/audit/platform.hpp"
 
+#include "cli/audit/links.hpp"
 #include "cli/audit/machine_code.hpp"
-#include "cli/audit/reconstruction.hpp"
 #include "cli/run/contests.hpp"
 #include "cli/run/supervisor.hpp"
 #include "model/architecture.hpp"
@@ -9,6 +9,7 @@
 #include "model/names.hpp"
 #include "read/build_step.hpp"
 #include "read/scan.hpp"
+#include "system/environment.hpp"
 #include "system/process.hpp"
 
 #include <fmt/core.h>
@@ -71,7 +72,9 @@ void retarget(Target& target, const std::string& arch) {
     std::erase_if(step.flags, BuildStep::names_architecture);
     remove_lto(step.flags);
     step.flags.push_back(flag_of("-arch=" + arch));
-    step.flags.insert(step.flags.end(), had_lto ? 1 : 0, flag_of("-dlto"));
+    if (had_lto) {
+      step.flags.push_back(flag_of("-dlto"));
+    }
   }
 }
 
@@ -89,12 +92,7 @@ void require_runnable(const std::string& arch, const ArchitectureWish& wish) {
 Toolkit toolkit_of(Target& target) {
   const auto named =
       std::ranges::find(target.steps, StepKind::cuda_compile, &BuildStep::kind)->program;
-  auto nvcc = named.has_parent_path() ? named : Path();
-  const char* folders = std::getenv("PATH");
-  for (std::string_view rest = folders != nullptr ? folders : ""; nvcc.empty() && !rest.empty();) {
-    const auto file = scan::take_until(rest, ':') / named;
-    nvcc = is_regular_file(file) ? file : nvcc;
-  }
+  const auto nvcc = named.has_parent_path() ? named : find_on_path(named);
   if (!nvcc.empty() && !exists(nvcc)) {
     throw bad_input(
         fmt::format("{} is built with {}, which is not here", target.name, nvcc.string()),

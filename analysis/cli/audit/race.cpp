@@ -25,13 +25,26 @@ struct Entrant {
   bool is_running = true;
 };
 
+// An empty name stands for all kernels together.
+double time_in(const std::map<std::string, KernelTrace>& run, const std::string& kernel) {
+  if (!kernel.empty()) {
+    return run.contains(kernel) ? run.at(kernel).total_ns : 0;
+  }
+  double total_ns = 0;
+  for (const auto& [name, trace] : run) {
+    total_ns += trace.total_ns;
+  }
+  return total_ns;
+}
+
 class Race {
 public:
   Race(const Runner& runner, const Path& original, const std::vector<Path>& programs, Audit& audit)
       : runner_(runner), audit_(audit), original_(runner, original, audit) {
     for (std::size_t index = 0; index < programs.size(); ++index) {
-      entrants_.insert(entrants_.end(), programs[index].empty() ? 0 : 1,
-                       {&audit.builds[index], programs[index]});
+      if (!programs[index].empty()) {
+        entrants_.push_back({&audit.builds[index], programs[index]});
+      }
     }
     entrants_.push_back({nullptr, programs[0]});
   }
@@ -42,7 +55,9 @@ public:
     for (const auto look : looks) {
       std::vector<std::size_t> running;
       for (std::size_t index = 0; index < entrants_.size(); ++index) {
-        running.insert(running.end(), entrants_[index].is_running ? 1 : 0, index);
+        if (entrants_[index].is_running) {
+          running.push_back(index);
+        }
       }
       const auto more_runs = static_cast<double>(running.size() * (look - round));
       if (round > 0 &&
@@ -94,17 +109,14 @@ private:
     entrant.runs.push_back(std::move(run.kernels));
   }
 
-  // One run of the program is one observation. An empty name stands for all kernels together.
+  // One run of the program is one observation.
   [[nodiscard]] Conclusion conclusion(std::size_t index, const std::string& kernel) const {
     std::vector<Series> lineup;
     for (const auto& entrant : entrants_) {
       auto& series = lineup.emplace_back(
           Series{entrant.build != nullptr ? entrant.build->name : "", 0, entrant.build == nullptr});
       for (const auto& run : entrant.runs) {
-        double total_ns = kernel.empty() || !run.contains(kernel) ? 0 : run.at(kernel).total_ns;
-        for (auto each = run.begin(); kernel.empty() && each != run.end(); ++each) {
-          total_ns += each->second.total_ns;
-        }
+        const double total_ns = time_in(run, kernel);
         if (total_ns <= 0) {
           series.samples_ns.clear();
           break;

@@ -1,64 +1,20 @@
 #include "cli/audit/reconstruction.hpp"
 
+#include "cli/audit/host_binary.hpp"
+#include "cli/audit/links.hpp"
 #include "model/error.hpp"
 #include "read/build_step.hpp"
-#include "read/build_text.hpp"
-#include "read/content.hpp"
 #include "read/scan.hpp"
-#include "system/process.hpp"
 
 #include <fmt/core.h>
 
-#include <fstream>
 #include <set>
 
 namespace callcost {
 namespace {
 
-namespace fs = std::filesystem;
-using Sizes = std::map<std::string, std::string>; // by symbol
-
-bool is_program(const Path& file) {
-  std::string start(telling_bytes, '\0');
-  std::ifstream(file, std::ios::binary).read(start.data(), std::ssize(start));
-  return content_of(start) == Content::host_code && is_linked_program(start);
-}
-
-std::set<Path> programs_under(const Path& folder) {
-  constexpr int deepest = 3;
-  std::set<Path> programs;
-  std::error_code unreadable;
-  for (fs::recursive_directory_iterator entry(folder,
-                                              fs::directory_options::skip_permission_denied);
-       entry != fs::recursive_directory_iterator(); entry.increment(unreadable)) {
-    if (entry.depth() == deepest || entry->path().filename().string().starts_with('.')) {
-      entry.disable_recursion_pending();
-    }
-    const auto status = entry->symlink_status(unreadable);
-    if (is_regular_file(status) &&
-        (status.permissions() & fs::perms::owner_exec) != fs::perms::none && is_program(*entry)) {
-      programs.insert(*entry);
-    }
-  }
-  return programs;
-}
-
-// A link keeps a symbol's size, and may make it local.
-Sizes symbols_of(const Path& file, std::string_view types) {
-  Sizes sizes;
-  const auto listing = run_process({{"nm", "--portability", "--defined-only", file}}).output;
-  for (std::string_view rest = listing; !rest.empty();) {
-    const auto fields = split_words(scan::take_until(rest, '\n'));
-    if (fields.size() == 4 && scan::contains(types, fields[1]) &&
-        (std::isupper(fields[1][0]) != 0 || !sizes.contains(fields[0]))) {
-      sizes[fields[0]] = fields[3];
-    }
-  }
-  return sizes;
-}
-
 std::vector<BuildStep> members_of(const Path& program, const std::vector<BuildStep>& compiles,
-                                  const std::vector<Sizes>& defined) {
+                                  const std::vector<SymbolSizes>& defined) {
   const auto present = symbols_of(program, "TDBRtdbr");
   std::vector<std::size_t> order;
   for (std::size_t index = 0; index < compiles.size(); ++index) {
@@ -80,7 +36,7 @@ std::vector<BuildStep> members_of(const Path& program, const std::vector<BuildSt
     const auto object = compiles[index].output.lexically_relative(compiles[index].folder);
     return scan::contains(object.string(), program.stem().string());
   });
-  Sizes taken;
+  SymbolSizes taken;
   for (const auto index : by_claim) {
     const auto is_taken = [&](const auto& symbol) { return taken.contains(symbol.first); };
     if (std::ranges::any_of(defined[index], is_taken)) {
@@ -96,20 +52,6 @@ std::vector<BuildStep> members_of(const Path& program, const std::vector<BuildSt
     member.output += member.keeps_output ? "" : fmt::format(".{}.o", index);
   }
   return members;
-}
-
-BuildStep link_like(const BuildStep& unit) {
-  BuildStep link{.kind = StepKind::link, .folder = unit.folder, .program = unit.program};
-  std::ranges::copy_if(unit.flags, std::back_inserter(link.flags), [](const Flag& flag) {
-    return BuildStep::names_architecture(flag) || flag.name == "ccbin" ||
-           flag.name == "Xcompiler" || flag.name == "G" || flag.name == "L" || flag.name == "l" ||
-           flag.name.starts_with("forward-unknown") || flag.name == "allow-unsupported-compiler";
-  });
-  if (unit.uses_lto()) {
-    remove_lto(link.flags);
-    link.flags.push_back(flag_of("-dlto"));
-  }
-  return link;
 }
 
 void add_libraries(const Path& binary, std::vector<Flag>& flags) {
@@ -158,35 +100,13 @@ void add_target(const Path& binary, std::vector<BuildStep> members, std::vector<
 
 } // namespace
 
-Words dynamic_entries(const Path& binary, std::string_view tag) {
-  Words values;
-  const auto listing = run_process({{"objdump", "--private-headers", binary}}).output;
-  for (std::string_view rest = listing; !rest.empty();) {
-    if (auto line = scan::trimmed(scan::take_until(rest, '\n'));
-        scan::take_until(line, ' ') == tag) {
-      values.emplace_back(scan::trimmed(line));
-    }
-  }
-  return values;
-}
-
-void remove_lto(std::vector<Flag>& flags) {
-  std::erase_if(flags, [](const Flag& flag) { return flag.name == "dlto"; });
-  for (auto& flag : flags) {
-    auto value = flag.value;
-    while (BuildStep::names_architecture(flag) && scan::contains(value, "lto_")) {
-      flag = flag_of(fmt::format("-{}={}", flag.name, value.replace(value.find("lto_"), 3, "sm")));
-    }
-  }
-}
-
 std::vector<Target> reconstruct_targets(const std::vector<BuildStep>& compiles, const Path& folder,
                                         const Path& binary) {
-  std::vector<Sizes> defined;
+  std::vector<SymbolSizes> defined;
   auto programs = binary.empty() ? programs_under(folder) : std::set{canonical(binary)};
   for (const auto& step : compiles) {
     const bool is_linked = is_program(step.output);
-    defined.push_back(is_linked ? Sizes() : symbols_of(step.output, "TDBR"));
+    defined.push_back(is_linked ? SymbolSizes() : symbols_of(step.output, "TDBR"));
     if (is_linked && binary.empty()) {
       programs.insert(step.output);
     }
@@ -213,30 +133,6 @@ std::vector<Target> reconstruct_targets(const std::vector<BuildStep>& compiles, 
   }
   add_target(binary.empty() ? Path() : canonical(binary), members, targets);
   return targets;
-}
-
-void add_device_link(Target& target) {
-  const auto units = target.relocatable_units();
-  if (units.empty() ||
-      std::ranges::count(target.steps, StepKind::device_link, &BuildStep::kind) > 0) {
-    return;
-  }
-  auto& last = target.steps.back();
-  const bool nvcc_links = last.kind == StepKind::link && last.runs_nvcc();
-  auto link = nvcc_links ? last : link_like(*units[0]);
-  if (!nvcc_links) {
-    std::ranges::copy_if(last.flags, std::back_inserter(link.flags),
-                         [](const Flag& flag) { return flag.name == Flag::input; });
-  }
-  link.kind = StepKind::device_link;
-  link.output = last.output.parent_path() / "callcost_device_link.o";
-  link.flags.push_back(flag_of("-Xcompiler=-fPIC"));
-  last.flags.insert(std::ranges::find(last.flags, Flag::input, &Flag::name),
-                    input_flag(link.output));
-  if (nvcc_links) {
-    last.flags.push_back(flag_of("-nodlink"));
-  }
-  target.steps.insert(target.steps.end() - 1, link);
 }
 
 } // namespace callcost

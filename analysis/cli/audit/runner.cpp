@@ -1,9 +1,10 @@
 #include "cli/audit/runner.hpp"
 
-#include "cli/audit/reconstruction.hpp"
+#include "cli/audit/host_binary.hpp"
 #include "model/error.hpp"
 #include "read/scan.hpp"
 #include "read/symbol.hpp"
+#include "system/environment.hpp"
 #include "system/process.hpp"
 #include "system/toolkit.hpp"
 
@@ -18,19 +19,13 @@ namespace fs = std::filesystem;
 
 Path tracer() { return installation().programs / "libcallcost-trace.so"; }
 
-std::string environment(const char* name) {
-  const char* value = std::getenv(name);
-  return value != nullptr ? value : "";
-}
-
 Path file_named_by(const Words& words, std::size_t index) {
-  const auto folders = index == 0 && !scan::contains(words[0], "/") ? environment("PATH") : "";
-  std::error_code absent;
-  for (std::string_view rest = folders; !rest.empty();) {
-    if (auto file = Path(scan::take_until(rest, ':')) / words[0]; is_regular_file(file, absent)) {
-      return file;
+  if (index == 0 && !scan::contains(words[0], "/")) {
+    if (auto program = find_on_path(words[0]); !program.empty()) {
+      return program;
     }
   }
+  std::error_code absent;
   return fs::is_regular_file(words[index], absent) ? words[index] : "";
 }
 
@@ -124,7 +119,8 @@ ProgramRun Runner::run(const Path& binary, std::optional<double> patience_second
     // The loader takes a preloaded library for any other of its name, whatever the program's
     // RPATH says. It goes by a bare name, since LD_PRELOAD cannot hold a space.
     const auto before = [](const std::string& first, const char* name) {
-      return environment(name).empty() ? first : first + ":" + environment(name);
+      const auto rest = environment_variable(name);
+      return rest.empty() ? first : first + ":" + rest;
     };
     create_symlink(absolute(binary), scratch.path() / "libcallcost-build.so");
     process.environment["LD_PRELOAD"] = before("libcallcost-build.so", "LD_PRELOAD");

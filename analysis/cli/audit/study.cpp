@@ -109,7 +109,9 @@ void read_builds(const Workshop& workshop, std::span<Plan> plans, const std::str
       }
     }
     for (const auto* product : planned.products) {
-      products.insert(products.end(), kernels.try_emplace(product).second ? 1 : 0, product);
+      if (kernels.try_emplace(product).second) {
+        products.push_back(product);
+      }
     }
   }
   progress("reading the machine code");
@@ -149,7 +151,9 @@ Words moves_to_try(const StudySettings& settings, Words crossing) {
   Words chosen;
   for (const auto& function : crossing) {
     const bool is_named = std::ranges::count(settings.moves, function) > 0;
-    chosen.insert(chosen.end(), is_named || chosen.size() < settings.most_moves ? 1 : 0, function);
+    if (is_named || chosen.size() < settings.most_moves) {
+      chosen.push_back(function);
+    }
   }
   return chosen;
 }

@@ -1,8 +1,8 @@
 // The two changes that take -rdc away: unity and no-rdc.
 
-#include "cli/audit/build_edits.hpp"
 #include "cli/audit/changes.hpp"
-#include "cli/audit/reconstruction.hpp"
+#include "cli/audit/edits/dialect.hpp"
+#include "cli/audit/links.hpp"
 #include "read/build_step.hpp"
 #include "read/source_items.hpp"
 #include "read/symbol.hpp"
@@ -12,16 +12,17 @@
 namespace callcost {
 namespace {
 
-using Units = std::vector<const BuildStep*>;
-
 std::string name_of(const BuildStep& unit) { return unit.source.filename(); }
 
 // Takes the steps out, and their outputs out of the steps that read them.
 void drop_steps(Target& target, const std::function<bool(const BuildStep&)>& is_dropped) {
   std::set<std::string> outputs;
-  std::erase_if(target.steps, [&](const BuildStep& step) {
-    return is_dropped(step) && (outputs.insert(step.output), true);
-  });
+  for (const auto& step : target.steps) {
+    if (is_dropped(step)) {
+      outputs.insert(step.output);
+    }
+  }
+  std::erase_if(target.steps, is_dropped);
   for (auto& step : target.steps) {
     std::erase_if(step.flags, [&](const Flag& flag) {
       return flag.name == Flag::input && outputs.contains(flag.value);
@@ -191,9 +192,11 @@ Change without_rdc(const Target& target, const Linkages& linkages) {
   make_whole_program(change.target, objects);
   Units freed;
   for (const auto& step : change.target.steps) {
-    freed.insert(freed.end(), objects.contains(step.output) ? 1 : 0, &step);
+    if (objects.contains(step.output)) {
+      freed.push_back(&step);
+    }
   }
-  change.build.edits = no_rdc_edits(target, freed);
+  change.build.edits = dialect_of(target).no_rdc(target, freed);
   return change;
 }
 

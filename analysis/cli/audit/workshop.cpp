@@ -3,17 +3,18 @@
 #include "cli/build_folder.hpp"
 #include "cli/console.hpp"
 #include "model/error.hpp"
+#include "model/names.hpp"
 #include "read/build_step.hpp"
 #include "read/build_text.hpp"
 #include "read/scan.hpp"
+#include "system/environment.hpp"
 #include "system/lto.hpp"
+#include "system/parallel.hpp"
 #include "system/process.hpp"
 
 #include <fmt/core.h>
 
-#include <atomic>
 #include <mutex>
-#include <thread>
 #include <utility>
 
 namespace callcost {
@@ -108,10 +109,6 @@ bool is_repeatable(const Task& task, const Finished& finished) {
 
 } // namespace
 
-std::string short_hash(const std::string& text) {
-  return fmt::format("{:016x}", std::hash<std::string>{}(text));
-}
-
 Workshop::Workshop(const Path& folder, Toolkit toolkit, std::size_t parallel_tasks)
     : folder_(weakly_canonical(absolute(folder))), toolkit_(std::move(toolkit)),
       parallel_tasks_(parallel_tasks) {
@@ -122,14 +119,14 @@ Workshop::Workshop(const Path& folder, Toolkit toolkit, std::size_t parallel_tas
 const Task& Workshop::add(BuildStep step, const std::string& label,
                           std::vector<const Task*> needs) {
   if (step.kind == StepKind::device_link && step.uses_lto() && lto_repair(toolkit_)) {
-    step.program = lto_driver(toolkit_, folder_ / ("toolkit-" + short_hash(toolkit_.root)));
+    step.program =
+        lto_driver(toolkit_, folder_ / ("toolkit-" + short_hash(toolkit_.root.string())));
   }
   step.output = step.output.filename();
   auto identity = quoted_command(command_of({.step = step})) + step.folder.string() +
                   toolkit_.root.string() + toolkit_.version;
   for (const char* name : {"NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS", "NVCC_CCBIN", "CPATH"}) {
-    const char* value = std::getenv(name);
-    identity += fmt::format("\n{}", value != nullptr ? value : "");
+    identity += "\n" + environment_variable(name);
   }
   const auto key = short_hash(identity);
   if (!by_key_.contains(key)) {
@@ -204,28 +201,7 @@ void Workshop::run_tasks() {
 }
 
 void Workshop::in_parallel(std::size_t count, const std::function<void(std::size_t)>& work) const {
-  std::atomic<std::size_t> next = 0;
-  std::vector<std::exception_ptr> failures(std::min(count, parallel_tasks_));
-  std::vector<std::jthread> workers;
-  workers.reserve(failures.size());
-  for (auto& failure : failures) {
-    workers.emplace_back([&] {
-      try {
-        for (auto index = next++; index < count; index = next++) {
-          work(index);
-        }
-      } catch (...) {
-        failure = std::current_exception();
-        next = count;
-      }
-    });
-  }
-  workers.clear();
-  for (const auto& failure : failures) {
-    if (failure) {
-      std::rethrow_exception(failure);
-    }
-  }
+  for_each_in_parallel(count, parallel_tasks_, work);
 }
 
 Path Workshop::keep_source(const std::string& name, const std::string& text) const {

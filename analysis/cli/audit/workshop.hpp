@@ -53,6 +53,4 @@ private:
   std::map<std::string, const Task*> by_key_;
 };
 
-std::string short_hash(const std::string& text);
-
 } // namespace callcost

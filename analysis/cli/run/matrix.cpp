@@ -1,13 +1,13 @@
 #include "cli/run/matrix.hpp"
 
 #include "model/error.hpp"
+#include "system/environment.hpp"
 #include "system/machine.hpp"
 #include "system/process.hpp"
 
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cstdlib>
 
 namespace callcost {
 namespace {
@@ -83,8 +83,7 @@ std::string generate(const MatrixSettings& settings, const std::vector<std::stri
 std::map<std::string, std::string> inherited_flags() {
   std::map<std::string, std::string> variables;
   for (const char* name : {"NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS"}) {
-    const char* flags = std::getenv(name);
-    variables[name] = flags != nullptr ? flags : "";
+    variables[name] = environment_variable(name);
   }
   return variables;
 }

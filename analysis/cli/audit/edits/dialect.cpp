@@ -1,0 +1,35 @@
+#include "cli/audit/edits/dialect.hpp"
+
+#include "cli/audit/edits/wording.hpp"
+
+namespace callcost {
+
+const Dialect& dialect_of(const Target& target) {
+  switch (target.system) {
+  case BuildSystem::cmake:
+    return cmake_dialect();
+  case BuildSystem::meson:
+    return meson_dialect();
+  default:
+    return make_dialect();
+  }
+}
+
+Edits unity_edits(const Target& target, const BuildStep& home, const std::vector<Flag>& added) {
+  auto unity = home;
+  unity.source = target.root / "unity.cu";
+  while (exists(unity.source)) {
+    unity.source.replace_filename("device_" + unity.source.filename().string());
+  }
+  unity.output = Path(unity.source).replace_extension(".o");
+  const std::string file = proximate(unity.source);
+  Edit create{Edit::Action::create, fmt::format("Create {}:", file), file};
+  for (const auto* unit : target.relocatable_units()) {
+    create.lines.push_back(fmt::format("#include \"{}\"", from_root(target, unit->source)));
+  }
+  auto edits = dialect_of(target).unity(target, home, unity, added);
+  edits.insert(edits.begin(), create);
+  return edits;
+}
+
+} // namespace callcost

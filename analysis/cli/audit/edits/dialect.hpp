@@ -1,0 +1,36 @@
+#pragma once
+
+// Each change in the words of one build system. `target` is as the user builds it now.
+
+#include "model/audit.hpp"
+#include "model/project.hpp"
+
+namespace callcost {
+
+using Edits = std::vector<Edit>;
+
+class Dialect {
+public:
+  virtual ~Dialect() = default;
+
+  [[nodiscard]] virtual Edits lto(const Target& target, const Words& compile,
+                                  const Words& link) const = 0;
+  // Builds `unity`, whose source exists by then, in place of the relocatable units. `home` is the
+  // unit whose place it takes, and `added` are the flags that it has from the others.
+  [[nodiscard]] virtual Edits unity(const Target& target, const BuildStep& home,
+                                    const BuildStep& unity,
+                                    const std::vector<Flag>& added) const = 0;
+  // `freed` are the steps as they are to be.
+  [[nodiscard]] virtual Edits no_rdc(const Target& target, const Units& freed) const = 0;
+};
+
+const Dialect& cmake_dialect();
+const Dialect& meson_dialect();
+const Dialect& make_dialect();
+
+const Dialect& dialect_of(const Target& target);
+
+// With the edit that creates the new source.
+Edits unity_edits(const Target& target, const BuildStep& home, const std::vector<Flag>& added);
+
+} // namespace callcost

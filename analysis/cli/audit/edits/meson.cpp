@@ -1,0 +1,74 @@
+#include "cli/audit/edits/dialect.hpp"
+#include "cli/audit/edits/wording.hpp"
+#include "read/build_step.hpp"
+
+namespace callcost {
+namespace {
+
+std::string meson_list(const Words& words) {
+  return joined(words, ", ", [](const auto& word) { return "'" + escaped(word, "\\'") + "'"; });
+}
+
+Edit after_project(const Target& target, const Words& lines) {
+  const std::string file = proximate(target.root / "meson.build");
+  return {.instruction = fmt::format("In {}, after project(), add:", file),
+          .file = file,
+          .lines = lines};
+}
+
+class MesonDialect : public Dialect {
+public:
+  [[nodiscard]] Edits lto(const Target& target, const Words& compile,
+                          const Words& link) const override {
+    return {after_project(
+        target,
+        {fmt::format("add_project_arguments({}, language: 'cuda')", meson_list(compile)),
+         fmt::format("add_project_link_arguments({}, language: 'cuda')", meson_list(link))})};
+  }
+
+  [[nodiscard]] Edits unity(const Target& target, const BuildStep& /*home*/, const BuildStep& unity,
+                            const std::vector<Flag>& added) const override {
+    const auto units = target.relocatable_units();
+    // The folders that Meson adds by itself are in the build, and a new source there has its own.
+    auto wished = added;
+    std::erase_if(wished,
+                  [](const Flag& flag) { return flag.name == "I" && flag.value.ends_with(".p"); });
+    Edits edits{by_hand(fmt::format("Take {} out of your targets, and drop any library that "
+                                    "is left empty. To the sources of {}, add:",
+                                    names_of(target, units, &BuildStep::source), target.name),
+                        {fmt::format("meson.project_source_root() / {},",
+                                     meson_list({from_root(target, unity.source)}))}),
+                remove_rdc()};
+    if (!wished.empty()) {
+      edits.push_back(by_hand(fmt::format("To the cuda_args of {}, add:", target.name),
+                              {meson_list(words_of(wished)) + ","}));
+    }
+    return edits;
+  }
+
+  [[nodiscard]] Edits no_rdc(const Target& target, const Units& freed) const override {
+    if (freed.size() == target.relocatable_units().size()) {
+      return {remove_rdc()};
+    }
+    // Meson does not take the flag off one source, so these get a library of their own.
+    Words sources;
+    for (const auto* unit : freed) {
+      sources.push_back(from_root(target, unit->source));
+    }
+    return {take_out(target, freed),
+            by_hand(fmt::format("To the link_with of {}, add this, with the same "
+                                "include_directories and dependencies:",
+                                target.name),
+                    {fmt::format("static_library('whole_program', {}, cuda_args: '-rdc=false'),",
+                                 meson_list(sources))})};
+  }
+};
+
+} // namespace
+
+const Dialect& meson_dialect() {
+  static const MesonDialect dialect;
+  return dialect;
+}
+
+} // namespace callcost
