@@ -64,6 +64,10 @@ class OnCpu(ExperimentTest):
         self.assertEqual(variants["features/inline/flags=exact"]["flags"], ["-ffp-contract=off"])
         self.assertEqual(variants["features/rdc"]["checked"], 1001)
 
+    def test_the_stand_ins_for_cudas_functions_are_right(self):
+        self.start_from("intrinsics")
+        self.assertEqual(self.on_cpu()["intrinsics/rdc"]["checked"], 4096)
+
     def test_with_no_gpu_a_plain_run_adds_cpu_rows(self):
         self.start_new()
 

@@ -18,6 +18,10 @@ class OnGpu(ExperimentTest):
         variants = self.variants("--timeout", "0.5", expect=1)
         self.assert_each_fault_costs_its_row(variants, 1234567, "faulted", "(8, 8, 8, 8) bytes")
 
+    def test_cudas_functions_meet_the_reference_of_their_stand_ins(self):
+        self.start_from("intrinsics")
+        self.assertEqual(self.variants()["intrinsics/rdc"]["checked"], 4096)
+
     def test_every_axis_and_boundary_is_verified_and_timed(self):
         self.start_from("features")
         own = devices()[0]["arch"]

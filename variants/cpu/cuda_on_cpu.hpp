@@ -7,6 +7,7 @@
 
 #include <vector_functions.h>
 
+#include <climits>
 #include <ctime>
 #include <stdio.h> // NOLINT(modernize-deprecated-headers): device code names printf without std::
 
