@@ -36,10 +36,11 @@ class Page(CliTest):
         return self.browser.driver.find_element("xpath", f"//th/button[.='{title}']")
 
     def test_a_table_sorts_and_filters_and_a_hostile_name_stays_text(self):
-        kernels = {"k10": 100, HOSTILE: 24, "k9": 9}
-        (self.folder / "a.log").write_text("".join(report(*each) for each in kernels.items()))
-        self.show("inspect", "a.log")
-        self.assertCountEqual(self.column(1), kernels)
+        (self.folder / "a.log").write_text(report("k10", 100) + report("foe", 24) + report("k9", 9))
+        saved = self.callcost("inspect", "a.log", "--json=-").stdout
+        (self.folder / "a.json").write_text(saved.replace('"foe"', json.dumps(HOSTILE)))
+        self.show("report", "a.json")
+        self.assertCountEqual(self.column(1), ["k10", HOSTILE, "k9"])
         self.assertEqual(self.browser.texts("img"), [])
         self.assertIn("a.log", self.browser.driver.title)
         self.assertTrue(any(text.startswith(HOSTILE[:20]) for text in self.browser.texts("text")))
@@ -64,7 +65,7 @@ class Page(CliTest):
         self.assertIn((self.folder / "x").as_uri(), self.browser.requests())
 
     def test_every_kind_of_result_reads_in_dark_on_a_phone_and_in_print(self):
-        kinds = ["run", "calibrate", "inspect", "diff", "audit", "host", "phases"]
+        kinds = sorted(path.stem for path in STORED.glob("*.json"))
         for kind in kinds:
             # Whatever a user or a machine can name.
             keys = "name|variant|baseline|to|group|boundary|advice|callee|workload|hardware|summary"
@@ -120,6 +121,15 @@ class Page(CliTest):
         self.callcost(*run, "--json", "result.json")
         text = (self.folder / "result.json").read_text()
         self.assertNotIn(str(self.folder), text)
+
+        # Without excerpts, --sass reads the build folder, and quotes no file that has changed.
+        callee.write_text("\n" + callee.read_text())
+        (self.folder / "old.json").write_text(text.replace('"excerpts"', '"ignored"'))
+        self.show("report", "old.json", "--sass", "drag/inline", "drag/rdc")
+        (source,) = self.browser.texts(".source")
+        self.assertIn("acceleration(particle)", source)
+        self.assertNotIn("8500", source)
+
         shutil.rmtree(self.folder / "b")
         shutil.rmtree(self.folder / "mine")
         self.show("report", "result.json")

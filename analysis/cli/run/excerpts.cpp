@@ -9,8 +9,8 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <fstream>
 #include <set>
-#include <sstream>
 
 namespace callcost {
 namespace {
@@ -18,20 +18,22 @@ namespace {
 // At about 45 bytes each. Shards share them out, so that a merged result stays as small.
 constexpr std::int64_t most_kept_instructions = 12000;
 
+using FileTime = std::filesystem::file_time_type;
+
 // Nothing for a file that was changed after the build: its lines may have moved.
-std::vector<std::string> lines_as_built(const Path& file, const Path& cubin) {
+std::vector<std::string> lines_as_built(const Path& file, FileTime built) {
   constexpr std::uintmax_t largest_source = 16 << 20;
   constexpr std::size_t longest_line = 240;
   std::error_code absent;
   if (!is_regular_file(file, absent) || file_size(file) > largest_source ||
-      last_write_time(file) > last_write_time(cubin)) {
+      last_write_time(file) > built) {
     return {};
   }
-  const auto content = read_file(file);
   constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
-  std::istringstream text(content.substr(content.starts_with(byte_order_mark) ? 3 : 0));
+  std::ifstream text(file);
   std::vector<std::string> lines;
   for (std::string line; std::getline(text, line);) {
+    line.erase(0, line.starts_with(byte_order_mark) ? byte_order_mark.size() : 0);
     lines.push_back(line.substr(0, std::min(line.find('\r'), longest_line)));
   }
   return lines;
@@ -40,8 +42,8 @@ std::vector<std::string> lines_as_built(const Path& file, const Path& cubin) {
 using Place = std::pair<std::string, std::int64_t>;
 
 // Adds the lines that have code, and short gaps between them, since a statement can span several.
-std::map<Place, std::size_t> add_source(Excerpt& excerpt, const MarkedCode& code,
-                                        const Path& cubin) {
+std::map<Place, std::size_t> add_source(Excerpt& excerpt, const MarkedCode& code, const Path& cubin,
+                                        FileTime built) {
   constexpr std::int64_t widest_gap = 3;
   std::vector<std::string> files;
   std::map<std::string, std::set<std::int64_t>> numbers;
@@ -58,7 +60,7 @@ std::map<Place, std::size_t> add_source(Excerpt& excerpt, const MarkedCode& code
     if (const int copy = ++namesakes[name]; copy > 1) {
       name += fmt::format(" ({})", copy);
     }
-    const auto text = lines_as_built(cubin.parent_path() / file, cubin);
+    const auto text = lines_as_built(cubin.parent_path() / file, built);
     std::int64_t next = *numbers[file].begin();
     for (const auto number : numbers[file]) {
       for (next = number - next > widest_gap ? number : next; next <= number; ++next) {
@@ -70,6 +72,22 @@ std::map<Place, std::size_t> add_source(Excerpt& excerpt, const MarkedCode& code
     }
   }
   return indices;
+}
+
+Excerpt with_source(const MarkedCode& code, const Path& cubin, FileTime built) {
+  Excerpt excerpt{code.name};
+  const auto indices = add_source(excerpt, code, cubin, built);
+  for (const auto& line : code.lines) {
+    const auto source =
+        line.line > 0 ? std::optional(indices.at({line.file, line.line})) : std::nullopt;
+    auto& runs = excerpt.runs;
+    if (!runs.empty() && runs.back().source == source && runs.back().mark == line.mark) {
+      runs.back().sass += "\n" + line.text;
+    } else {
+      runs.push_back({source, line.mark, line.text});
+    }
+  }
+  return excerpt;
 }
 
 // The baseline, then those that make the call, the most registers first; each code once.
@@ -116,19 +134,7 @@ MarkedCode marked_code_of(const Variant& variant) {
 
 Excerpt excerpt_of(const Variant& variant) {
   const auto code = marked_code_of(variant);
-  Excerpt excerpt{variant.name};
-  const auto indices = add_source(excerpt, code, *variant.cubin);
-  for (const auto& line : code.lines) {
-    const auto source =
-        line.line > 0 ? std::optional(indices.at({line.file, line.line})) : std::nullopt;
-    auto& runs = excerpt.runs;
-    if (!runs.empty() && runs.back().source == source && runs.back().mark == line.mark) {
-      runs.back().sass += "\n" + line.text;
-    } else {
-      runs.push_back({source, line.mark, line.text});
-    }
-  }
-  return excerpt;
+  return with_source(code, *variant.cubin, last_write_time(Path(*variant.cubin)));
 }
 
 void keep_excerpts(RunResult& result) {
@@ -137,10 +143,13 @@ void keep_excerpts(RunResult& result) {
     for (auto& group : result.groups) {
       const auto variants = worth_keeping(result, group);
       for (std::size_t rank = 0; rank < variants.size(); ++rank) {
-        const auto instructions = variants[rank]->kernel.code->instructions;
+        const auto& variant = *variants[rank];
+        const auto instructions = variant.kernel.code->instructions;
         if ((rank < 2) == is_first_pair && instructions <= room) {
           room -= instructions;
-          group.excerpts.push_back(excerpt_of(*variants[rank]));
+          // Ninja has just found it up to date, even where a source was saved again unchanged.
+          group.excerpts.push_back(
+              with_source(marked_code_of(variant), *variant.cubin, FileTime::max()));
         }
       }
     }

@@ -86,7 +86,7 @@ def staircase(plot: Data, title: str, footnote: str) -> Figure:
     stairs.stairs(percents, sides, fill=True, color=COLOURS["band"])
     stairs.stairs(percents, sides, baseline=None, color=COLOURS["muted"], linewidth=1.3)
     later: Data = {"marker": "o", "color": COLOURS["series-0"], "ls": "", "clip_on": False}
-    earlier = later | {"mfc": COLOURS["paper"], "mew": 1.4}
+    earlier: Data = later | {"mfc": COLOURS["paper"], "mew": 1.4}
     for number, row in enumerate(rows):
         if (before := row["earlier_registers"]) is not None:
             counts.plot([before, row["registers"]], [number] * 2, color=COLOURS["series-0"])

@@ -27,7 +27,7 @@ std::vector<std::string> host_answer(const HostResult& result, const Boundaries&
   if (const auto* first = std::ranges::max(measured, {}, &HostBoundary::first_call_ns);
       first->first_call_ns) {
     sentences.push_back(fmt::format("The dearest first call is that of {}, at {}.", first->name,
-                                    spell_brief_time(*first->first_call_ns)));
+                                    spell_brief_time(first->first_call_ns)));
   }
   if (const auto* last = std::ranges::max(measured, {}, &HostBoundary::break_even_size);
       last->break_even_size) {
