@@ -19,11 +19,12 @@ constexpr std::uint8_t frame_attribute = 0x11;
 constexpr std::uint8_t min_stack_attribute = 0x12;
 constexpr std::uint8_t register_count_attribute = 0x2f;
 constexpr std::uint8_t accelerated_attribute = 9; // in .nv.compat
-constexpr std::uint32_t unbounded = 0xffffffff;
+constexpr std::uint32_t no_bound = 0xffffffff;
 
-class Parser {
+class CubinParser {
 public:
-  explicit Parser(std::string_view bytes) : bytes_(bytes), file_(value_at<Elf64_Ehdr>(bytes, 0)) {}
+  explicit CubinParser(std::string_view bytes)
+      : bytes_(bytes), file_(value_at<Elf64_Ehdr>(bytes, 0)) {}
 
   Cubin parse() {
     read_sections();
@@ -178,7 +179,7 @@ private:
         symbol.registers = is_copy ? symbol.registers : Figure(figure);
         symbol.register_fields.push_back(
             {static_cast<std::size_t>(value.data() - bytes_.data()) + 4, 4});
-      } else if (!is_copy && figure != unbounded) {
+      } else if (!is_copy && figure != no_bound) {
         symbol.stack_bytes = figure;
       }
     });
@@ -186,8 +187,8 @@ private:
 
   // Pairs of numbers, in lists that each open with a pair (0, -n).
   void read_call_graph(std::string_view bytes) {
-    constexpr std::uint32_t address_taken = unbounded - 1;
-    constexpr std::uint32_t indirect_callers = unbounded - 2;
+    constexpr std::uint32_t address_taken = no_bound - 1;
+    constexpr std::uint32_t indirect_callers = no_bound - 2;
     std::uint32_t list = 0;
     for (std::size_t at = 0; at + 8 <= bytes.size(); at += 8) {
       const auto symbol = value_at<std::uint32_t>(bytes, at);
@@ -251,7 +252,7 @@ Cubin parse_cubin(std::string_view bytes) {
     throw bad_input("the binary holds 32-bit device code",
                     "Give the output of its own toolkit's `cuobjdump -res-usage`.");
   }
-  return Parser(bytes).parse();
+  return CubinParser(bytes).parse();
 }
 
 } // namespace callcost

@@ -40,7 +40,7 @@ void drop_padding(std::vector<Instruction>& instructions, std::string_view last_
   }
 }
 
-class Parser {
+class ListingParser {
 public:
   void take_line(std::string_view line) {
     if (take(line, "/*")) {
@@ -158,7 +158,7 @@ const Function* Listing::find(const std::string& symbol) const {
 }
 
 Listing parse_listing(std::string_view text) {
-  Parser parser;
+  ListingParser parser;
   while (!text.empty()) {
     parser.take_line(trimmed(take_until(text, '\n')));
   }

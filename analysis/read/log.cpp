@@ -25,14 +25,6 @@ std::optional<std::string> unless_empty(std::string_view text) {
   return text.empty() ? std::nullopt : std::optional<std::string>(text);
 }
 
-// nvlink's records have the shape of ptxas's, an entry and a nameless usage, and tangle alike.
-struct Job {
-  PtxasJob compiler;
-  std::map<std::string, PtxasJob, std::less<>> linkers; // by target
-  std::optional<std::string> dump_arch;
-  std::string dump_function;
-};
-
 std::vector<FunctionReport> distinct(std::vector<FunctionReport> functions) {
   std::set<std::tuple<std::string, std::optional<std::string>, Figure, Figure, Figure>> seen;
   std::vector<FunctionReport> kept;
@@ -62,6 +54,14 @@ public:
   LogReading finish();
 
 private:
+  // nvlink's records have the shape of ptxas's, an entry and a nameless usage, and tangle alike.
+  struct Job {
+    PtxasJob compiler;
+    std::map<std::string, PtxasJob, std::less<>> linkers; // by target
+    std::optional<std::string> dump_arch;
+    std::string dump_function;
+  };
+
   template <typename Step> void naming_the_line(Step step) {
     try {
       step();

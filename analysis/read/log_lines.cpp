@@ -56,8 +56,8 @@ std::string without_controls(std::string_view line) {
   return clean;
 }
 
-using Spelling = std::pair<std::string_view, std::string_view>;
-constexpr auto spellings = std::to_array<Spelling>({
+using Respelling = std::pair<std::string_view, std::string_view>;
+constexpr auto respellings = std::to_array<Respelling>({
     {"\"", "'"},      {"`", "'"},     {"\u2018", "'"}, {"\u2019", "'"},  {"\u201c", "'"},
     {"\u201d", "'"},  {"\x91", "'"},  {"\x92", "'"},   {"\\'", "'"},     {"\\\"", "'"},
     {"\\u0027", "'"}, {"&#39;", "'"}, {"&#039;", "'"}, {"&#x27;", "'"},  {"&apos;", "'"},
@@ -68,7 +68,7 @@ constexpr auto spellings = std::to_array<Spelling>({
 
 constexpr auto needs_a_look = [] {
   std::array<bool, 256> table{};
-  for (const auto& spelling : spellings) {
+  for (const auto& spelling : respellings) {
     table.at(static_cast<unsigned char>(spelling.first[0])) = true;
   }
   std::fill(table.begin() + 0x80, table.end(), true);
@@ -78,7 +78,7 @@ constexpr auto needs_a_look = [] {
 
 // One character, or the plain form of one that is spelt another way.
 std::string_view take_plain(std::string_view& text) {
-  for (const auto& [spelt, plain] : spellings) {
+  for (const auto& [spelt, plain] : respellings) {
     if (text[0] == spelt[0] && take(text, spelt)) {
       return plain;
     }

@@ -13,7 +13,7 @@ std::string heading_of(const Entry& entry) {
   return short_name(entry.title()) + (entry.kernel.arch ? " on " + *entry.kernel.arch : "");
 }
 
-std::string registers_cell(const Kernel& kernel) {
+std::string reported_registers(const Kernel& kernel) {
   const auto final_count =
       figure_cell(kernel.resources.registers) + (kernel.awaits_link ? "+" : "");
   const auto before = kernel.before_link ? kernel.before_link->registers : std::nullopt;
@@ -97,7 +97,7 @@ Table inspection_overview(const Inspection& inspection) {
   for (const auto& entry : inspection.shown()) {
     const auto& figures = entry.kernel.resources;
     table.rows.push_back({short_name(entry.title()), entry.kernel.arch.value_or("?"),
-                          registers_cell(entry.kernel), figure_cell(figures.stack_bytes),
+                          reported_registers(entry.kernel), figure_cell(figures.stack_bytes),
                           spills_cell(figures), figure_cell(figures.shared_bytes),
                           occupancy_cell(entry.occupancy), limit_cell(entry.occupancy)});
     if (several_sources) {
@@ -126,7 +126,7 @@ List inspection_legend(const Inspection& inspection) {
   explain(
       [](const Entry& entry) { return entry.occupancy && entry.occupancy->registers_to_next_step; },
       "\"registers -N\": with N fewer registers, another block would fit.");
-  explain([](const Entry& entry) { return registers_cell(entry.kernel).starts_with('('); },
+  explain([](const Entry& entry) { return reported_registers(entry.kernel).starts_with('('); },
           "Registers in brackets are what ptxas said before the link.");
   explain([](const Entry& entry) { return entry.kernel.awaits_link; },
           "\"+\": not final. The device link adds what the kernel's callees need.");

@@ -169,9 +169,9 @@ std::string comparison_sarif(const Comparison& comparison) {
     }
   }
   const Json run{{"tool", {{"driver", driver}}}, {"results", results}};
-  return to_text({{"$schema", "https://json.schemastore.org/sarif-2.1.0.json"},
-                  {"version", "2.1.0"},
-                  {"runs", Json::array({run})}});
+  return to_text(Json{{"$schema", "https://json.schemastore.org/sarif-2.1.0.json"},
+                      {"version", "2.1.0"},
+                      {"runs", Json::array({run})}});
 }
 
 } // namespace callcost

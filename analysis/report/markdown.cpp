@@ -37,11 +37,11 @@ std::string escaped_line(std::string_view text) {
   return line + "\n";
 }
 
-std::string render(const Heading& heading) { return "### " + escaped_line(heading.text); }
+std::string markdown_of(const Heading& heading) { return "### " + escaped_line(heading.text); }
 
-std::string render(const Paragraph& paragraph) { return escaped_line(paragraph.text); }
+std::string markdown_of(const Paragraph& paragraph) { return escaped_line(paragraph.text); }
 
-std::string render(const List& list) {
+std::string markdown_of(const List& list) {
   std::string text;
   for (const auto& item : list.items) {
     text += "- " + escaped_line(item);
@@ -49,7 +49,7 @@ std::string render(const List& list) {
   return text;
 }
 
-std::string render(const Verbatim& verbatim) {
+std::string markdown_of(const Verbatim& verbatim) {
   // No line can close a fence that is longer than it has backticks.
   std::string fence = "```";
   std::string body;
@@ -62,9 +62,9 @@ std::string render(const Verbatim& verbatim) {
   return fence + "\n" + body + fence + "\n";
 }
 
-std::string render(const Picture auto&) { return ""; }
+std::string markdown_of(const Picture auto&) { return ""; }
 
-std::string render(const Table& table) {
+std::string markdown_of(const Table& table) {
   std::string titles = "|";
   std::string text = "\n|";
   for (const auto& column : table.columns) {
@@ -86,7 +86,7 @@ std::string render_markdown(const Document& document) {
   std::string text;
   for (const auto& block : document) {
     text += text.empty() || is_picture(block) ? "" : "\n";
-    text += std::visit([](const auto& part) { return render(part); }, block);
+    text += std::visit([](const auto& part) { return markdown_of(part); }, block);
   }
   return text;
 }

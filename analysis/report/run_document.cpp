@@ -72,10 +72,10 @@ std::string verdict_cell(const Variant& variant, const RunResult& result) {
 std::vector<VariantColumn> columns_of(const RunResult& result, double scale_ns) {
   const auto is_compared = [](const Variant& v) { return v.ratio && !v.is_empty_kernel(); };
   return {
-      {{"variant", Align::left}, label_of},
+      {{"variant", Align::left}, [](const Variant& v) { return label_of(v); }},
       {{"regs"}, registers_cell},
       {{"stack"}, [](const Variant& v) { return figure(v, v.kernel.resources.stack_bytes); }},
-      {{"spills"}, spills_cell},
+      {{"spills"}, [](const Variant& v) { return spills_cell(v); }},
       {{"shared"}, [](const Variant& v) { return figure(v, v.kernel.resources.shared_bytes); }},
       {{"instr"},
        [](const Variant& v) {
