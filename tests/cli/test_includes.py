@@ -1,0 +1,105 @@
+"""Includes point one way, as docs/architecture.md says."""
+
+import os
+import re
+import tempfile
+import unittest
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[2]
+
+# What each layer may include besides itself. A file belongs to the first folder that holds it.
+LAYERS = {
+    "analysis/model": set(),
+    "analysis/stats": {"model"},
+    "analysis/system": {"model"},
+    "analysis/read": {"model"},
+    "analysis/explain": {"stats", "model"},
+    "analysis/report": {"explain", "stats", "model"},
+    "analysis/cli": {"report", "explain", "stats", "read", "system", "model"},
+    "harness": {"stats", "system", "model"},
+    "variants/builder": {"system", "model"},
+    "variants": set(),
+}
+GENERATED = {"installation_paths.hpp", "version.hpp"}
+# Only these folders may include the header: it is slow to compile, or ties code to a GPU.
+CONFINED = {
+    r"CLI/.*": ("analysis/cli/command_line.cpp",),
+    r"cuda\.h|cuda_runtime.*|cupti.*": (
+        "harness/cuda/",
+        "harness/hosts/",
+        "harness/phases/",
+        "harness/trace/",
+    ),
+}
+
+
+def layer_of(file):
+    return next((folder for folder in LAYERS if file.is_relative_to(folder)), None)
+
+
+def faults_of(root, file):
+    layer = layer_of(file)
+    if not layer:
+        yield f"{file} is in no layer"
+        return
+    # Beside the file, from the top of any project that holds it, or from analysis/.
+    folders = [*file.parents, Path("analysis")]
+    text = (root / file).read_text()
+    for opening, name in re.findall(r'^\s*#\s*include\s*([<"])([^>"]+)', text, re.MULTILINE):
+        candidates = (Path(os.path.normpath(folder / name)) for folder in folders)
+        header = next((path for path in candidates if (root / path).is_file()), None)
+        if header and layer_of(header) != layer:
+            if Path(layer_of(header) or "").name not in LAYERS[layer]:
+                yield f"{file} includes {header}"
+        elif not header and opening == '"' and name not in GENERATED:
+            yield f"{file} includes {name}, which is nowhere"
+        for pattern, places in CONFINED.items():
+            if re.fullmatch(pattern, name) and not str(file).startswith(places):
+                yield f"{file} includes {name}"
+
+
+def faults(root):
+    files = [
+        file.relative_to(root)
+        for folder in ("analysis", "harness", "variants")
+        for file in sorted((root / folder).rglob("*"))
+        if file.suffix in (".cpp", ".hpp", ".cu", ".cuh")
+    ]
+    assert files
+    return [fault for file in files for fault in faults_of(root, file)]
+
+
+class Includes(unittest.TestCase):
+    def test_they_point_one_way(self):
+        self.assertEqual(faults(ROOT), [])
+
+    def test_each_way_of_pointing_back_is_found(self):
+        root = Path(self.enterContext(tempfile.TemporaryDirectory()))
+        for name, text in {
+            "analysis/cli/c.hpp": '#include "report/r.hpp"\n#include <vector>',
+            "analysis/explain/e.hpp": '#include "../report/r.hpp"',
+            "analysis/extra/x.hpp": "",
+            "analysis/model/m.hpp": " # include <cli/c.hpp>",
+            "analysis/read/r.hpp": '#include "gone.hpp"\n#include <cuda.h>',
+            "analysis/report/r.hpp": '#include "read/r.hpp"\n#include "model/m.hpp"',
+            "harness/h.cpp": '#include "explain/e.hpp"',
+        }.items():
+            (root / name).parent.mkdir(parents=True, exist_ok=True)
+            (root / name).write_text(text)
+        self.assertEqual(
+            faults(root),
+            [
+                "analysis/explain/e.hpp includes analysis/report/r.hpp",
+                "analysis/extra/x.hpp is in no layer",
+                "analysis/model/m.hpp includes analysis/cli/c.hpp",
+                "analysis/read/r.hpp includes gone.hpp, which is nowhere",
+                "analysis/read/r.hpp includes cuda.h",
+                "analysis/report/r.hpp includes analysis/read/r.hpp",
+                "harness/h.cpp includes analysis/explain/e.hpp",
+            ],
+        )
+
+
+if __name__ == "__main__":
+    unittest.main()
