@@ -11,7 +11,7 @@ project(
     'debug=false',
     # Most compile time goes to the standard headers, and every new user waits for it.
     'unity=on',
-    'unity_size=6',
+    'unity_size=10',
   ],
 )
 
@@ -23,22 +23,46 @@ add_project_arguments('-Wshadow', '-Wconversion', '-Wno-missing-field-initialize
 if cpp.get_id() == 'gcc' and cpp.version().version_compare('<13')
   add_project_arguments('-Wno-restrict', language: 'cpp')
 endif
+# For code that mostly waits for other programs: it compiles in two thirds of the time.
+lightly_optimised = get_option('optimization') == '2' ? ['optimization=1'] : []
+is_wheel = get_option('wheel')
 
 subdir('setup')
 subdir('analysis')
 subdir('harness')
-subdir('harness/trace')
 subdir('variants/builder')
 
 # Side by side, which is how the program finds the others.
-callcost = executable('callcost', 'analysis/cli/main.cpp', dependencies: commands_dep, override_options: ['optimization=1'])
-harness = executable('callcost-harness', harness_sources, dependencies: [measuring_dep, cuda_headers_dep])
-builder = executable('callcost-build', builder_sources, dependencies: analysis_dep)
-tracer = []
-if cupti_deps.length() > 0
-  tracer += shared_module('callcost-trace', tracer_sources, dependencies: cupti_deps, gnu_symbol_visibility: 'hidden')
+callcost = executable(
+  'callcost',
+  'analysis/cli/main.cpp',
+  dependencies: commands_dep,
+  override_options: lightly_optimised,
+  install: is_wheel,
+)
+harness = executable(
+  'callcost-harness',
+  harness_sources,
+  dependencies: [measuring_dep, cuda_headers_dep],
+  install: is_wheel,
+)
+builder = executable(
+  'callcost-build',
+  builder_sources,
+  dependencies: analysis_dep,
+  override_options: lightly_optimised,
+  install: is_wheel,
+)
+alias_target('program', callcost, builder, harness)
+
+if is_wheel
+  # Whole folders, since commands read data and build sources from them on demand.
+  foreach folder : ['analysis', 'harness', 'results', 'setup', 'templates', 'variants']
+    install_subdir(folder, install_dir: python.get_install_dir() / 'callcost')
+  endforeach
+  install_data('setup/callcost.bash', install_dir: get_option('datadir') / 'bash-completion/completions')
+  subdir_done()
 endif
-alias_target('program', callcost, builder, harness, tracer)
 
 if get_option('tests')
   arch = get_option('arch')

@@ -1,28 +1,22 @@
 installation = configuration_data()
-foreach name, value : {
-  'VERSION': meson.project_version(),
-  'SOURCE_ROOT': meson.project_source_root(),
-  'NVCC': nvcc.full_path(),
-  'CUOBJDUMP': cuobjdump.full_path(),
-  'NVDISASM': nvdisasm.full_path(),
-  'PYTHON': python.full_path(),
-  'MESON': meson_program.full_path(),
-  'NINJA': ninja.full_path(),
-}
-  installation.set_quoted('CALLCOST_' + name, value)
+foreach name, path : known_paths
+  installation.set_quoted('CALLCOST_' + name, path)
 endforeach
 configure_file(output: 'installation_paths.hpp', configuration: installation)
+configure_file(output: 'version.hpp', configuration: {'CALLCOST_VERSION': '"@0@"'.format(meson.project_version())})
 
 layer_deps = [libraries_dep, declare_dependency(include_directories: include_directories('.'))]
-
-# The JSON forms depend on their order of declaration, and readers and renderers reuse local names.
-apart = ['unity=off']
 
 subdir('model')
 subdir('system')
 subdir('stats')
 base_dep = declare_dependency(
-  link_with: static_library('base', model_sources, system_sources, stats_sources, dependencies: layer_deps, override_options: apart),
+  link_with: [
+    static_library('model', model_sources, dependencies: layer_deps),
+    static_library('system', system_sources, stats_sources, dependencies: layer_deps),
+    # Apart, since it is all that differs between the build of a checkout and that of a wheel.
+    static_library('installation', 'system/installation.cpp', dependencies: layer_deps),
+  ],
   dependencies: layer_deps,
 )
 
@@ -31,10 +25,10 @@ subdir('explain')
 subdir('report')
 analysis_dep = declare_dependency(
   link_with: [
-    static_library('page', page_sources, dependencies: base_dep, override_options: ['optimization=1']),
-    static_library('report', report_sources, dependencies: base_dep, override_options: apart),
+    static_library('page', page_sources, dependencies: base_dep, override_options: lightly_optimised),
+    static_library('report', report_sources, dependencies: base_dep),
     static_library('explain', explain_sources, dependencies: [base_dep, cuda_headers_dep]),
-    static_library('read', read_sources, dependencies: base_dep, override_options: apart),
+    static_library('read', read_sources, dependencies: base_dep),
   ],
   link_args: demangler_link_args,
   dependencies: base_dep,

@@ -1,4 +1,7 @@
-"""Behind ./callcost and ./check: set up, build, then hand over to the program or the tests."""
+"""Behind ./callcost and ./check: set up, build, then hand over to the program or the tests.
+
+The first argument is `run`, `check`, or `build`, which stops short of the tests.
+"""
 
 import fcntl
 import json
@@ -92,19 +95,25 @@ def run_tests(programs: Programs, arguments: list[str]) -> int:
 
 
 def main(mode: str, arguments: list[str]) -> int:
+    program = str(BUILD / "callcost")
+    if arguments[:1] == ["--complete"]:
+        # A press of Tab must not start a build.
+        os.execv(program, [program, *arguments])
     OUT.mkdir(exist_ok=True)
     with (OUT / "setup.lock").open("w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
-        programs = configure(for_tests=mode == "check")
-        if mode != "run" or asks_for_drawing(arguments):
+        programs = configure(for_tests=mode != "run")
+        builds_tests = mode != "run" and "--list" not in arguments
+        if builds_tests or asks_for_drawing(arguments):
             provide_matplotlib()
         if mode == "run":
             build(programs, "program")
-        elif "--list" not in arguments:
+        elif builds_tests:
             build(programs, "meson-test-prereq")
+    if mode == "build":
+        return 0
     if mode == "check":
         return run_tests(programs, arguments)
-    program = str(BUILD / "callcost")
     os.execv(program, [program, *arguments])
 
 

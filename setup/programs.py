@@ -1,15 +1,14 @@
 """Finds the programs that the build needs, and installs the missing ones from PyPI."""
 
 import importlib.util
-import os
 import re
 import shlex
 import shutil
 import sys
 from dataclasses import dataclass
-from pathlib import Path
 
 from common import TOOLS, SetupError, attempt, last_line, say
+from locate import find, find_nvcc, toolkit_folder
 
 VENV = TOOLS / "python"
 WHEEL_TOOLKIT = TOOLS / "cuda"
@@ -19,6 +18,7 @@ COMPILER_WHEELS = (
     "nvidia-cuda-nvcc",
     "nvidia-cuda-crt",
     "nvidia-cuda-cccl",
+    "nvidia-cuda-cupti",
     "nvidia-cuda-runtime",
     "nvidia-nvvm",
     "nvidia-nvjitlink",
@@ -33,13 +33,6 @@ class Programs:
     nvcc: str
     cuobjdump: str
     nvdisasm: str
-
-
-def find(name: str, *folders: Path) -> str | None:
-    """The program on PATH, or else in one of the folders."""
-    search = os.pathsep.join([os.environ.get("PATH", ""), *map(str, folders)])
-    found = shutil.which(name, path=search)
-    return found and os.path.abspath(found)
 
 
 def install(requirements: list[str]) -> None:
@@ -64,18 +57,6 @@ def install(requirements: list[str]) -> None:
         WHEEL_TOOLKIT.symlink_to(toolkit.relative_to(TOOLS))
 
 
-def find_nvcc() -> str | None:
-    home = Path(os.environ.get("CUDA_HOME", "/usr/local/cuda"))
-    return find("nvcc", home / "bin", WHEEL_TOOLKIT / "bin")
-
-
-def toolkit_folder(nvcc: str) -> Path:
-    """The nvcc on PATH is often a wrapper script, so ask it where it really lives."""
-    output = attempt(nvcc, "--dryrun", "-E", "-x", "cu", os.devnull)[1]
-    here = re.search(r"^#\$ _HERE_=(.*)$", output, re.MULTILINE)
-    return Path(here[1]) if here else Path(nvcc).parent
-
-
 def reader_release(nvcc: str | None) -> str:
     """A disassembler cannot read what a newer compiler wrote."""
     release = nvcc and re.search(r"release (\d+)\.(\d+)", attempt(nvcc, "--version")[1])
@@ -95,7 +76,7 @@ def search() -> dict[str, str | None]:
         version = meson and re.match(r"[1-9]\d*\.", attempt(meson, "--version")[1])
         return meson if version else None
 
-    nvcc = find_nvcc()
+    nvcc = find_nvcc(WHEEL_TOOLKIT / "bin")
     beside_nvcc = str(toolkit_folder(nvcc)) if nvcc else ""
     return {
         "python": python,

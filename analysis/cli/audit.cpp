@@ -4,6 +4,7 @@
 #include "cli/audit/platform.hpp"
 #include "cli/audit/race.hpp"
 #include "cli/audit/study.hpp"
+#include "cli/audit/tracer.hpp"
 #include "cli/binaries.hpp"
 #include "cli/console.hpp"
 #include "cli/option_range.hpp"
@@ -69,7 +70,7 @@ std::optional<Device> device_for_timing(Audit& audit) {
     audit.warnings.push_back(fmt::format("The command was not run: {}.", census.absence));
     return std::nullopt;
   }
-  Runner::require_tracer();
+  tracer(); // now, so that a missing CUPTI does not cost the builds
   return census.devices[0];
 }
 
@@ -96,7 +97,7 @@ public:
          fmt::format("Run more than 12 rounds only within this time ({})", usual_seconds)},
         {"--binary", "FILE", &binary_, "Your program, where the build does not lead to it"},
         {"--link-with", "ARG", &choice_.link_with, "A library or flag that the link needs as well"},
-        {"--build-dir", "DIR", &folder_, "Where to build (under callcost's out/)"},
+        {"--build-dir", "DIR", &folder_, "Where to build (in callcost's cache folder)"},
         {"--jobs", "N", &jobs_, "Compilers to run at once (one for each core)"},
         {"--all", "", &shows_all_, "Show every kernel and call"},
     });

@@ -23,7 +23,7 @@ inline void mark_build_folder(const Path& folder, const char* lock_name) {
 [[nodiscard]] inline Descriptor claim_build_folder(const Path& folder, const char* lock_name) {
   mark_build_folder(folder, lock_name);
   return lock_file(folder / lock_name,
-                   [&] { note("waiting for another run in " + proximate(folder).string()); });
+                   [&] { note("waiting for another run in " + shown_path(folder)); });
 }
 
 } // namespace callcost

@@ -11,7 +11,8 @@
 
 namespace callcost {
 
-// A command describes its options as data, so that CLI11, which is slow to compile, stays in main.
+// A command describes its options as data, so that only one file needs CLI11, which compiles
+// slowly.
 struct Option {
   std::string name;        // "--json", or "FILE" for a positional argument
   std::string placeholder; // stands for the value in --help
@@ -20,7 +21,8 @@ struct Option {
       target;
   std::string help;
   bool required = false;
-  int values = 1; // that follow each use of the option
+  int values = 1;                   // that follow each use of the option
+  std::vector<std::string> choices; // for completion; the command checks the value itself
 };
 
 class Command {
@@ -37,7 +39,7 @@ struct CommandEntry {
   std::unique_ptr<Command> command;
 };
 
-// One table for dispatch and help.
+// One table for dispatch, help and completion.
 std::vector<CommandEntry> all_commands();
 
 } // namespace callcost

@@ -1,6 +1,7 @@
 #include "cli/audit.hpp"
 #include "cli/calibrate.hpp"
 #include "cli/command.hpp"
+#include "cli/completion.hpp"
 #include "cli/diff.hpp"
 #include "cli/host.hpp"
 #include "cli/inspect.hpp"
@@ -24,6 +25,7 @@ std::vector<CommandEntry> all_commands() {
   commands.push_back(audit_command());
   commands.push_back(host_command());
   commands.push_back(runtimes_command());
+  commands.push_back(completion_command());
   return commands;
 }
 

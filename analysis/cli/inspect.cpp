@@ -24,7 +24,7 @@ public:
         {"--spills", "", &with_spills_,
          "Place each spill, and tell a call's saves from register pressure"},
         {"--budget", "FILE", &budget_path_, "Check the absolute limits in this TOML file"},
-        {"--sort", "ORDER", &order_, listed(sort_orders(), "or")}};
+        {"--sort", "ORDER", &order_, listed(sort_orders(), "or"), false, 1, sort_orders()}};
     common_.add_to(options);
     return options;
   }

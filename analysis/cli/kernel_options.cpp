@@ -39,7 +39,7 @@ void KernelOptions::add_to(std::vector<Option>& options) {
        {"--dynamic-shared", "BYTES", &launch_.dynamic_shared_bytes,
         "Dynamic shared memory of a block, for occupancy"},
        {"--top", "N", &top_, fmt::format("Rows to show (default {}); 0 shows all", usual_rows)},
-       {"--format", "FORMAT", &format_, listed(formats_, "or")}});
+       {"--format", "FORMAT", &format_, listed(formats_, "or"), false, 1, formats_}});
   options = output_.options_after(options);
 }
 

@@ -1,123 +1,21 @@
-#include "cli/command.hpp"
+#include "cli/command_line.hpp"
+#include "cli/completion.hpp"
 #include "cli/console.hpp"
 #include "cli/invocation.hpp"
-#include "model/names.hpp"
-#include "system/toolkit.hpp"
 
-#include <CLI/CLI.hpp>
-#include <fmt/core.h>
-
-#include <algorithm>
 #include <csignal>
-#include <type_traits>
 
 namespace callcost {
 namespace {
 
-std::string version_text() {
-  const auto toolkit = find_toolkit();
-  return fmt::format("callcost {}\nCUDA toolkit {} ({})", installation().version, toolkit.version,
-                     toolkit.nvcc.string());
-}
-
-void declare(CLI::App& parser, const Option& option) {
-  std::visit(
-      [&]<typename Value>(Value* target) {
-        if constexpr (std::is_same_v<Value, bool>) {
-          parser.add_flag(option.name, *target, option.help);
-        } else {
-          auto* added = parser.add_option(option.name, *target, option.help);
-          added->type_name(option.placeholder)->required(option.required);
-          if (option.name.starts_with('-')) {
-            // Otherwise a repeatable option would swallow the positional arguments after it.
-            added->allow_extra_args(false)->type_size(option.values);
-          }
-        }
-      },
-      option.target);
-}
-
-void refuse_unknown(const std::string& word, const std::string& what,
-                    const std::vector<std::string>& known, const std::string& help) {
-  if (std::ranges::find(known, word) == known.end()) {
-    throw bad_input(fmt::format("there is no {} {}", what, word),
-                    fmt::format("Did you mean {}? `{}` lists them.",
-                                listed(nearest_names(word, known, 1)), help));
-  }
-}
-
-// CLI11 says only that an argument was not expected.
-void refuse_misspelt(std::vector<CommandEntry>& commands, const std::vector<std::string>& words) {
-  if (words.empty() || words[0].starts_with('-')) {
-    return;
-  }
-  std::vector<std::string> names;
-  std::vector<std::string> options{"--help"};
-  for (auto& entry : commands) {
-    names.push_back(entry.name);
-    if (entry.name == words[0]) {
-      std::ranges::transform(entry.command->options(), std::back_inserter(options), &Option::name);
-    }
-  }
-  refuse_unknown(words[0], "command", names, "callcost --help");
-  for (const auto& word : words) {
-    if (word == "--") {
-      break;
-    }
-    if (word.starts_with("--")) {
-      refuse_unknown(word.substr(0, word.find('=')), "option", options,
-                     fmt::format("callcost {} --help", words[0]));
-    }
-  }
-}
-
-// CLI11 would split a word such as "[1,2]", and a user's COMMAND must stay as it was typed. So
-// it is taken out of the arguments here. Gives the number that are left.
-int take_user_command(std::vector<CommandEntry>& commands, int count, char** arguments) {
-  auto* const dashes = std::find(arguments, arguments + count, std::string_view("--"));
-  for (auto& entry : commands) {
-    for (const auto& option : entry.command->options()) {
-      if (option.name == "COMMAND" && dashes != arguments + count && entry.name == arguments[1]) {
-        std::get<std::vector<std::string>*>(option.target)->assign(dashes + 1, arguments + count);
-        return static_cast<int>(dashes - arguments);
-      }
-    }
-  }
-  return count;
-}
-
-ExitCode dispatch(int count, char** arguments) {
-  CLI::App parser("What does this call cost, why, and which change gets it back?", "callcost");
-  parser.set_version_flag("--version", version_text, "Show the version and the CUDA toolkit");
-  parser.require_subcommand(0, 1);
-  own_invocation() = invocation_of({arguments + 1, arguments + count});
-  auto commands = all_commands();
-  for (auto& entry : commands) {
-    auto* subcommand = parser.add_subcommand(entry.name, entry.summary);
-    std::string examples = "Examples:";
-    for (const auto& example : entry.examples) {
-      examples += "\n  callcost " + example;
-    }
-    subcommand->footer(examples);
-    for (const auto& option : entry.command->options()) {
-      declare(*subcommand, option);
-    }
-  }
-  try {
-    parser.parse(take_user_command(commands, count, arguments), arguments);
-  } catch (const CLI::Success& request) {
-    parser.exit(request);
+ExitCode dispatch(const std::vector<std::string>& words) {
+  if (words.size() == 3 && words[0] == "--complete") {
+    print(complete(words[1], words[2]));
     return ExitCode::done;
-  } catch (const CLI::ParseError& error) {
-    refuse_misspelt(commands, {arguments + 1, arguments + count});
-    throw bad_input(error.what(), "Add --help to see the usage.");
   }
-  for (auto& entry : commands) {
-    if (parser.got_subcommand(entry.name)) {
-      return entry.command->run();
-    }
-  }
-  throw bad_input("name a command", parser.help());
+  own_invocation() = invocation_of(words);
+  const auto command = parse_command_line(words);
+  return command ? command->run() : ExitCode::done;
 }
 
 } // namespace
@@ -128,7 +26,7 @@ int main(int count, char** arguments) {
   // The launcher's Python leaves SIGPIPE ignored, and `callcost ... | head` should end quietly.
   static_cast<void>(std::signal(SIGPIPE, SIG_DFL));
   try {
-    return static_cast<int>(dispatch(count, arguments));
+    return static_cast<int>(dispatch({arguments + 1, arguments + count}));
   } catch (const Error& error) {
     note(error.what());
     return static_cast<int>(error.code());

@@ -19,6 +19,7 @@ running_dep = declare_dependency(
       'viewers.cpp',
     ),
     dependencies: analysis_dep,
+    override_options: lightly_optimised,
   ),
   dependencies: analysis_dep,
 )
@@ -41,6 +42,7 @@ cli_sources = files(
   'audit/reconstruction.cpp',
   'audit/runner.cpp',
   'audit/study.cpp',
+  'audit/tracer.cpp',
   'audit/whole_program.cpp',
   'audit/workshop.cpp',
   'binaries.cpp',
@@ -51,6 +53,7 @@ cli_sources = files(
   'cluster/shard_files.cpp',
   'cluster/slurm.cpp',
   'commands.cpp',
+  'completion.cpp',
   'cuobjdump.cpp',
   'diff.cpp',
   'host.cpp',
@@ -74,9 +77,13 @@ host_sweep = static_library(
   files('../../harness/schedule/scheduler.cpp', 'host/guest_process.cpp', 'host/sweep.cpp'),
   include_directories: include_directories('../../harness'),
   dependencies: base_dep,
+  override_options: lightly_optimised,
 )
 
 commands_dep = declare_dependency(
-  link_with: static_library('commands', cli_sources, dependencies: running_dep, link_with: host_sweep),
+  link_with: [
+    static_library('command-line', 'command_line.cpp', dependencies: running_dep, override_options: lightly_optimised),
+    static_library('commands', cli_sources, dependencies: running_dep, link_with: host_sweep, override_options: lightly_optimised),
+  ],
   dependencies: running_dep,
 )

@@ -14,6 +14,7 @@
 #include "report/run_document.hpp"
 #include "report/text.hpp"
 #include "system/interrupt.hpp"
+#include "system/process.hpp"
 
 #include <fmt/core.h>
 
@@ -36,8 +37,13 @@ public:
         {"--arch", "ARCH", &architectures_,
          "The GPU's, or sm_90 without one; repeat it for an axis"},
         {"--nvcc", "PATH", &compilers_, "Another toolkit's compiler; repeat it for an axis"},
-        {"--target", "cuda|cpu", &target_,
-         "With no GPU, the default is CUDA's static figures and the CPU's times"},
+        {"--target",
+         "cuda|cpu",
+         &target_,
+         "With no GPU, the default is CUDA's static figures and the CPU's times",
+         false,
+         1,
+         {"cuda", "cpu"}},
         {"--no-gpu", "", &is_static_, "Static figures only"},
         {"--profile", "VARIANT", &profiled_,
          "Launch one variant once and alone, for Nsight Compute"},
@@ -94,10 +100,11 @@ public:
     if (is_timed) {
       measure_all(result, manifest, settings, matrix, job_settings);
     } else if (!is_static_) {
-      note(fmt::format("{}, so {}{}. For times recorded on a GPU: callcost report {}", absence,
-                       adds_cpu_rows ? "only the CPU is timed" : "nothing is timed",
-                       explains_ ? " and nothing is explained" : "",
-                       proximate(installation().source_root / "results/geodetic.json").string()));
+      note(fmt::format(
+          "{}, so {}{}. For times recorded on a GPU: callcost report {}", absence,
+          adds_cpu_rows ? "only the CPU is timed" : "nothing is timed",
+          explains_ ? " and nothing is explained" : "",
+          quoted_command({shown_path(installation().source_root / "results/geodetic.json")})));
     }
     if (adds_cpu_rows) {
       const auto on_cpu = cpu_settings(experiment);
@@ -223,7 +230,7 @@ private:
       }
     }
     note(fmt::format("sources, reports and machine code are in {}/, and this result is {}",
-                     proximate(matrix.paths().products).string(), proximate(saved).string()));
+                     shown_path(matrix.paths().products), shown_path(saved)));
     return exit_code_of(result);
   }
 

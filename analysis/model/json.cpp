@@ -1,6 +1,6 @@
 #include "model/json.hpp"
 
-#include "installation_paths.hpp"
+#include "version.hpp"
 
 #include <fmt/core.h>
 

@@ -1,14 +1,17 @@
 model_sources = files(
+  # First: nlohmann remembers that a type had no JSON form, so a file must stand before those that
+  # include its header. Otherwise the unity build does not compile.
+  'job_json.cpp',
+  'run_result_json.cpp',
+
   'architecture.cpp',
   'audit_json.cpp',
   'calibration_json.cpp',
   'host_json.cpp',
-  'job_json.cpp',
   'json.cpp',
   'kernel_json.cpp',
   'names.cpp',
   'phases_json.cpp',
   'run_result.cpp',
-  'run_result_json.cpp',
   'timing_json.cpp',
 )

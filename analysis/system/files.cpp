@@ -92,6 +92,11 @@ void write_file(const Path& path, std::string_view content) {
   }
 }
 
+std::string shown_path(const Path& path) {
+  const auto near = proximate(path);
+  return near.string().starts_with("..") ? weakly_canonical(absolute(path)) : near;
+}
+
 void require_writable(const Path& path) {
   std::error_code absent;
   if (is_directory(path, absent)) {

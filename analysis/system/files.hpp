@@ -23,6 +23,9 @@ void write_file(const Path& path, std::string_view content);
 // Fails now, rather than after the work whose result it was to hold.
 void require_writable(const Path& path);
 
+// For a message: relative if it lies under the current folder, and whole otherwise.
+std::string shown_path(const Path& path);
+
 class Descriptor {
 public:
   explicit Descriptor(int number = -1) : number_(number) {}

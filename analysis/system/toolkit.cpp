@@ -1,6 +1,5 @@
 #include "system/toolkit.hpp"
 
-#include "installation_paths.hpp"
 #include "model/error.hpp"
 #include "system/process.hpp"
 
@@ -24,7 +23,11 @@ std::optional<std::string> rest_of_line(const std::string& text, std::string_vie
 } // namespace
 
 Toolkit find_toolkit(const Path& nvcc) {
-  Toolkit toolkit{.nvcc = nvcc.empty() ? Path(CALLCOST_NVCC) : absolute(nvcc)};
+  Toolkit toolkit{.nvcc = nvcc.empty() ? installation().nvcc : absolute(nvcc)};
+  if (toolkit.nvcc.empty()) {
+    throw tool_failed("there is no CUDA toolkit: nvcc is not on PATH or in /usr/local/cuda/bin",
+                      "Put its folder on PATH, or set CUDA_HOME.");
+  }
   const std::string remedy = "Name the compiler itself, as in --nvcc /usr/local/cuda/bin/nvcc.";
   if (is_directory(toolkit.nvcc) || access(toolkit.nvcc.c_str(), X_OK) != 0) {
     throw bad_input(toolkit.nvcc.string() + " is not a program", remedy);
@@ -38,9 +41,12 @@ Toolkit find_toolkit(const Path& nvcc) {
   }
   const Path bin = std::filesystem::weakly_canonical(*here);
   toolkit.root = bin.parent_path();
+  // Debian's toolkit names no folder, since its headers are among the system's.
+  const auto includes = rest_of_line(plan.errors, "#$ INCLUDES=\"-I").value_or("/usr/include");
+  toolkit.headers = std::filesystem::weakly_canonical(includes.substr(0, includes.find('"')));
   toolkit.version = *version;
-  toolkit.cuobjdump = exists(bin / "cuobjdump") ? bin / "cuobjdump" : CALLCOST_CUOBJDUMP;
-  toolkit.nvdisasm = exists(bin / "nvdisasm") ? bin / "nvdisasm" : CALLCOST_NVDISASM;
+  toolkit.cuobjdump = exists(bin / "cuobjdump") ? bin / "cuobjdump" : installation().cuobjdump;
+  toolkit.nvdisasm = exists(bin / "nvdisasm") ? bin / "nvdisasm" : installation().nvdisasm;
   return toolkit;
 }
 
@@ -51,18 +57,6 @@ std::vector<std::string> supported_architectures(const Toolkit& toolkit) {
     architectures.push_back(name);
   }
   return architectures;
-}
-
-Installation installation() {
-  return {.version = CALLCOST_VERSION,
-          .source_root = CALLCOST_SOURCE_ROOT,
-          .cache = Path(CALLCOST_SOURCE_ROOT) / "out",
-          .programs = std::filesystem::read_symlink("/proc/self/exe").parent_path(),
-          .python = CALLCOST_PYTHON,
-          .meson = CALLCOST_MESON,
-          .ninja = CALLCOST_NINJA,
-          .cuobjdump = CALLCOST_CUOBJDUMP,
-          .nvdisasm = CALLCOST_NVDISASM};
 }
 
 } // namespace callcost

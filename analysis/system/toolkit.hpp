@@ -1,6 +1,6 @@
 #pragma once
 
-#include "system/files.hpp"
+#include "system/installation.hpp"
 
 #include <string>
 #include <vector>
@@ -10,6 +10,7 @@ namespace callcost {
 struct Toolkit {
   Path nvcc;
   Path root; // holds bin/, with nvlink, and nvvm/
+  Path headers;
   Path cuobjdump;
   Path nvdisasm;
   std::string version; // as in "13.0.88"
@@ -21,20 +22,5 @@ Toolkit find_toolkit(const Path& nvcc = {});
 
 // "sm_75", "sm_80" and so on.
 std::vector<std::string> supported_architectures(const Toolkit& toolkit);
-
-// The programs and folders that set-up chose.
-struct Installation {
-  std::string version;
-  Path source_root; // holds the templates, experiments and sources that are built on demand
-  Path cache;       // takes the build folders
-  Path programs;    // the folder of this executable and its helpers
-  Path python;
-  Path meson;
-  Path ninja;
-  Path cuobjdump;
-  Path nvdisasm;
-};
-
-Installation installation();
 
 } // namespace callcost

@@ -1,15 +1,23 @@
-# Only `callcost audit -- COMMAND` needs CUPTI, and it says how to get it where this finds none.
-cupti_deps = []
-foreach home : [cuda_bin / '..', cuda_bin / '../extras/CUPTI', tools / 'cupti/nvidia/cu13', '/usr']
-  foreach library : ['lib64/libcupti.so', 'lib/libcupti.so.13', 'lib/x86_64-linux-gnu/libcupti.so']
-    if cupti_deps.length() == 0 and fs.exists(home / 'include/cupti.h') and fs.exists(home / library)
-      cupti_deps += declare_dependency(
-        compile_args: home == '/usr' ? [] : ['-isystem', home / 'include'],
-        link_args: [home / library, '-Wl,-rpath,' + fs.parent(home / library)],
-        dependencies: [cuda_headers_dep, dependency('threads')],
-      )
-    endif
-  endforeach
-endforeach
+# `callcost audit -- COMMAND` builds this, since it links to the CUPTI of the user's own toolkit.
+project(
+  'callcost-trace',
+  'cpp',
+  meson_version: '>=1.0',
+  default_options: ['cpp_std=c++20', 'warning_level=3', 'buildtype=release'],
+)
 
-tracer_sources = files('injection.cpp')
+headers = []
+foreach folder : [get_option('cupti_headers'), get_option('toolkit_headers')]
+  # As a system folder named again, it would hide the C library from the C++ one.
+  headers += folder == '/usr/include' ? [] : ['-isystem', folder]
+endforeach
+library = get_option('cupti_library')
+
+shared_module(
+  'callcost-trace',
+  'injection.cpp',
+  cpp_args: headers,
+  link_args: [library, '-Wl,-rpath,' + import('fs').parent(library)],
+  dependencies: dependency('threads'),
+  gnu_symbol_visibility: 'hidden',
+)

@@ -1,10 +1,12 @@
 cli_suites = [
   'audit_builds',
   'audit_cmake',
+  'completion',
   'diff',
   'experiment_errors',
   'gates',
   'host',
+  'includes',
   'inspect_binaries',
   'inspect_logs',
   'matrix',
@@ -18,7 +20,10 @@ cli_suites = [
   'supervision',
   'tutorial',
   'usage',
+  'wheel',
 ]
+# These start first, so that no core waits at the end for one of them.
+longest_suites = ['audit_builds', 'audit_cmake', 'wheel']
 
 cli_environment = {
   'CALLCOST': callcost.full_path(),
@@ -37,6 +42,7 @@ foreach suite : cli_suites
     depends: [callcost, harness, builder, rendered],
     env: cli_environment,
     suite: 'cli',
+    priority: suite in longest_suites ? 2 : 1,
     timeout: 600,
   )
 endforeach
@@ -62,7 +68,7 @@ foreach suite : ['audit_on_gpu', 'host_on_gpu', 'on_gpu']
     depends: [callcost, harness, builder, tracer],
     env: cli_environment,
     suite: 'gpu',
-    priority: 1,
+    priority: 3,
     timeout: 600,
   )
 endforeach

@@ -93,6 +93,8 @@ class ProjectTest(CliTest):
             text=True,
             **{"env": cls.environment, "stdin": subprocess.DEVNULL, **options},
         )
+        if "needs CUPTI, which" in done.stderr and "CI" not in os.environ:
+            raise unittest.SkipTest(done.stderr)
         assert done.returncode == expect, done.stdout + done.stderr
         result = json.loads(saved.read_text()) if expect < 2 else {}
         return result | {"text": " ".join((done.stdout + done.stderr).split())}
@@ -140,5 +142,4 @@ class ProjectTest(CliTest):
         fake = Path(__file__).with_name("fake_harness.py")
         harness.write_text(f'#!/bin/sh\nFAKE_GPU={{}} exec "{sys.executable}" "{fake}" "$@"\n')
         harness.chmod(0o755)
-        (folder / "libcallcost-trace.so").touch()
         return shutil.copy(CALLCOST, folder)

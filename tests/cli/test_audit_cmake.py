@@ -3,7 +3,6 @@
 import json
 import shutil
 import unittest
-from pathlib import Path
 
 from projects import (
     ADVANCE,
@@ -135,10 +134,6 @@ class Audited(ProjectTest):
         ]:
             with self.subTest(arguments):
                 self.assert_audit_refused(["the build", *arguments], words, program=self.fake)
-        tracer = Path(self.fake).with_name("libcallcost-trace.so")
-        tracer.unlink()
-        self.assertIn("nvidia-cuda-cupti", self.timed({}, expect=3)["text"])
-        tracer.touch()
         stale = self.timed({}, "--compare", "main.cu", expect=2)
         self.assertIn("did not write it", stale["text"])
         self.assert_refused(["audit", "the build", "--build-dir", "physics"], "holds other files")

@@ -16,8 +16,9 @@ LAYERS = {
     "analysis/read": {"model"},
     "analysis/explain": {"stats", "model"},
     "analysis/report": {"explain", "stats", "model"},
-    "analysis/cli": {"report", "explain", "stats", "read", "system", "model"},
-    "harness": {"stats", "system", "model"},
+    "analysis/cli": {"report", "explain", "stats", "read", "schedule", "system", "model"},
+    "harness/schedule": {"stats", "system", "model"},
+    "harness": {"schedule", "stats", "system", "model"},
     "variants/builder": {"system", "model"},
     "variants": set(),
 }
@@ -43,8 +44,8 @@ def faults_of(root, file):
     if not layer:
         yield f"{file} is in no layer"
         return
-    # Beside the file, from the top of any project that holds it, or from analysis/.
-    folders = [*file.parents, Path("analysis")]
+    # Beside the file, from the top of any project that holds it, or from the include path.
+    folders = [*file.parents, Path("analysis"), Path("harness")]
     text = (root / file).read_text()
     for opening, name in re.findall(r'^\s*#\s*include\s*([<"])([^>"]+)', text, re.MULTILINE):
         candidates = (Path(os.path.normpath(folder / name)) for folder in folders)

@@ -1,6 +1,7 @@
 unit_suites = [
   'cell_value',
   'code',
+  'examples',
   'explanation',
   'host',
   'judge',
@@ -28,7 +29,7 @@ unit_tests = executable(
   unit_sources,
   link_with: doctest_main,
   cpp_args: ['-DDOCTEST_CONFIG_SUPER_FAST_ASSERTS', '-DFIXTURES="@0@"'.format(meson.project_source_root() / 'tests/fixtures')],
-  dependencies: [analysis_dep, measuring_dep],
+  dependencies: [commands_dep, measuring_dep],
   override_options: ['optimization=0'],
 )
 foreach suite : unit_suites

@@ -1,12 +1,12 @@
 #include "cli/audit/runner.hpp"
 
 #include "cli/audit/host_binary.hpp"
+#include "cli/audit/tracer.hpp"
 #include "model/error.hpp"
 #include "read/scan.hpp"
 #include "read/symbol.hpp"
 #include "system/environment.hpp"
 #include "system/process.hpp"
-#include "system/toolkit.hpp"
 
 #include <fmt/core.h>
 
@@ -16,8 +16,6 @@ namespace callcost {
 namespace {
 
 namespace fs = std::filesystem;
-
-Path tracer() { return installation().programs / "libcallcost-trace.so"; }
 
 Path file_named_by(const Words& words, std::size_t index) {
   if (index == 0 && !scan::contains(words[0], "/")) {
@@ -86,18 +84,6 @@ Runner::Runner(UserCommand command, const std::vector<Path>& binaries)
   if (!command_.input.empty() && !is_regular_file(command_.input)) {
     throw bad_input(fmt::format("--stdin {} is not a file", command_.input.string()),
                     "The program runs many times, so its input has to be a regular file.");
-  }
-}
-
-void Runner::require_tracer() {
-  if (!exists(tracer())) {
-    const auto root = installation().source_root;
-    throw tool_failed(
-        "timing a program needs CUPTI, which this toolkit lacks",
-        fmt::format("Install it with: {} && {}",
-                    quoted_command({"python3", "-m", "pip", "install", "--no-deps", "--target",
-                                    root / ".tools/cupti", "nvidia-cuda-cupti==13.0.*"}),
-                    quoted_command({"touch", root / "meson.build"})));
   }
 }
 

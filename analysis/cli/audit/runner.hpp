@@ -44,8 +44,6 @@ public:
   // that one of its words links to.
   Runner(UserCommand command, const std::vector<Path>& binaries);
 
-  // Throws if CUPTI was not there when callcost was built.
-  static void require_tracer();
   // The program is stopped once it has been silent for `patience_seconds`.
   [[nodiscard]] ProgramRun run(const Path& binary, std::optional<double> patience_seconds) const;
 

@@ -14,7 +14,7 @@ namespace callcost {
 Path runtimes_folder() {
   const char* chosen = std::getenv("CALLCOST_RUNTIMES");
   return chosen != nullptr && *chosen != '\0' ? absolute(Path(chosen))
-                                              : installation().cache / "runtimes";
+                                              : installation().downloads / "runtimes";
 }
 
 HostSurvey survey_runtimes(const Path& build_folder) {

@@ -34,8 +34,7 @@ std::string gist_of(const std::string& failure, const Path& folder) {
     }
   }
   return fmt::format("it does not build: {}\nSee {}/.",
-                     gist.empty() ? failure.substr(0, longest_line) : gist,
-                     proximate(folder).string());
+                     gist.empty() ? failure.substr(0, longest_line) : gist, shown_path(folder));
 }
 
 void make_relative(auto& places, const Path& folder) {
