@@ -119,8 +119,10 @@ public:
     try {
       for (std::size_t index = 0; index < rows.size(); ++index) {
         if (!rows[index].reason) {
-          std::ranges::move(measure(rows[index], survey.rows[index], settings),
-                            std::back_inserter(result.warnings));
+          std::ranges::copy_if(measure(rows[index], survey.rows[index], settings),
+                               std::back_inserter(result.warnings), [&](const auto& warning) {
+                                 return std::ranges::count(result.warnings, warning) == 0;
+                               });
         }
         result.boundaries.push_back(rows[index]);
         output_.checkpoint(to_text(result));
@@ -184,7 +186,14 @@ private:
       lock = lock_device(*device_);
       guest.environment["CALLCOST_DEVICE"] = std::to_string(device_->ordinal);
     }
-    return sweep_boundary(row, guest, settings);
+    auto warnings = sweep_boundary(row, guest, settings);
+    if (device_ && guest.may_use_gpu && row.device && *row.device != device_->name) {
+      warnings.push_back(
+          fmt::format("{} ran on {}, and not on the {}. To show it NVIDIA's driver, "
+                      "write libnvidia-opencl.so.1 in /etc/OpenCL/vendors/nvidia.icd.",
+                      row.name, *row.device, device_->name));
+    }
+    return warnings;
   }
 
   std::vector<std::string> only_;

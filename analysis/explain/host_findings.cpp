@@ -15,6 +15,7 @@ namespace {
 // limit on it. The statistics are therefore given the time of this many calls.
 constexpr double calls_compared = 1e6;
 constexpr double least_steady_drift = 0.85;
+constexpr double most_idle_loss = 0.2;
 
 double middle_of(std::vector<double> values) {
   std::ranges::sort(values);
@@ -105,6 +106,10 @@ std::optional<double> bandwidth_of(const SweepPoint& smallest, const SweepPoint&
 
 std::vector<std::string> doubts_about(const HostBoundary& row, const HostSamples& samples) {
   std::vector<std::string> warnings;
+  if (middle_of(each_run(samples, &GuestRun::lost_share)) > most_idle_loss) {
+    warnings.emplace_back("Other programs kept this machine busy, so first calls and launches "
+                          "look slower than they are. Run it again when it is idle.");
+  }
   const auto restless = std::ranges::count_if(samples.runs, [](const GuestRun& run) {
     return !run.is_settled || run.compilations_while_timed > 0;
   });

@@ -11,6 +11,7 @@ struct GuestRun {
   double first_call_ns = 0;
   double warm_up_ns = 0;
   bool is_settled = false;
+  double lost_share = 0; // of its time, to other programs
   std::optional<std::int64_t> compilations;
   std::int64_t compilations_while_timed = 0;
 };

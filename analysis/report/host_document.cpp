@@ -72,7 +72,7 @@ Table sweep_table(const HostRows& rows) {
 
 std::string spell_lead(const std::optional<std::uint64_t>& size, const std::string& rival) {
   return size ? fmt::format("beats {} from {} doubles", rival, spell_count(*size))
-              : fmt::format("beats {} at no size measured", rival);
+              : fmt::format("does not stay ahead of {} from any size", rival);
 }
 
 std::string describe_row(const HostBoundary& row, const HostRows& rows) {

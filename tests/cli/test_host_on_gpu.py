@@ -1,7 +1,9 @@
 """The rows of `callcost host` that need a GPU."""
 
+import os
 import sys
 import unittest
+from pathlib import Path
 
 from hosts import CUDA_ROWS, HostTest, only
 
@@ -20,6 +22,9 @@ class HostOnGpu(HostTest):
         opencl = self.rows(*only("opencl"), "--largest", 10**6)["opencl"]
         if opencl["status"] != "unavailable":
             self.assert_measured(opencl, [10**power for power in range(7)])
+            drivers = [os.environ.get("OCL_ICD_FILENAMES"), *Path("/etc/OpenCL/vendors").glob("*")]
+            if "nvidia" in str(drivers):
+                self.assertEqual(opencl["device"], rows["cuda-launch"]["device"])
 
 
 if __name__ == "__main__":

@@ -95,3 +95,12 @@ TEST_CASE("the first call is the uncached one, and a restless JIT brings a warni
   REQUIRE(warnings.size() == 1);
   CHECK(warnings[0].find("not settled in 1 of 12") != std::string::npos);
 }
+
+TEST_CASE("a busy machine brings a warning") {
+  auto samples = host_samples([](double size, auto) { return 51 + size; });
+  samples.runs.assign(12, {.is_settled = true, .lost_share = 0.5});
+  HostBoundary row;
+  const auto warnings = conclude_boundary(row, samples);
+  REQUIRE(warnings.size() == 1);
+  CHECK(warnings[0].find("busy") != std::string::npos);
+}

@@ -108,6 +108,7 @@ GuestAnswer run_guest_process(const Guest& guest, const GuestPlan& plan, const P
   answer.calls = numbers_in(lines, "calls", plan.lineup.size());
   answer.batch_ns = numbers_in(lines, "times_ns", plan.sequence.size());
   answer.run.warm_up_ns = number("warm_up_ns");
+  answer.run.lost_share = number("lost_share");
   answer.run.is_settled = number("settled") != 0;
   if (lines.contains("compilations")) {
     answer.run.compilations = static_cast<std::int64_t>(number("compilations"));

@@ -116,11 +116,14 @@ double BatchTimer::time_ns(const Batch& batch) {
     std::puts("alive");
     static_cast<void>(std::fflush(stdout));
   }
+  double time_ns = end_ns - start_ns;
+  elapsed_ns_ += time_ns;
   // A device works on while the thread is off its core.
   if (was_only_preempted(before, after) && (batch.is_plain || !has_device_)) {
-    return std::min(end_ns - start_ns, after.running_ns - before.running_ns);
+    time_ns = std::min(time_ns, after.running_ns - before.running_ns);
+    lost_ns_ += end_ns - start_ns - time_ns;
   }
-  return end_ns - start_ns;
+  return time_ns;
 }
 
 double BatchTimer::warm_time_ns(const Batch& batch) {

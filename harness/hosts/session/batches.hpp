@@ -31,6 +31,8 @@ public:
   double warm_time_ns(const Batch& batch);
   // Gives the batch enough calls for the clock, and the way into the runtime, not to count.
   void lengthen(Batch& batch);
+  // Of the timed batches' time, the part for which other programs had the core.
+  [[nodiscard]] double lost_share() const { return lost_ns_ / elapsed_ns_; }
 
 private:
   struct Tail {
@@ -43,6 +45,8 @@ private:
   std::span<double> values_;
   std::vector<Tail> tails_;
   std::int64_t batches_ = 0;
+  double elapsed_ns_ = 0;
+  double lost_ns_ = 0;
   double last_beat_ns_ = now_ns();
 };
 

@@ -121,6 +121,7 @@ void time_rounds(Bridge& bridge, std::span<double> values) {
     }
     answer_number("settled", is_settled ? 1 : 0);
     answer_number("warm_up_ns", warm_up_ns);
+    answer_number("lost_share", timer.lost_share());
     if (at_start) {
       answer_number("compilations", before - *at_start);
       answer_number("compilations_while_timed", while_timed);
