@@ -24,6 +24,7 @@ double middle_of(std::vector<double> values) {
 
 template <typename Member> std::vector<double> each_run(const HostSamples& samples, Member member) {
   std::vector<double> values;
+  values.reserve(samples.runs.size());
   for (const auto& run : samples.runs) {
     values.push_back(static_cast<double>(std::invoke(member, run)));
   }
@@ -45,6 +46,7 @@ std::vector<SweepPoint> points_of(const HostSamples& samples) {
                   samples.lineup[index].samples_ns};
   };
   std::vector<SweepPoint> points;
+  points.reserve(samples.sizes.size());
   for (std::size_t place = 0; place < samples.sizes.size(); ++place) {
     points.push_back({samples.sizes[place], timing_of(2 * place + 1), timing_of(2 * place),
                       conclusions[2 * place + 1].ratio.value()});

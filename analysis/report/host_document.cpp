@@ -82,7 +82,7 @@ std::string describe_row(const HostBoundary& row, const HostRows& rows) {
     text += " It " + spell_lead(row.faster_from_size, "a plain call");
     const auto script = std::ranges::find(rows, "lua", &HostBoundary::name);
     text += script == rows.end() ? "" : ", and " + spell_lead(leads_from(row, **script), "lua");
-    text += ".";
+    text += '.';
   }
   if (row.first_call_cached_ns) {
     text += fmt::format(" With its kernels cached on disk, the first call takes {}.",

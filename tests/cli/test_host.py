@@ -147,7 +147,7 @@ class Host(HostTest):
         self.assertEqual(saved["boundaries"][0]["status"], "measured")
         self.assertLess(len(saved["boundaries"]), 3)
 
-    def test_a_runtime_is_found_once_it_is_installed(self):
+    def test_a_runtime_is_found_once_installed_and_one_that_does_not_build_costs_one_row(self):
         self.require("dotnet")
         own = self.folder / "own runtimes"
         environment = os.environ | {"CALLCOST_RUNTIMES": str(own), "DOTNET_ROOT": ""}
@@ -158,8 +158,15 @@ class Host(HostTest):
         self.assertIn("callcost runtimes --install dotnet", row["reason"])
         (own / "conda/lib").mkdir(parents=True)
         (own / "conda/lib/dotnet").symlink_to(self.homes["dotnet"])
-        row = self.rows(*only("pinvoke"), "--largest", 1, env=environment)["pinvoke"]
-        self.assert_measured(row, [1])
+        (own / "include").mkdir()
+        (own / "include/lua.h").write_text("#define LUA_VERSION_NUM 504")
+        (own / "include/lua.hpp").write_text("#error half an installation")
+        (own / "lib").mkdir()
+        (own / "lib/liblua.so").touch()
+        rows = self.rows(*only("lua", "pinvoke"), "--largest", 1, env=environment, expect=3)
+        self.assert_measured(rows["pinvoke"], [1])
+        self.assertEqual(rows["lua"]["status"], "failed")
+        self.assertIn("half an installation", rows["lua"]["reason"])
 
     def test_bad_options_are_refused(self):
         self.assert_refused(["host", "--only", "pinvok"], "pinvok", "Did you mean pinvoke?")

@@ -7,6 +7,8 @@
 #include "model/host_survey.hpp"
 #include "system/files.hpp"
 
+#include <stdexcept>
+
 namespace callcost {
 
 struct GuestSeries {
@@ -29,9 +31,10 @@ struct GuestAnswer {
 };
 
 // What costs a row, and nothing more.
-struct LostRow {
+struct LostRow : std::runtime_error {
+  LostRow(HostStatus how, const std::string& reason) : runtime_error(reason), status(how) {}
+
   HostStatus status;
-  std::string reason;
 };
 
 // The guest stands in `scratch`, which also takes its crash dumps and its cache of kernels.

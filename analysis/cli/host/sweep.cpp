@@ -99,7 +99,7 @@ std::vector<std::string> sweep_boundary(HostBoundary& row, const Guest& guest,
     return conclude_boundary(row, take_samples(row, guest, settings));
   } catch (const LostRow& lost) {
     row.status = lost.status;
-    row.reason = lost.reason;
+    row.reason = lost.what();
     return {};
   }
 }

@@ -41,7 +41,8 @@ template <typename Value> Value property(cl_device_id device, cl_device_info nam
 
 template <typename Value> void set_argument(cl_kernel kernel, cl_uint place, Value value) {
   // NOLINTNEXTLINE(bugprone-sizeof-expression): a handle is a pointer
-  check(clSetKernelArg(kernel, place, sizeof(Value), &value), "set an argument");
+  check(clSetKernelArg(kernel, place, sizeof(Value), static_cast<const void*>(&value)),
+        "set an argument");
 }
 
 using Text = std::array<char, 1024>;
