@@ -8,16 +8,35 @@ namespace callcost {
 
 CALLCOST_JSON_FIELDS(Invocation, arguments, system)
 
-Json parse_json(std::string_view text, const std::string& origin) {
-  const auto refuse_depth = [&](int depth, Json::parse_event_t, const Json&) {
-    if (depth > max_json_depth) {
-      throw bad_input(fmt::format("{} nests deeper than {} levels", origin, max_json_depth),
-                      "Give a file that callcost saved with --json.");
+namespace {
+
+// The parser's own callback could tell, but with one it takes quadratic time over a list.
+bool nests_too_deeply(std::string_view text) {
+  int depth = 0;
+  bool is_quoted = false;
+  for (std::size_t index = 0; index < text.size() && depth <= max_json_depth; ++index) {
+    const char letter = text[index];
+    is_quoted = is_quoted != (letter == '"');
+    if (is_quoted) {
+      index += letter == '\\' ? 1 : 0;
+    } else if (letter == '[' || letter == '{') {
+      ++depth;
+    } else if (letter == ']' || letter == '}') {
+      --depth;
     }
-    return true;
-  };
+  }
+  return depth > max_json_depth;
+}
+
+} // namespace
+
+Json parse_json(std::string_view text, const std::string& origin) {
+  if (nests_too_deeply(text)) {
+    throw bad_input(fmt::format("{} nests deeper than {} levels", origin, max_json_depth),
+                    "Give a file that callcost saved with --json.");
+  }
   try {
-    return Json::parse(text, refuse_depth);
+    return Json::parse(text);
   } catch (const Json::exception& error) {
     throw bad_input(fmt::format("{} is not whole UTF-8 JSON: {}", origin, error.what()),
                     "Give a file that callcost saved with --json.");

@@ -110,6 +110,14 @@ class Report(CliTest):
         self.addCleanup(kept.resolve().unlink)
         self.assertEqual(self.callcost("report", kept).stdout, done.stdout)
 
+    def test_brackets_in_a_name_are_no_nesting(self):
+        result = json.loads((STORED / "inspect.json").read_text())
+        result["kernels"][0]["name"] = '\\"' + "[" * 80
+        (self.folder / "a.json").write_text(json.dumps(result))
+        self.assertIn("[[[[", self.callcost("report", "a.json").stdout)
+        (self.folder / "a.json").write_text('["\\\\",' * 80 + "0" + "]" * 80)
+        self.assert_refused(["report", "a.json"], "nests deeper")
+
     def test_an_edited_result_is_refused_by_name(self):
         for kind, key, value in [
             ("inspect", "kernels", []),

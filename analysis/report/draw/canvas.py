@@ -40,7 +40,7 @@ matplotlib.rcParams.update(
         "ytick.color": COLOURS["muted"],
         "ytick.major.size": 0,
         "grid.color": COLOURS["rule"],
-        "hatch.linewidth": 0.7,
+        "hatch.linewidth": 1.2,
         "legend.frameon": False,
     }
 )

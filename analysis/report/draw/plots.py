@@ -9,7 +9,7 @@ from matplotlib.patches import Patch
 from ratio_plots import ratios, spread
 from svg import COLOURS, SERIES
 
-HATCHES = ["", "///", "\\\\\\", "xxx", "|||", "---"]
+HATCHES = ["", "//", "||", "xx", "\\\\", "--"]
 MARKERS = "osD^v<>PX*h"
 
 

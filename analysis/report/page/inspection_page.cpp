@@ -13,7 +13,8 @@
 namespace callcost {
 namespace {
 
-// "3 of 9 kernels spill", where only those count of which it is known.
+// As in "Registers spill in 3 kernels, and most in fold". Nothing where no kernel's figure is
+// known.
 void add_tally(std::vector<std::string>& sentences, const std::vector<Entry>& entries,
                Measure measure, const std::string& what) {
   std::int64_t known = 0;
@@ -28,13 +29,15 @@ void add_tally(std::vector<std::string>& sentences, const std::vector<Entry>& en
   if (known == 0) {
     return;
   }
-  const auto among =
-      counted(known, "kernel") + (known < std::ssize(entries) ? " for which the input says" : "");
-  sentences.push_back(count == 0 ? fmt::format("{} none of {}.", what, among)
-                      : count == 1
-                          ? fmt::format("{} 1 of {}: {}.", what, among, short_name(most->title()))
-                          : fmt::format("{} {} of {}, and most in {}.", what, count, among,
-                                        short_name(most->title())));
+  const auto name = short_name(most->title());
+  sentences.push_back(
+      fmt::format("{} {}.{}", what,
+                  count == 0   ? "no kernel"
+                  : count == 1 ? "one kernel: " + name
+                               : fmt::format("{} kernels, and most in {}", count, name),
+                  known < std::ssize(entries)
+                      ? fmt::format(" That is known for only {} of {}.", known, entries.size())
+                      : ""));
 }
 
 std::vector<std::string> inspection_answer(const Inspection& inspection) {
