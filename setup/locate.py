@@ -49,10 +49,14 @@ def main() -> None:
     """Prints the paths that analysis/system/installation.cpp reads, in its order."""
     package = Path(__file__).resolve().parent.parent
     # What pip brought goes before PATH, which holds none of it until the environment is activated.
-    scripts = [Path(sys.argv[0]).parent, sysconfig.get_path("scripts"), *os.get_exec_path()]
+    scripts = [os.path.dirname(sys.argv[0]), sysconfig.get_path("scripts"), *os.get_exec_path()]
     wheels = [Path(folder, "nvidia/cu13/bin") for folder in sys.path]
     nvcc = find_nvcc(*wheels)
-    readers = [*([toolkit_folder(nvcc)] if nvcc else []), *wheels, *os.get_exec_path()]
+    readers: list[str | Path] = [
+        *([toolkit_folder(nvcc)] if nvcc else []),
+        *wheels,
+        *os.get_exec_path(),
+    ]
     # A program that is missing goes by its bare name, and fails with it only if it is needed.
     paths = [
         package,

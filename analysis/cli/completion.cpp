@@ -2,11 +2,11 @@
 
 #include "cli/console.hpp"
 #include "read/build_text.hpp"
+#include "system/environment.hpp"
 #include "system/process.hpp"
 #include "system/toolkit.hpp"
 
 #include <algorithm>
-#include <cstdlib>
 #include <set>
 
 namespace callcost {
@@ -35,8 +35,8 @@ Typed read_typed(const std::vector<Option>& options, const Words& words) {
   Typed typed;
   int missing = 0;
   for (auto word : words) {
-    if (const char* home = std::getenv("HOME"); home != nullptr && word.starts_with("~/")) {
-      word.replace(0, 1, home);
+    if (word.starts_with("~/")) {
+      word.replace(0, 1, environment_variable("HOME"));
     }
     if (missing == 0 && word.starts_with("--")) {
       const auto name = word.substr(0, word.find('='));
