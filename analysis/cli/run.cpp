@@ -159,16 +159,22 @@ private:
     return settings;
   }
 
+  [[nodiscard]] Path shared_folder(const MatrixSettings& settings) const {
+    return build_folder_.empty()       ? default_build_folder(settings)
+           : settings.target == "cuda" ? Path(build_folder_)
+                                       : Path(build_folder_) / "cpu";
+  }
+
   [[nodiscard]] Path folder_for(const MatrixSettings& settings) const {
-    if (settings.target == "cuda" || build_folder_.empty()) {
-      return cluster_.build_folder(settings, build_folder_);
+    if (!build_folder_.empty()) {
+      mark_build_folder(build_folder_, MesonFolder::lock_name);
     }
-    mark_build_folder(build_folder_, MesonFolder::lock_name);
-    return cluster_.build_folder(settings, Path(build_folder_) / "cpu");
+    mark_build_folder(shared_folder(settings), MesonFolder::lock_name);
+    return cluster_.own_folder(shared_folder(settings));
   }
 
   [[nodiscard]] Manifest chosen_manifest(const MatrixSettings& settings, bool needs_rivals) const {
-    auto manifest = read_manifest(settings);
+    auto manifest = read_manifest(settings, cluster_.own_folder(shared_folder(settings)));
     require_architectures(manifest, settings);
     choose_variants(manifest, profiled_.empty() ? patterns_ : std::vector{profiled_},
                     needs_rivals && profiled_.empty() && !lists_);

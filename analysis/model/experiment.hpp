@@ -108,6 +108,7 @@ struct Manifest {
   std::vector<Group> groups;
   std::vector<VariantSpec> variants;
   std::map<std::string, Product> instruments; // the harness's own kernels, by architecture
+  std::map<std::string, std::string> stamps;  // of the files that it was made from, by path
 };
 
 // A variant to build beside the experiment's own: another of them, changed.

@@ -5,6 +5,7 @@
 #include <fcntl.h>
 #include <fmt/core.h>
 #include <sys/file.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <cerrno>
@@ -95,6 +96,14 @@ void write_file(const Path& path, std::string_view content) {
 std::string shown_path(const Path& path) {
   const auto near = proximate(path);
   return near.string().starts_with("..") ? weakly_canonical(absolute(path)) : near;
+}
+
+std::string stamp_of(const Path& path) {
+  struct stat status = {};
+  return stat(path.c_str(), &status) == 0
+             ? fmt::format("{} {} {}{:09}", status.st_ino, status.st_size, status.st_mtim.tv_sec,
+                           status.st_mtim.tv_nsec)
+             : "absent";
 }
 
 void require_writable(const Path& path) {

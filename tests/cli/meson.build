@@ -11,6 +11,7 @@ cli_suites = [
   'inspect_logs',
   'matrix',
   'on_cpu',
+  'repeat',
   'report',
   'rewriting',
   'runtimes',

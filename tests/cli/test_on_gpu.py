@@ -22,6 +22,17 @@ class OnGpu(ExperimentTest):
         self.start_from("intrinsics")
         self.assertEqual(self.variants()["intrinsics/rdc"]["checked"], 4096)
 
+    def test_shards_are_timed_and_merged(self):
+        self.start_from("sweep")
+        for index in (1, 2):
+            self.callcost(*self.RUN, f"--shard={index}/2", "--need-gpu", f"--json={index}.json")
+        variants = by_name(self.result("merge", "1.json", "2.json"))
+        self.assertEqual(list(variants), self.names())
+        self.assert_all_measured(variants)
+        for variant in variants.values():
+            self.assertEqual(variant["ratio"]["to"], variant["baseline"])
+            self.assertEqual(variant["device"]["uuid"], devices()[0]["uuid"])
+
     def test_every_axis_and_boundary_is_verified_and_timed(self):
         self.start_from("features")
         own = devices()[0]["arch"]

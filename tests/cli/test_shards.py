@@ -7,7 +7,7 @@ import shutil
 import unittest
 
 from experiments import FakeGpuTest, by_name, write_npy
-from support import FIXTURES
+from support import CALLCOST, FIXTURES
 
 SWEEP = FIXTURES / "experiments" / "sweep"
 # The second GPU is three times as slow, so a ratio across the two would show.
@@ -120,6 +120,24 @@ class Shards(FakeGpuTest):
         write_npy(self.experiment / "values.npy", "<f4", (2,), "f", [1, 3])
         empty_shard("copy", 9)
         self.assert_refused(["merge", "8.json", "9.json"], "file factor.cuh", "file values.npy")
+
+    def test_with_no_gpu_each_shard_times_its_own_rows_on_the_cpu(self):
+        really = {"executable": CALLCOST, "env": os.environ | {"CUDA_VISIBLE_DEVICES": ""}}
+        run = ("run", SWEEP, "--build-dir", self.shared / "build", "--only=sweep/noinline")
+        for index in (1, 2):
+            shard = (f"--shard={index}/2", f"--json={index}.json", "--seconds=0.01")
+            self.callcost(*run, *shard, **really)
+        rows = self.merged("2.json", "1.json")["variants"]
+        names = ("sweep/inline", "sweep/noinline", "floor/inline")
+        kinds = (("cuda", "static"), ("cpu", "measured"))
+        self.assertEqual(
+            [(row["target"], row["status"], row["variant"]) for row in rows],
+            [(*kind, name) for kind in kinds for name in names],
+        )
+        self.assertEqual([row["shard"] for row in rows], [1, 1, 2] * 2)
+        self.assertEqual(rows[4]["limit_ratio"]["to"], "floor/inline")
+        self.assertEqual(self.text.count("floor on the CPU"), 2)
+        self.assert_refused(["merge", self.shard(1), "2.json"], "having a GPU")
 
     def test_bad_usage_is_refused(self):
         for text in ("0/2", "3/2", "2", "1/0", "-1/2", "1/2/3", "a/b", "1/99999999999", "1/1001"):

@@ -6,13 +6,11 @@ from collections import defaultdict
 from collections.abc import Iterable
 from pathlib import Path
 
-from cuda_source import load_source
 from matrix import BOUNDARIES_FILE, Toolchain, expand
-from plan import GENERATOR_FILES, INSTRUMENT, include_folders
-from sections import includes_in
+from plan import GENERATOR_FILES, INSTRUMENT, with_headers
 from settings import Table
-from units import TEMPLATES, reached_headers
-from workload import Sources, read_dataset, read_workloads
+from units import TEMPLATES
+from workload import read_dataset, read_workloads
 
 DIGITS = 16
 
@@ -29,16 +27,6 @@ def combined(texts: Iterable[str]) -> str:
     return hashlib.sha256("\n".join(sorted(texts)).encode()).hexdigest()[:DIGITS]
 
 
-def with_headers(sources: Sources) -> set[Path]:
-    named = [sources.kernel, *sources.callees, *filter(None, [sources.host])]
-    folders = tuple(map(Path, include_folders(sources, *named)))
-    files = set(named)
-    for path in named:
-        files |= {header for _, header in includes_in(load_source(path), folders)}
-        files |= reached_headers(path, folders)
-    return files
-
-
 def digests_of(experiment: Path, toolchain: Toolchain) -> dict[str, str]:
     workloads = read_workloads(experiment)
     groups = {variant.group: variant for variant in expand(workloads, toolchain)}.values()
@@ -52,6 +40,7 @@ def digests_of(experiment: Path, toolchain: Toolchain) -> dict[str, str]:
     for path in files:
         by_name[path.name].append(digest_of_file(path))
     own = [BOUNDARIES_FILE, INSTRUMENT, *GENERATOR_FILES, *TEMPLATES.glob("*.j2")]
+    own += BOUNDARIES_FILE.with_name("cpu").glob("*.hpp")
     return {
         **{f"the file {name}": combined(digests) for name, digests in by_name.items()},
         "the TOML file": combined([json.dumps(Table.load(experiment).values, default=str)]),

@@ -3,13 +3,14 @@
 import argparse
 import json
 import sys
+import time
 from pathlib import Path
 
 import jinja2
 from digests import digests_of
 from matrix import BOUNDARIES_FILE, Toolchain
 from plan import GENERATOR_FILES, Plan, make_plan, stem_of
-from settings import ExperimentError
+from settings import ExperimentError, named_files
 from units import TEMPLATES
 
 
@@ -20,6 +21,14 @@ def write_if_changed(path: Path, text: str) -> None:
 
 def make_escaped(path: Path) -> str:
     return str(path).replace("$", "$$").replace(" ", "\\ ").replace("#", "\\#")
+
+
+def stamp_of(path: Path, since_ns: int) -> str:
+    """The program reuses the manifest while every stamp holds. A file that changed while it was
+    being read gets one that never will."""
+    status = path.stat()
+    stamp = f"{status.st_ino} {status.st_size} {status.st_mtime_ns}"
+    return stamp if status.st_mtime_ns < since_ns else "unsure"
 
 
 def write_recipes(plan: Plan, folder: Path, depfile: Path) -> None:
@@ -63,6 +72,7 @@ def list_targets(options: argparse.Namespace, toolchain: Toolchain) -> None:
 
 
 def main() -> None:
+    started_ns = time.time_ns()
     options = parse_arguments()
     environment = dict(variable.split("=", 1) for variable in options.env)
     toolchain = Toolchain(options.target, options.arch, options.nvcc, environment)
@@ -75,6 +85,9 @@ def main() -> None:
     plan = make_plan(options.experiment, toolchain, options.derived)
     if options.render:
         plan.inputs |= {options.arguments} - {None}
+        plan.manifest["stamps"] = {
+            str(path): stamp_of(path, started_ns) for path in sorted(plan.inputs | named_files)
+        }
         write_recipes(plan, options.render, options.depfile)
     else:
         print(json.dumps(plan.manifest))

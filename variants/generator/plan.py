@@ -4,14 +4,15 @@ import dataclasses
 import hashlib
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import cache
 from pathlib import Path
 from typing import Any
 
 from cuda_source import Unfit, load_source
 from matrix import BOUNDARIES_FILE, Toolchain, Variant, derive, expand
-from sections import section
-from settings import Table, read_text
-from units import TEMPLATES, Rewriter, render
+from sections import includes_in, section
+from settings import ExperimentError, Table, read_text
+from units import TEMPLATES, Rewriter, reached_headers, render
 from workload import Dataset, Sources, read_dataset, read_workloads
 
 import cpu
@@ -48,13 +49,25 @@ def include_folders(sources: Sources, *files: Path) -> list[str]:
     return list(dict.fromkeys(map(str, folders)))
 
 
+@cache
+def with_headers(sources: Sources) -> set[Path]:
+    named = [sources.kernel, *sources.callees, *filter(None, [sources.host])]
+    folders = tuple(map(Path, include_folders(sources, *named)))
+    files = set(named)
+    for path in named:
+        with suppress(ExperimentError):  # it is reported where the file is used
+            files |= {header for _, header in includes_in(load_source(path), folders)}
+            files |= reached_headers(path, folders)
+    return files
+
+
 def padded(sizes: tuple[int, ...] | list[int] | None) -> list[int] | None:
     return [*sizes, 1, 1][:3] if sizes else None
 
 
 def plan_variant(plan: Plan, variant: Variant, workload: Table) -> dict[str, Any]:
     sources = variant.sources
-    plan.inputs |= {sources.kernel, *sources.callees}
+    plan.inputs |= with_headers(sources)
     rewriter = Rewriter(variant)
     entry = workload.get("entry", str, "")
     launcher = None
@@ -90,7 +103,6 @@ def plan_host_code(plan: Plan, variant: Variant, dataset: Dataset) -> dict[str, 
     path = variant.sources.host
     if not path or not any(argument.function for argument in dataset.arguments):
         return None
-    plan.inputs.add(path)
     unit = render(
         "host.cpp.j2",
         variant=variant,
@@ -172,7 +184,7 @@ def make_plan(experiment: Path, toolchain: Toolchain, derived: list[dict[str, An
     }
     workloads = read_workloads(experiment)
     variants = expand(workloads, toolchain)
-    plan.manifest = {"groups": [], "instruments": {}}
+    plan.manifest = {"groups": [], "instruments": {}, "stamps": {}}
     if derived:
         variants = derive(variants, derived)
     else:

@@ -19,6 +19,8 @@ KIND_NAMES = {
     dict: "a table",
 }
 T = TypeVar("T")
+# As the experiment named them. Resolved, they would not show that a link now leads elsewhere.
+named_files: set[Path] = set()
 
 
 class ExperimentError(Exception):
@@ -133,4 +135,6 @@ class Table:
             near = difflib.get_close_matches(path.name, siblings, n=1)
             remedy = f"Did you mean `{near[0]}`?" if near else "Paths start at this file's folder."
             self.fail(f"`{key}` names {name}, which does not exist", remedy)
+        if path.is_file():
+            named_files.add((self.file.parent / name).absolute())
         return path

@@ -24,12 +24,6 @@ namespace fs = std::filesystem;
 
 constexpr const char* lock_name = "callcost-audit.lock";
 
-std::string stamp_of(const Path& file) {
-  std::error_code absent;
-  const auto time = fs::last_write_time(file, absent).time_since_epoch().count();
-  return absent ? "absent" : fmt::format("{}:{}", time, fs::file_size(file, absent));
-}
-
 Path beside(const Task& task, const char* name) { return task.step.output.parent_path() / name; }
 
 bool is_compile(const BuildStep& step) { return !step.source.empty(); }

@@ -32,17 +32,6 @@ Shard parse_shard(const std::string& text) {
   return shard;
 }
 
-Path marked_folder(const MatrixSettings& settings, const std::string& named_folder) {
-  Path folder = named_folder.empty() ? default_build_folder(settings) : Path(named_folder);
-  if (const auto path = weakly_canonical(absolute(folder)).string();
-      path.find_first_of("`\"") != std::string::npos || path.find("$(") != std::string::npos) {
-    throw bad_input(fmt::format("cannot build in {}: nvcc hands its folder to a shell", path),
-                    "Give --build-dir a path with no $(, no backquote and no double quote.");
-  }
-  mark_build_folder(folder, MesonFolder::lock_name);
-  return folder;
-}
-
 } // namespace
 
 std::vector<Option> ClusterOptions::options() {
@@ -97,16 +86,16 @@ ExitCode ClusterOptions::submit(MatrixSettings settings, const Manifest& manifes
   }
   if (!given_.contains("--arch")) {
     // It names the folder, and is for the nodes to find out.
-    settings.architectures = {"nodes"};
+    settings.architectures = {settings.target + "-nodes"};
   }
-  const Path folder = absolute(marked_folder(settings, named_folder));
+  const Path folder = weakly_canonical(
+      absolute(named_folder.empty() ? default_build_folder(settings) : Path(named_folder)));
+  mark_build_folder(folder, MesonFolder::lock_name);
   array.folder = folder / "slurm";
   array.command = {installation().programs / "callcost", "run", absolute(settings.experiment),
                    "--build-dir", folder};
   std::ranges::copy(forwarded(given_), std::back_inserter(array.command));
-  const auto target = given_.find("--target");
-  if (array.is_timed &&
-      (target == given_.end() || target->second != std::vector<std::string>{"cpu"})) {
+  if (array.is_timed && settings.target == "cuda") {
     array.command.emplace_back("--need-gpu");
   }
   return run_job_array(array, output);
@@ -122,10 +111,8 @@ std::optional<Shard> ClusterOptions::take_shard(const MatrixSettings& settings, 
   return shard;
 }
 
-Path ClusterOptions::build_folder(const MatrixSettings& settings,
-                                  const std::string& named_folder) const {
-  const Path folder = marked_folder(settings, named_folder);
-  return shard_ ? folder / shard_name(shard_->index, shard_->count) : folder;
+Path ClusterOptions::own_folder(const Path& shared) const {
+  return shard_ ? shared / shard_name(shard_->index, shard_->count) : shared;
 }
 
 std::optional<Shard> ClusterOptions::confirmed(std::optional<Shard> shard,

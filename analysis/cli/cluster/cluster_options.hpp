@@ -25,8 +25,7 @@ public:
   [[nodiscard]] std::optional<Shard> take_shard(const MatrixSettings& settings, Manifest& manifest,
                                                 bool is_timed) const;
   // A shard has a folder of its own, so that it never waits for another's lock.
-  [[nodiscard]] Path build_folder(const MatrixSettings& settings,
-                                  const std::string& named_folder) const;
+  [[nodiscard]] Path own_folder(const Path& shared) const;
   // Call after the build. Throws if what was built may not be what the shard says.
   [[nodiscard]] std::optional<Shard> confirmed(std::optional<Shard> shard,
                                                const MatrixSettings& settings) const;

@@ -19,7 +19,7 @@ constexpr auto stay_behind =
 constexpr auto change_no_figure =
     std::to_array<std::string_view>({"--device", "--nvcc", "--timeout"});
 
-bool is_among(const std::string& name, const auto& names) {
+bool is_one_of(const std::string& name, const auto& names) {
   return std::ranges::find(names, name) != names.end();
 }
 
@@ -62,7 +62,7 @@ GivenOptions given_among(const std::vector<Option>& options) {
 std::vector<std::string> forwarded(const GivenOptions& given) {
   std::vector<std::string> arguments;
   for (const auto& [name, values] : given) {
-    if (is_among(name, stay_behind)) {
+    if (is_one_of(name, stay_behind)) {
       continue;
     }
     if (values.empty()) {
@@ -90,7 +90,7 @@ Identity identity_of(const MatrixSettings& settings, const GivenOptions& given) 
     if (name == "--only") {
       std::ranges::sort(values);
     }
-    if (!is_among(name, stay_behind) && !is_among(name, change_no_figure)) {
+    if (!is_one_of(name, stay_behind) && !is_one_of(name, change_no_figure)) {
       identity[name] = values.empty() ? "given" : quoted_command(values);
     }
   }

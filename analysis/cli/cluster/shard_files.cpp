@@ -11,7 +11,7 @@
 namespace callcost {
 namespace {
 
-std::optional<std::string> fault_of(const RunResult& result, bool is_timed) {
+std::optional<std::string> why_redo(const RunResult& result, bool is_timed) {
   if (result.is_interrupted) {
     return "it was cut short";
   }
@@ -22,7 +22,7 @@ std::optional<std::string> fault_of(const RunResult& result, bool is_timed) {
   }
   const auto is_static = [](const Variant& variant) { return variant.status == Status::built; };
   if (is_timed && !result.variants.empty() && std::ranges::all_of(result.variants, is_static)) {
-    return "nothing in it could be timed on its GPU";
+    return "nothing in it could be timed on its node";
   }
   return std::nullopt;
 }
@@ -52,7 +52,7 @@ SavedShard read_saved_shard(const JobArray& array, int index) {
   if (const auto what = difference(result.shard->identity, array.identity)) {
     return {.fault = "its result differs from this run in " + *what};
   }
-  auto fault = fault_of(result, array.is_timed);
+  auto fault = why_redo(result, array.is_timed);
   return {std::move(result), std::move(fault)};
 }
 

@@ -12,6 +12,7 @@
 #include "read/cpu_listing.hpp"
 #include "read/log.hpp"
 #include "system/machine.hpp"
+#include "system/parallel.hpp"
 
 #include <fmt/core.h>
 
@@ -160,10 +161,12 @@ RunResult examine_all(const Manifest& manifest, const MatrixSettings& settings,
     result.groups.push_back({group.name, group.about, elements, elements, group.unit,
                              group.tolerance, group.relative_tolerance, settings.target});
   }
-  for (const auto& spec : manifest.variants) {
-    progress("reading " + spec.name);
-    result.variants.push_back(examine(spec, *find_named(manifest.groups, spec.group), paths));
-  }
+  progress(fmt::format("reading {} variants", manifest.variants.size()));
+  result.variants.resize(manifest.variants.size());
+  for_each_in_parallel(manifest.variants.size(), usable_cores(), [&](std::size_t place) {
+    const auto& spec = manifest.variants[place];
+    result.variants[place] = examine(spec, *find_named(manifest.groups, spec.group), paths);
+  });
   if (settings.target == "cpu") {
     const Processor processor{processor_name(), host_compiler_release()};
     for (auto& variant : result.variants) {

@@ -12,6 +12,8 @@
 namespace callcost {
 namespace {
 
+constexpr const char* arguments_file = "arguments.json";
+
 Path variants_folder() { return installation().source_root / "variants"; }
 
 std::vector<std::string> generator_arguments(const MatrixSettings& settings,
@@ -47,7 +49,7 @@ MesonProject matrix_project(const MatrixSettings& settings) {
   return {variants_folder(),
           {"-Dpython=" + tools.python.string(),
            "-Dbuilder=" + (tools.programs / "callcost-build").string()},
-          {{"arguments.json", to_text(arguments)}}};
+          {{arguments_file, to_text(arguments)}}};
 }
 
 std::string generate(const MatrixSettings& settings, const std::vector<std::string>& mode) {
@@ -78,6 +80,31 @@ std::string generate(const MatrixSettings& settings, const std::vector<std::stri
   return finished.output;
 }
 
+Path safe_for_nvcc(const Path& folder) {
+  const auto path = weakly_canonical(absolute(folder)).string();
+  if (path.find_first_of("`\"") != std::string::npos || path.find("$(") != std::string::npos) {
+    throw bad_input(fmt::format("cannot build in {}: nvcc hands its folder to a shell", path),
+                    "Give --build-dir a path with no $(, no backquote and no double quote.");
+  }
+  return folder;
+}
+
+std::optional<Manifest> rendered_manifest(const MatrixSettings& settings, const Path& folder) {
+  try {
+    const Path arguments = weakly_canonical(absolute(folder)) / arguments_file;
+    auto manifest = parse_manifest(read_file(folder / "rules/manifest.json"));
+    const bool is_current =
+        read_file(arguments) == matrix_project(settings).files.at(arguments_file) &&
+        manifest.stamps.contains(arguments) &&
+        std::ranges::all_of(manifest.stamps,
+                            [](const auto& file) { return stamp_of(file.first) == file.second; });
+    return is_current ? std::optional(std::move(manifest)) : std::nullopt;
+  } catch (const std::exception&) {
+    // There is none yet, or another run is writing it, or another release wrote it.
+    return std::nullopt;
+  }
+}
+
 } // namespace
 
 std::map<std::string, std::string> inherited_flags() {
@@ -98,8 +125,9 @@ Path find_experiment(const std::string& name) {
   return file;
 }
 
-Manifest read_manifest(const MatrixSettings& settings) {
-  return parse_manifest(generate(settings, {}));
+Manifest read_manifest(const MatrixSettings& settings, const Path& folder) {
+  auto rendered = folder.empty() ? std::nullopt : rendered_manifest(settings, folder);
+  return rendered ? std::move(*rendered) : parse_manifest(generate(settings, {}));
 }
 
 std::map<std::string, std::string> read_digests(const MatrixSettings& settings) {
@@ -119,7 +147,7 @@ Path default_build_folder(const MatrixSettings& settings) {
 }
 
 Matrix::Matrix(const MatrixSettings& settings, const Path& folder)
-    : folder_(matrix_project(settings), folder) {}
+    : folder_(matrix_project(settings), safe_for_nvcc(folder)) {}
 
 void Matrix::build(const std::vector<Product>& products) const {
   std::vector<std::string> targets{"rules/manifest.json"};

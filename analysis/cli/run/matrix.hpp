@@ -32,8 +32,9 @@ Path find_experiment(const std::string& name);
 // The variables from which nvcc takes further flags, each empty if it is not set.
 std::map<std::string, std::string> inherited_flags();
 
-// Validates the experiment, and builds nothing.
-Manifest read_manifest(const MatrixSettings& settings);
+// Validates the experiment, and builds nothing. If `folder` was built from these very files and
+// settings, its manifest is taken, which saves most of a repeated run's time.
+Manifest read_manifest(const MatrixSettings& settings, const Path& folder = {});
 
 // A digest of each file that the experiment reads, by the file's name.
 std::map<std::string, std::string> read_digests(const MatrixSettings& settings);
