@@ -1,4 +1,4 @@
-// callcost-harness --devices | JOB: measures, and draws no conclusions.
+// callcost-harness --devices | [--phases] JOB: measures, and draws no conclusions.
 //
 // It is a process of its own because a kernel that faults or hangs ruins its CUDA context for
 // good. The harness then names the kernel and exits, and the program starts another for the rest.
@@ -8,6 +8,7 @@
 #include "cuda/gpu.hpp"
 #include "cuda/gpu_target.hpp"
 #include "events.hpp"
+#include "phases/rounds.hpp"
 #include "system/files.hpp"
 
 #include <fmt/core.h>
@@ -23,6 +24,10 @@ int main(int count, char** words) {
       return 0;
     }
     claim_standard_output();
+    if (arguments[0] == "--phases") {
+      run_phases(parse_phases_job(read_file(arguments.at(1))));
+      return 0;
+    }
     const auto job = parse_job(read_file(arguments[0]));
     const auto target = (job.settings.target == "cpu" ? cpu_target : gpu_target)(job.settings);
     for (const auto& contest : job.contests) {

@@ -31,4 +31,7 @@ harness_sources = files(
   'cuda/launcher.cpp',
   'events.cpp',
   'main.cpp',
+  'phases/rounds.cpp',
+  'phases/workload_check.cpp',
+  '../variants/geodetic/black_scholes/reference.cpp',
 )

@@ -7,6 +7,7 @@
 #include "cli/inspect.hpp"
 #include "cli/merge.hpp"
 #include "cli/new.hpp"
+#include "cli/phases.hpp"
 #include "cli/report.hpp"
 #include "cli/run.hpp"
 #include "cli/runtimes.hpp"
@@ -24,6 +25,7 @@ std::vector<CommandEntry> all_commands() {
   commands.push_back(diff_command());
   commands.push_back(audit_command());
   commands.push_back(host_command());
+  commands.push_back(phases_command());
   commands.push_back(runtimes_command());
   commands.push_back(completion_command());
   return commands;

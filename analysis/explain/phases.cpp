@@ -58,7 +58,7 @@ void conclude_row(ApiRow& row, std::optional<double> plain_loop_ns) {
     return;
   }
   const double wall_ns = row.typical->wall_ns;
-  const double kernel_ns = trimmed_mean(row.steady_samples_ns);
+  const double kernel_ns = median(row.steady_samples_ns);
   row.steady_kernel_ns = kernel_ns;
   row.overhead_in_kernels = (wall_ns - row.typical->phases_ns[kernel_phase]) / kernel_ns;
   if (plain_loop_ns) {

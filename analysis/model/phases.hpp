@@ -10,6 +10,7 @@ namespace callcost {
 inline constexpr std::array<const char*, 5> phase_names{"setup", "copy_in", "kernel", "copy_out",
                                                         "release"};
 inline constexpr std::size_t kernel_phase = 2;
+inline constexpr std::size_t least_phase_runs = 7; // for an interval and a verdict
 
 template <typename Figure> using ByPhase = std::array<Figure, phase_names.size()>;
 
@@ -91,10 +92,12 @@ struct PhasesEntrant {
 // The harness answers with an event for each process: `wrong`, `failed`, or else `first` or `run`,
 // whose load_ns holds the wall time, the phases, and the steady kernel time if that was taken.
 struct PhasesJob {
-  std::string folder; // of the programs and their kernels
+  std::string folder;  // of the programs and their kernels
+  std::string scratch; // for inputs, outputs and kernel caches
   std::vector<PhasesWorkload> workloads;
   std::vector<PhasesEntrant> entrants;
   std::size_t runs = 0;
+  std::optional<double> seconds; // once these are spent, the fewest runs for an interval will do
   double timeout_seconds = 0;
 };
 

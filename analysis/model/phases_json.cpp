@@ -102,7 +102,8 @@ CALLCOST_JSON_FIELDS(PhasesWorkload, name, elements, input_bytes, output_bytes, 
 CALLCOST_JSON_FIELDS(PhasesResult, date, toolkit, processor, threads, gpu, interrupted, warnings,
                      workloads, apis)
 CALLCOST_JSON_FIELDS(PhasesEntrant, name, workload, command, is_steady_only)
-CALLCOST_JSON_FIELDS(PhasesJob, folder, workloads, entrants, runs, timeout_seconds)
+CALLCOST_JSON_FIELDS(PhasesJob, folder, scratch, workloads, entrants, runs, seconds,
+                     timeout_seconds)
 
 std::string to_text(const PhasesResult& result) {
   auto json = start_result("phases");

@@ -18,6 +18,7 @@ read_sources = files(
   'log_signs.cpp',
   'log_terms.cpp',
   'operands.cpp',
+  'platform_devices.cpp',
   'ptxas_job.cpp',
   'reach.cpp',
   'saved_json.cpp',

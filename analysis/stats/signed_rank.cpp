@@ -51,4 +51,9 @@ double trimmed_mean(std::vector<double> values) {
          static_cast<double>(std::ssize(values) - 2 * cut);
 }
 
+double median(std::vector<double> values) {
+  std::ranges::sort(values);
+  return (values.at((values.size() - 1) / 2) + values[values.size() / 2]) / 2;
+}
+
 } // namespace callcost

@@ -20,4 +20,7 @@ Estimate signed_rank_estimate(std::span<const double> values, double risk);
 // would jump between ticks; a plain mean would follow every interruption.
 double trimmed_mean(std::vector<double> values);
 
+// For values too few to trim.
+double median(std::vector<double> values);
+
 } // namespace callcost

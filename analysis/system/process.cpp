@@ -15,6 +15,7 @@
 #include <cerrno>
 #include <csignal>
 #include <cstring>
+#include <sstream>
 #include <utility>
 
 namespace callcost {
@@ -194,6 +195,20 @@ std::string output_of(const Process& process) {
                       finished.errors.empty() ? finished.output : finished.errors);
   }
   return std::move(finished.output);
+}
+
+std::string why_it_failed(const Finished& finished) {
+  if (finished.ending == Finished::Ending::timed_out) {
+    return "its process stopped answering. If it is only slow, raise --timeout.";
+  }
+  constexpr std::size_t most_shown = 400;
+  const auto& errors = finished.errors;
+  std::istringstream words(errors.substr(errors.size() - std::min(errors.size(), most_shown)));
+  std::string said;
+  for (std::string word; words >> word;) {
+    said += (said.empty() ? ": " : " ") + word;
+  }
+  return "its process " + finished.how_it_ended() + said;
 }
 
 std::function<void(std::string_view)> by_lines(std::function<void(std::string_view)> take_line) {

@@ -11,6 +11,7 @@ cli_suites = [
   'inspect_logs',
   'matrix',
   'on_cpu',
+  'phases',
   'repeat',
   'report',
   'rewriting',
@@ -61,7 +62,7 @@ test(
 )
 
 # First, since they are the longest. The GPU's lock keeps other tests out of their timings.
-foreach suite : ['audit_on_gpu', 'host_on_gpu', 'on_gpu']
+foreach suite : ['audit_on_gpu', 'host_on_gpu', 'on_gpu', 'phases_on_gpu']
   test(
     suite,
     python,

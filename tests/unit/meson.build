@@ -7,6 +7,7 @@ unit_suites = [
   'judge',
   'log',
   'log_property',
+  'phases',
   'project_text',
   'schedule',
   'shards',

@@ -1,0 +1,192 @@
+#include "cli/phases/contenders.hpp"
+
+#include "cli/console.hpp"
+#include "cli/host/survey.hpp"
+#include "read/platform_devices.hpp"
+#include "system/interrupt.hpp"
+#include "system/process.hpp"
+#include "system/toolkit.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace callcost {
+
+struct Contenders::Program {
+  enum class Runs { on_cuda_gpu, on_processor, on_each_platform };
+
+  RowChoice::Row row;
+  std::string target; // in harness/phases/apis/meson.build
+  Runs runs;
+  std::string mode = "-";
+  std::vector<std::string> needs; // to build it, as the runtime.toml files name them
+  std::string cpu_driver;         // the need that gives any machine a device for it
+};
+
+namespace {
+
+using ApiProgram = Contenders::Program;
+
+// The first row on each piece of hardware is its baseline.
+std::vector<ApiProgram> api_programs() {
+  using enum ApiProgram::Runs;
+  return {
+      {{"cuda", "cuda-pageable"}, "cuda", on_cuda_gpu, "pageable"},
+      {{"cuda", "cuda-pinned"}, "cuda", on_cuda_gpu, "pinned"},
+      {{"cuda", "cuda-streams"}, "cuda", on_cuda_gpu, "streams"},
+      {{"thrust", "thrust-cuda"}, "thrust-cuda", on_cuda_gpu},
+      {{"thrust", "thrust-openmp"}, "thrust-openmp", on_processor},
+      {{"opencl", "opencl"}, "opencl", on_each_platform, "-", {"opencl"}, "pocl"},
+      {{"vulkan", "vulkan"}, "vulkan", on_each_platform, "-", {"vulkan", "glslang"}, "lavapipe"}};
+}
+
+MesonProject apis_project(const PhasesMachine& machine, const HostSurvey& survey) {
+  MesonProject project{
+      installation().source_root / "harness/phases/apis",
+      {"-Dnvcc=" + find_toolkit().nvcc.string(), "-Dprocessor=" + machine.processor}};
+  // These change when a runtime is installed or removed, and Meson then configures again.
+  std::ranges::copy_if(survey.meson_options, std::back_inserter(project.options),
+                       [](const std::string& option) { return option.starts_with("-Dfound="); });
+  if (machine.gpu) {
+    project.options.push_back("-Darch=" + machine.gpu->arch);
+  }
+  return project;
+}
+
+Contender ruled_out(Contender contender, ApiStatus status, const std::string& reason) {
+  contender.row.status = status;
+  contender.row.reason = reason;
+  contender.command.clear();
+  return contender;
+}
+
+// Ninja's own lines and the command come first, and say less than the compiler's first error.
+std::string first_build_error(const std::string& said) {
+  const auto error = said.find("error");
+  const auto start = error == std::string::npos ? 0 : said.rfind('\n', error) + 1;
+  return said.substr(start, said.find('\n', start) - start);
+}
+
+} // namespace
+
+std::vector<RowChoice::Row> possible_rows() {
+  std::vector<RowChoice::Row> rows;
+  for (const auto& program : api_programs()) {
+    rows.push_back(program.row);
+  }
+  return rows;
+}
+
+Contenders::Contenders(PhasesMachine machine, const RowChoice& choice, const Path& build_folder,
+                       double timeout_seconds)
+    : machine_(std::move(machine)), survey_(survey_runtimes(build_folder)),
+      folder_(apis_project(machine_, survey_), build_folder) {
+  if (machine_.gpu) {
+    hardware_[bare_uuid(machine_.gpu->uuid)] = machine_.gpu->name;
+  }
+
+  auto programs = api_programs();
+  std::erase_if(programs, [&](const auto& program) { return !choice.has_any_of(program.row); });
+  const Program plain{{"none", "plain-loop"}, "plain", Program::Runs::on_processor};
+  std::vector targets{plain.target};
+  for (const auto& program : programs) {
+    if (missing_of(program).empty() &&
+        (machine_.gpu || program.runs != Program::Runs::on_cuda_gpu)) {
+      targets.push_back(program.target);
+    }
+  }
+  is_all_built_ = !folder_.build(targets);
+
+  plain_loop_ = built(plain);
+  for (const auto& program : programs) {
+    auto contender = built(program);
+    if (program.runs == Program::Runs::on_each_platform && !contender.command.empty()) {
+      add_platforms(contender, program.cpu_driver, timeout_seconds);
+    } else {
+      all_.push_back(std::move(contender));
+    }
+  }
+}
+
+std::vector<std::string> Contenders::missing_of(const Program& program) const {
+  const auto is_installed = [&](const auto& name) {
+    return find_named(survey_.needs, name)->home.has_value();
+  };
+  auto missing = program.needs;
+  std::erase_if(missing, is_installed);
+  // So that one command is enough.
+  if (!missing.empty() && !is_installed(program.cpu_driver)) {
+    missing.push_back(program.cpu_driver);
+  }
+  return missing;
+}
+
+Contender Contenders::built(const Program& program) const {
+  Contender contender{{.name = program.row.name, .api = program.row.api},
+                      {folder() / program.target, "0", program.mode}};
+  auto& row = contender.row;
+  if (program.runs == Program::Runs::on_processor) {
+    row.device = row.hardware = machine_.processor;
+    row.device_kind = "cpu";
+  } else if (program.runs == Program::Runs::on_cuda_gpu && machine_.gpu) {
+    row.device = row.hardware = machine_.gpu->name;
+    row.device_kind = "gpu";
+    row.driver = machine_.gpu->driver;
+    contender.command[1] = std::to_string(machine_.gpu->ordinal);
+  } else if (program.runs == Program::Runs::on_cuda_gpu) {
+    return machine_.is_gpu_broken
+               ? ruled_out(contender, ApiStatus::failed,
+                           machine_.gpu_absence + ". See what nvidia-smi says.")
+               : ruled_out(contender, ApiStatus::unavailable,
+                           machine_.gpu_absence + ". It takes an NVIDIA GPU and its driver: sudo "
+                                                  "apt-get install nvidia-driver");
+  }
+  if (const auto missing = missing_of(program); !missing.empty()) {
+    return ruled_out(contender, ApiStatus::unavailable, how_to_install(survey_, missing));
+  }
+  if (const auto failure = is_all_built_ ? std::nullopt : folder_.build({program.target})) {
+    return ruled_out(
+        contender, ApiStatus::failed,
+        fmt::format(
+            "it does not build: {}. For the rest, run: {}", first_build_error(*failure),
+            quoted_command({installation().ninja, "-C", proximate(folder()), program.target})));
+  }
+  return contender;
+}
+
+void Contenders::add_platforms(const Contender& api, const std::string& cpu_driver,
+                               double timeout_seconds) {
+  progress("looking for devices of " + api.row.name);
+  const auto listing =
+      run_process({.arguments = {api.command[0], "devices"},
+                   .folder = folder(),
+                   .silence_limit = std::chrono::duration<double>(timeout_seconds)});
+  stop_if_interrupted();
+  if (!listing.succeeded()) {
+    all_.push_back(
+        ruled_out(api, ApiStatus::failed, "while listing its devices, " + why_it_failed(listing)));
+    return;
+  }
+  const auto devices =
+      one_for_each_platform(listing.output, machine_.gpu ? bare_uuid(machine_.gpu->uuid) : "");
+  if (devices.empty()) {
+    all_.push_back(ruled_out(api, ApiStatus::unavailable,
+                             "it lists no device, and " + how_to_install(survey_, {cpu_driver})));
+  }
+  for (const auto& device : devices) {
+    auto& [row, command] = all_.emplace_back(api);
+    command[1] = std::to_string(device.index);
+    row.name += "-" + device.platform;
+    row.device = device.name;
+    row.device_kind = device.kind;
+    row.driver = device.driver;
+    // Two cards of one model have one name, so only a UUID shows that it is the same chip.
+    const auto apart = fmt::format("{} (of {})", device.name, row.name);
+    row.hardware = device.kind == "cpu"  ? machine_.processor
+                   : device.uuid.empty() ? apart
+                                         : hardware_.try_emplace(device.uuid, apart).first->second;
+  }
+}
+
+} // namespace callcost

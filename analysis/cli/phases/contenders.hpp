@@ -1,0 +1,54 @@
+#pragma once
+
+// Which APIs and devices this machine has, and the programs that run on them.
+
+#include "cli/meson_folder.hpp"
+#include "cli/phases/choice.hpp"
+#include "model/host_survey.hpp"
+#include "model/phases.hpp"
+
+namespace callcost {
+
+// A row without its workload. It has a command unless it cannot run, and then the row says why.
+struct Contender {
+  ApiRow row;
+  std::vector<std::string> command;
+};
+
+struct PhasesMachine {
+  std::string processor;
+  std::optional<Device> gpu;
+  std::string gpu_absence;
+  bool is_gpu_broken = false;
+};
+
+// Before anything is built, with one row for all of an API's platforms.
+std::vector<RowChoice::Row> possible_rows();
+
+class Contenders {
+public:
+  // Builds the programs that the choice needs, and asks them for their devices.
+  Contenders(PhasesMachine machine, const RowChoice& choice, const Path& build_folder,
+             double timeout_seconds);
+
+  [[nodiscard]] const std::vector<Contender>& all() const { return all_; }
+  [[nodiscard]] const Contender& plain_loop() const { return plain_loop_; }
+  [[nodiscard]] const Path& folder() const { return folder_.path(); }
+
+  struct Program;
+
+private:
+  [[nodiscard]] std::vector<std::string> missing_of(const Program& program) const;
+  [[nodiscard]] Contender built(const Program& program) const;
+  void add_platforms(const Contender& api, const std::string& cpu_driver, double timeout_seconds);
+
+  PhasesMachine machine_;
+  HostSurvey survey_;
+  MesonFolder folder_;
+  std::map<std::string, std::string> hardware_; // by UUID
+  bool is_all_built_ = true;
+  std::vector<Contender> all_;
+  Contender plain_loop_;
+};
+
+} // namespace callcost

@@ -1,0 +1,150 @@
+#include "cli/phases/session.hpp"
+
+#include "cli/console.hpp"
+#include "cli/run/supervisor.hpp"
+#include "stats/signed_rank.hpp"
+#include "system/interrupt.hpp"
+#include "system/process.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace callcost {
+namespace {
+
+// Makes the job, and takes the harness's events into the result.
+class PhasesSession {
+public:
+  PhasesSession(PhasesResult& result, const Contenders& contenders, const RowChoice& choice,
+                PhasesJob limits)
+      : result_(result), job_(std::move(limits)) {
+    job_.folder = contenders.folder();
+    for (const auto& workload : result.workloads) {
+      const auto before = job_.entrants.size();
+      for (const auto& contender : contenders.all()) {
+        if (choice.has(workload.name, {contender.row.api, contender.row.name})) {
+          add_row(workload.name, contender);
+        }
+      }
+      if (job_.entrants.size() > before) {
+        job_.workloads.push_back(workload);
+        add_plain_loop(workload.name, contenders.plain_loop());
+      }
+    }
+    std::erase_if(result.workloads, [&](const PhasesWorkload& workload) {
+      return std::ranges::count(result.apis, workload.name, &ApiRow::workload) == 0;
+    });
+  }
+
+  void measure() {
+    if (job_.entrants.empty()) {
+      return;
+    }
+    const TemporaryFolder scratch;
+    job_.scratch = absolute(scratch.path());
+    write_file(scratch.path() / "job.json", to_text(job_));
+    const auto finished = run_process(
+        {.arguments = {default_harness(), "--phases", scratch.path() / "job.json"},
+         .on_output = by_lines([&](std::string_view line) { take(parse_event(line)); })});
+    if (!finished.succeeded() && !interrupted()) {
+      throw tool_failed("the harness " + finished.how_it_ended(), finished.errors);
+    }
+  }
+
+private:
+  void enter(const std::string& workload, const Contender& contender, bool is_steady_only) {
+    auto kernel = workload;
+    std::ranges::replace(kernel, '-', '_');
+    job_.entrants.push_back(
+        {workload + "/" + contender.row.name, workload, contender.command, is_steady_only});
+    job_.entrants.back().command.push_back(kernel);
+  }
+
+  void add_row(const std::string& workload, const Contender& contender) {
+    auto& row = result_.apis.emplace_back(contender.row);
+    row.workload = workload;
+    if (!contender.command.empty()) {
+      row.status = ApiStatus::failed;
+      row.reason = "the measurement ended before its turn";
+      enter(workload, contender, false);
+      row_of_[job_.entrants.back().name] = result_.apis.size() - 1;
+    }
+  }
+
+  void add_plain_loop(const std::string& workload, const Contender& loop) {
+    if (loop.command.empty()) {
+      lose_plain_loop(workload, *loop.row.reason);
+    } else {
+      enter(workload, loop, true);
+    }
+  }
+
+  void lose_plain_loop(const std::string& workload, const std::string& reason) {
+    find_named(result_.workloads, workload)->plain_loop_ns.reset();
+    result_.warnings.push_back(
+        fmt::format("{} has no pay-back count, for want of its plain loop: {}", workload, reason));
+  }
+
+  void take(const Event& event) {
+    const bool is_sound = event.kind == "first" || event.kind == "run";
+    if (row_of_.contains(event.name)) {
+      take_row(result_.apis[row_of_.at(event.name)], event, is_sound);
+      return;
+    }
+    const auto& workload = find_named(job_.entrants, event.name)->workload;
+    if (is_sound) {
+      auto& samples = loop_samples_ns_[workload];
+      samples.push_back(event.load_ns.at(0).back());
+      find_named(result_.workloads, workload)->plain_loop_ns = median(samples);
+    } else {
+      lose_plain_loop(workload, event.message);
+    }
+  }
+
+  void take_row(ApiRow& row, const Event& event, bool is_sound) const {
+    row.max_error = std::max(row.max_error, event.max_error);
+    if (event.checked > 0) {
+      row.checked = event.checked;
+    }
+    if (!is_sound) {
+      row.status = event.kind == "wrong" ? ApiStatus::wrong : ApiStatus::failed;
+      row.reason = event.message;
+      // Times that came before a wrong answer or a crash are not to be trusted either.
+      row.first_run.reset();
+      row.runs.clear();
+      row.steady_samples_ns.clear();
+      warn(event.name + ": " + event.message);
+      return;
+    }
+    const auto& figures = event.load_ns.at(0);
+    PhaseTimes times{figures.at(0)};
+    std::copy_n(figures.begin() + 1, times.phases_ns.size(), times.phases_ns.begin());
+    if (figures.size() > 1 + times.phases_ns.size()) {
+      row.steady_samples_ns.push_back(figures.back());
+    }
+    if (event.kind == "first") {
+      row.first_run = times;
+    } else {
+      row.runs.push_back(times);
+      row.status = ApiStatus::measured;
+      row.reason.reset();
+    }
+    progress(
+        fmt::format("run {} of {} at most: {}", row.runs.size() + 1, job_.runs + 1, event.name));
+  }
+
+  PhasesResult& result_;
+  PhasesJob job_;
+  std::map<std::string, std::size_t> row_of_; // by entrant; the plain loops have none
+  std::map<std::string, std::vector<double>> loop_samples_ns_;
+};
+
+} // namespace
+
+void sample_phases(PhasesResult& result, const Contenders& contenders, const RowChoice& choice,
+                   PhasesJob limits) {
+  PhasesSession(result, contenders, choice, std::move(limits)).measure();
+}
+
+} // namespace callcost

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "model/phases.hpp"
+
+namespace callcost {
+
+// Starts each entrant once a round, in balanced order, and verifies every output. One that
+// crashes, hangs or is wrong sits out the rest.
+void run_phases(const PhasesJob& job);
+
+} // namespace callcost

@@ -1,0 +1,24 @@
+#pragma once
+
+#include "data/judge.hpp"
+#include "model/phases.hpp"
+#include "system/files.hpp"
+
+namespace callcost {
+
+// A workload's inputs and what should come of them, both as the default experiment has them.
+class WorkloadCheck {
+public:
+  // Writes the inputs to that file, so that no process has to make them again.
+  WorkloadCheck(const PhasesWorkload& workload, const Path& input_file);
+
+  [[nodiscard]] Judgement judge_output(const Path& output_file) const;
+
+private:
+  PhasesWorkload workload_;
+  Argument output_;
+  std::vector<std::uint64_t> indices_;
+  std::vector<Number> expected_;
+};
+
+} // namespace callcost
