@@ -68,6 +68,7 @@ cli_sources = files(
   'phases.cpp',
   'phases/choice.cpp',
   'phases/contenders.cpp',
+  'phases/drivers.cpp',
   'phases/session.cpp',
   'report.cpp',
   'run.cpp',

@@ -19,7 +19,7 @@
 namespace callcost {
 namespace {
 
-constexpr std::int64_t default_phase_elements = 1 << 22;
+constexpr std::int64_t default_phase_elements = 1 << 21;
 constexpr std::int64_t most_phase_elements = 1 << 27;
 // The fewest that the paired test can decide on.
 constexpr std::int64_t default_phase_runs = 11;
@@ -66,14 +66,13 @@ PhasesMachine survey_machine(const BenchOptions& bench) {
 class Phases : public Command {
 public:
   std::vector<Option> options() override {
-    auto gpu_options = bench_.options();
     return output_.options_after(
         {{"--only", "GLOB", &patterns_, "Only this workload, API or row, or WORKLOAD/ROW"},
          {"--elements", "N", &elements_,
           fmt::format("Points or options in each run ({})", default_phase_elements)},
          {"--runs", "N", &runs_,
           fmt::format("Fresh processes for each row, after the first ({})", default_phase_runs)},
-         *find_named(gpu_options, "--device"),
+         bench_.device_option(),
          {"--timeout", "S", &timeout_,
           fmt::format("A process that takes longer has hung ({})", default_process_seconds)},
          {"--build-dir", "DIR", &build_folder_, "Build the APIs' programs there"}});

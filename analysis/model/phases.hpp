@@ -86,6 +86,7 @@ struct PhasesEntrant {
   std::string name; // as events call it
   std::string workload;
   std::vector<std::string> command;
+  std::map<std::string, std::string> environment;
   bool is_steady_only = false; // nothing but its steady kernel time is wanted
 };
 

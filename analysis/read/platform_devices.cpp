@@ -24,13 +24,14 @@ std::string short_platform_name(const std::string& platform) {
   return word.empty() ? "unnamed" : word;
 }
 
-std::vector<PlatformDevice> devices_listed(const std::string& listing) {
+std::vector<PlatformDevice> devices_listed(const std::vector<std::string>& listings,
+                                           std::size_t listing) {
   std::vector<PlatformDevice> devices;
-  std::istringstream lines(listing);
+  std::istringstream lines(listings[listing]);
   for (std::string line; std::getline(lines, line);) {
     std::istringstream fields(line);
     std::string marker;
-    PlatformDevice device{.index = devices.size()};
+    PlatformDevice device{.listing = listing, .index = devices.size()};
     for (auto* field :
          {&marker, &device.platform, &device.kind, &device.name, &device.driver, &device.uuid}) {
       std::getline(fields, *field, '\t');
@@ -53,18 +54,20 @@ std::string bare_uuid(const std::string& cuda_uuid) {
   return digits;
 }
 
-std::vector<PlatformDevice> one_for_each_platform(const std::string& listing,
+std::vector<PlatformDevice> one_for_each_platform(const std::vector<std::string>& listings,
                                                   const std::string& favoured_uuid) {
   const auto rank = [&](const PlatformDevice& device) {
     return std::pair(!device.uuid.empty() && device.uuid == favoured_uuid, device.kind == "gpu");
   };
   std::vector<PlatformDevice> chosen;
-  for (const auto& device : devices_listed(listing)) {
-    const auto sibling = std::ranges::find(chosen, device.platform, &PlatformDevice::platform);
-    if (sibling == chosen.end()) {
-      chosen.push_back(device);
-    } else if (rank(device) > rank(*sibling)) {
-      *sibling = device;
+  for (std::size_t listing = 0; listing < listings.size(); ++listing) {
+    for (const auto& device : devices_listed(listings, listing)) {
+      const auto sibling = std::ranges::find(chosen, device.platform, &PlatformDevice::platform);
+      if (sibling == chosen.end()) {
+        chosen.push_back(device);
+      } else if (rank(device) > rank(*sibling)) {
+        *sibling = device;
+      }
     }
   }
   std::map<std::string, int> uses;

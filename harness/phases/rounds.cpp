@@ -57,6 +57,7 @@ public:
                     .folder = job_.folder,
                     .environment = kernel_caches_in(scratch_ / fmt::format("cache-{}", index)),
                     .silence_limit = std::chrono::duration<double>(job_.timeout_seconds)};
+    process.environment.insert(entrant.environment.begin(), entrant.environment.end());
     // As PoCL's and lavapipe's do. Threads that spin lose whole time slices when a core is shared.
     process.environment["OMP_WAIT_POLICY"] = "passive";
     process.arguments.insert(process.arguments.end(),

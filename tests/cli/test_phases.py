@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import signal
 import subprocess
 import time
@@ -110,6 +111,18 @@ class Phases(PhasesTest):
                 rows = self.rows(arguments, expect=3, **self.with_fault(fault))
                 self.assert_lost(rows[name], "failed", "stopped answering", "--timeout")
                 self.assert_measured(rows[OPENMP])
+
+    def test_a_driver_that_crashes_as_it_loads_spares_the_other_platforms(self):
+        self.require("opencl", "pocl")
+        source = "#include <signal.h>\nint killed = raise(SIGKILL);"
+        driver = self.folder / "crashing.so"
+        compiler = ["g++", "-shared", "-fPIC", "-xc++", "-", "-o", driver]
+        subprocess.run(compiler, input=source, text=True, check=True)
+        vendors = shutil.copytree("/etc/OpenCL/vendors", self.folder / "vendors")
+        (vendors / "crashing.icd").write_text(f"{driver}\n")
+        rows = self.rows(self.arguments("geodetic/opencl"), expect=3, OCL_ICD_VENDORS="vendors")
+        self.assert_lost(rows["geodetic/opencl"], "failed", "crashing.so", "signal 9")
+        self.assert_measured(rows[POCL])
 
     def test_an_interrupt_keeps_the_runs_so_far_and_leaves_nothing_behind(self):
         fault = self.with_fault("hangs-later")

@@ -78,12 +78,12 @@ TEST_CASE("rows are compared on their own hardware alone") {
 
 TEST_CASE("each platform gives one device, and CUDA's own where it has that") {
   const auto devices =
-      one_for_each_platform("a runtime's chatter\n"
-                            "callcost-device\tNVIDIA CUDA\tgpu\tH100\t580\taa01\n\n"
-                            "callcost-device\tNVIDIA CUDA\tgpu\tH100\t580\taa02\n"
-                            "callcost-device\tIntel(R) OpenCL\tcpu\tXeon\t1\t0000\n"
-                            "callcost-device\tIntel(R) OpenCL Graphics\tother\tFPGA\t2\t0000\n"
-                            "callcost-device\tIntel(R) OpenCL Graphics\tgpu\tArc\t2\tbb01\n",
+      one_for_each_platform({"a runtime's chatter\n"
+                             "callcost-device\tNVIDIA CUDA\tgpu\tH100\t580\taa01\n\n"
+                             "callcost-device\tNVIDIA CUDA\tgpu\tH100\t580\taa02\n",
+                             "callcost-device\tIntel(R) OpenCL\tcpu\tXeon\t1\t0000\n"
+                             "callcost-device\tIntel(R) OpenCL Graphics\tother\tFPGA\t2\t0000\n"
+                             "callcost-device\tIntel(R) OpenCL Graphics\tgpu\tArc\t2\tbb01\n"},
                             bare_uuid("GPU-aa-02"));
   REQUIRE(devices.size() == 3);
   CHECK(devices[0].platform == "nvidia");
@@ -92,4 +92,6 @@ TEST_CASE("each platform gives one device, and CUDA's own where it has that") {
   CHECK(devices[1].uuid.empty());
   CHECK(devices[2].platform == "intel-2");
   CHECK(devices[2].name == "Arc");
+  CHECK(devices[2].listing == 1);
+  CHECK(devices[2].index == 2);
 }

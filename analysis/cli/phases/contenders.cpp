@@ -2,7 +2,8 @@
 
 #include "cli/console.hpp"
 #include "cli/host/survey.hpp"
-#include "read/platform_devices.hpp"
+#include "cli/phases/drivers.hpp"
+#include "model/names.hpp"
 #include "system/interrupt.hpp"
 #include "system/process.hpp"
 #include "system/toolkit.hpp"
@@ -158,35 +159,54 @@ Contender Contenders::built(const Program& program) const {
 void Contenders::add_platforms(const Contender& api, const std::string& cpu_driver,
                                double timeout_seconds) {
   progress("looking for devices of " + api.row.name);
-  const auto listing =
-      run_process({.arguments = {api.command[0], "devices"},
-                   .folder = folder(),
-                   .silence_limit = std::chrono::duration<double>(timeout_seconds)});
-  stop_if_interrupted();
-  if (!listing.succeeded()) {
-    all_.push_back(
-        ruled_out(api, ApiStatus::failed, "while listing its devices, " + why_it_failed(listing)));
-    return;
+  const auto drivers = lone_drivers(api.row.api, folder());
+  std::vector<std::string> listings;
+  std::vector<std::string> failures;
+  for (const auto& driver : drivers) {
+    const auto finished =
+        run_process({.arguments = {api.command[0], "devices"},
+                     .folder = folder(),
+                     .environment = driver.environment,
+                     .silence_limit = std::chrono::duration<double>(timeout_seconds)});
+    stop_if_interrupted();
+    listings.push_back(finished.succeeded() ? finished.output : "");
+    if (!finished.succeeded()) {
+      failures.push_back(
+          fmt::format("asked for the devices of {}, {}", driver.file, why_it_failed(finished)));
+    }
   }
   const auto devices =
-      one_for_each_platform(listing.output, machine_.gpu ? bare_uuid(machine_.gpu->uuid) : "");
-  if (devices.empty()) {
-    all_.push_back(ruled_out(api, ApiStatus::unavailable,
-                             "it lists no device, and " + how_to_install(survey_, {cpu_driver})));
-  }
+      one_for_each_platform(listings, machine_.gpu ? bare_uuid(machine_.gpu->uuid) : "");
   for (const auto& device : devices) {
-    auto& [row, command] = all_.emplace_back(api);
+    auto& [row, command, environment] = all_.emplace_back(api);
     command[1] = std::to_string(device.index);
+    environment = drivers[device.listing].environment;
     row.name += "-" + device.platform;
     row.device = device.name;
     row.device_kind = device.kind;
+    row.hardware = hardware_of(device);
     row.driver = device.driver;
-    // Two cards of one model have one name, so only a UUID shows that it is the same chip.
-    const auto apart = fmt::format("{} (of {})", device.name, row.name);
-    row.hardware = device.kind == "cpu"  ? machine_.processor
-                   : device.uuid.empty() ? apart
-                                         : hardware_.try_emplace(device.uuid, apart).first->second;
   }
+  if (!failures.empty()) {
+    all_.push_back(ruled_out(api, ApiStatus::failed, listed(failures)));
+  } else if (devices.empty()) {
+    all_.push_back(ruled_out(api, ApiStatus::unavailable,
+                             "it lists no device, and " + how_to_install(survey_, {cpu_driver})));
+  }
+}
+
+// Two cards of one model have one name, so only a UUID shows that it is the same chip.
+std::string Contenders::hardware_of(const PlatformDevice& device) {
+  if (device.kind == "cpu") {
+    return machine_.processor;
+  }
+  const auto number = std::to_string(hardware_.size() + 1);
+  const bool is_taken = std::ranges::any_of(
+      hardware_, [&](const auto& known) { return known.second == device.name; });
+  return hardware_
+      .try_emplace(device.uuid.empty() ? number : device.uuid,
+                   is_taken ? device.name + " #" + number : device.name)
+      .first->second;
 }
 
 } // namespace callcost

@@ -6,6 +6,7 @@
 #include "cli/phases/choice.hpp"
 #include "model/host_survey.hpp"
 #include "model/phases.hpp"
+#include "read/platform_devices.hpp"
 
 namespace callcost {
 
@@ -13,6 +14,7 @@ namespace callcost {
 struct Contender {
   ApiRow row;
   std::vector<std::string> command;
+  std::map<std::string, std::string> environment;
 };
 
 struct PhasesMachine {
@@ -41,6 +43,7 @@ private:
   [[nodiscard]] std::vector<std::string> missing_of(const Program& program) const;
   [[nodiscard]] Contender built(const Program& program) const;
   void add_platforms(const Contender& api, const std::string& cpu_driver, double timeout_seconds);
+  std::string hardware_of(const PlatformDevice& device);
 
   PhasesMachine machine_;
   HostSurvey survey_;

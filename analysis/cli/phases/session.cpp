@@ -56,8 +56,8 @@ private:
   void enter(const std::string& workload, const Contender& contender, bool is_steady_only) {
     auto kernel = workload;
     std::ranges::replace(kernel, '-', '_');
-    job_.entrants.push_back(
-        {workload + "/" + contender.row.name, workload, contender.command, is_steady_only});
+    job_.entrants.push_back({workload + "/" + contender.row.name, workload, contender.command,
+                             contender.environment, is_steady_only});
     job_.entrants.back().command.push_back(kernel);
   }
 

@@ -115,7 +115,6 @@ public:
   }
 
 private:
-  // Asking a platform for its devices starts it, so the later ones are left asleep.
   [[nodiscard]] cl_device_id chosen_device() const {
     std::size_t index = task_.device;
     for (auto* platform : handles_of<cl_platform_id>(clGetPlatformIDs)) {

@@ -4,7 +4,7 @@
 
 namespace {
 
-// Null where the loader finds no driver.
+// Null where the loader finds no driver, or the driver none of its hardware.
 VkInstance create_instance() {
   auto application = blank<VkApplicationInfo>(VK_STRUCTURE_TYPE_APPLICATION_INFO);
   application.apiVersion = VK_API_VERSION_1_2;
@@ -12,7 +12,7 @@ VkInstance create_instance() {
   info.pApplicationInfo = &application;
   VkInstance instance = VK_NULL_HANDLE;
   const VkResult status = vkCreateInstance(&info, nullptr, &instance);
-  if (status == VK_ERROR_INCOMPATIBLE_DRIVER) {
+  if (status == VK_ERROR_INCOMPATIBLE_DRIVER || status == VK_ERROR_INITIALIZATION_FAILED) {
     return VK_NULL_HANDLE;
   }
   check(status, "start Vulkan");
