@@ -4,9 +4,6 @@
 #include "cli/long_names.hpp"
 #include "read/log.hpp"
 #include "read/saved.hpp"
-#include "read/scan.hpp"
-#include "system/process.hpp"
-#include "system/toolkit.hpp"
 
 #include <fmt/core.h>
 
@@ -18,9 +15,8 @@ namespace {
 
 constexpr const char* how_to_get_a_report =
     "Build with -Xptxas=-v, and with -Xnvlink=-v too under -rdc or LTO (clang: -Xcuda-ptxas -v). "
-    "The "
-    "reports go to standard error, so save them with 2>&1, from a build that compiles the kernels "
-    "again. Or give the binary itself.";
+    "The reports go to standard error, so save them with 2>&1, from a build that compiles the "
+    "kernels again. Or give the binary itself.";
 
 Input from_binary(std::vector<Entry> entries, const std::string& origin) {
   if (std::ranges::any_of(entries, [](const Entry& entry) { return entry.kernel.awaits_link; })) {
@@ -86,7 +82,9 @@ Input read_stream(const std::string& path, const std::string& origin, const Want
   if (total_bytes == 0) {
     return {{origin}, bad_input(origin + " is empty", how_to_get_a_report)};
   }
-  content = content ? content : readable_content(held, origin);
+  if (!content) {
+    content = readable_content(held, origin);
+  }
   if (content == Content::result) {
     return {read_saved_result(held, origin)};
   }
@@ -114,31 +112,6 @@ Input read_input(const std::string& path, const WantsCode& wants_code) {
     return from_binary(read_binary(path, path, wants_code), path);
   }
   return read_stream(path, path, wants_code);
-}
-
-Budget read_budget_file(const std::string& path) {
-  std::string toml;
-  read_pieces(path, [&](std::string_view piece) {
-    toml += piece;
-    if (toml.size() > max_budget_bytes) {
-      throw bad_input(fmt::format("{} is larger than the limit of {} MiB for a budget", path,
-                                  max_budget_bytes >> 20),
-                      "Check that it is the file you meant.");
-    }
-  });
-  const TemporaryFolder folder;
-  write_file(folder.path() / "budget", toml);
-  const auto installed = installation();
-  const auto finished =
-      run_process({{installed.python, "-I", installed.source_root / "analysis/cli/toml_to_json.py",
-                    folder.path() / "budget"}});
-  if (!finished.succeeded()) {
-    throw bad_input(
-        fmt::format("{} is not a TOML budget: {}", path, scan::trimmed(finished.errors, " \n")),
-        "Save it as UTF-8, with a [[kernel]] table such as: name = \"*\", and on the next "
-        "line, max_registers = 64.");
-  }
-  return read_budget(finished.output, path);
 }
 
 } // namespace callcost

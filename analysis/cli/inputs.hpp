@@ -1,12 +1,9 @@
 #pragma once
 
 #include "cli/binaries.hpp"
-#include "model/budget.hpp"
 #include "model/error.hpp"
 
 namespace callcost {
-
-inline constexpr std::size_t max_budget_bytes = std::size_t{1} << 20;
 
 // A log, a binary, a folder of binaries or a saved result, known by content. "-" is standard input.
 // It may hold no kernel: then `why_empty` is the error to give if no other input has one.
@@ -16,7 +13,5 @@ struct Input {
 };
 
 Input read_input(const std::string& path, const WantsCode& wants_code);
-
-Budget read_budget_file(const std::string& path);
 
 } // namespace callcost

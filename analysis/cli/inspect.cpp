@@ -1,5 +1,6 @@
 #include "cli/inspect.hpp"
 
+#include "cli/budget_file.hpp"
 #include "cli/inputs.hpp"
 #include "cli/kernel_options.hpp"
 #include "explain/budget_gate.hpp"

@@ -46,6 +46,7 @@ cli_sources = files(
   'audit/whole_program.cpp',
   'audit/workshop.cpp',
   'binaries.cpp',
+  'budget_file.cpp',
   'calibrate.cpp',
   'cluster/cluster_options.cpp',
   'cluster/identity.cpp',

@@ -1,4 +1,5 @@
 read_sources = files(
+  'budget_json.cpp',
   'build_step.cpp',
   'build_text.cpp',
   'call_marks.cpp',

@@ -4,11 +4,11 @@
 #include "explain/budget_gate.hpp"
 #include "explain/rules.hpp"
 #include "explain/selection.hpp"
+#include "read/budget.hpp"
 #include "read/code.hpp"
 #include "read/content.hpp"
 #include "read/log.hpp"
 #include "read/saved.hpp"
-#include "read/scan.hpp"
 
 #include <cstdlib>
 #include <map>
