@@ -20,21 +20,35 @@ bool is_private(const SourceItem& item) {
          std::ranges::count(item.scopes, "namespace {") > 0;
 }
 
-bool defines(const SourceItem& item, std::string_view function) {
-  // What stands in angle brackets is not written where a template is defined.
-  std::string plain;
+// As a definition spells it: "::Grid::at" of "int Grid<2>::at", "::Vec::operator" of
+// "Vec::operator+".
+std::string written_name(std::string_view function) {
+  std::string name;
   int depth = 0;
-  for (const char letter : function.substr(0, function.find("operator"))) {
-    depth += letter == '<' ? 1 : 0;
-    plain.append(depth == 0 ? 1 : 0, letter);
-    depth -= letter == '>' ? 1 : 0;
+  while (!function.empty()) {
+    const auto word = scan::take_while(function, scan::is_word);
+    const auto piece = word.empty() ? function.substr(0, 1) : word;
+    if (word.empty()) {
+      function.remove_prefix(1);
+    }
+    if (piece == "<") {
+      ++depth;
+    } else if (piece == ">") {
+      --depth;
+    } else if (depth == 0) {
+      name += piece;
+    }
+    if (depth == 0 && word == "operator") {
+      break;
+    }
   }
-  plain = "::" + plain.substr(plain.rfind(' ') + 1) +
-          (scan::contains(function, "operator") ? "operator" : "");
+  return "::" + name.substr(name.rfind(' ') + 1);
+}
+
+bool defines(const SourceItem& item, std::string_view name) {
   const bool is_qualified = !item.qualifier.empty() && item.qualifier != ">";
-  return item.kind == Kind::function &&
-         plain.ends_with((is_qualified ? "::" + item.qualifier : "") +
-                         "::" + *item.declares.begin());
+  return item.kind == Kind::function && name.ends_with((is_qualified ? "::" + item.qualifier : "") +
+                                                       "::" + *item.declares.begin());
 }
 
 // What becomes of an item that the moved code names.
@@ -129,14 +143,20 @@ std::vector<SourceLine> remainder_of(std::string_view source, const std::vector<
   std::size_t done = 0;
   for (std::size_t index = 0; index < items.size(); ++index) {
     if (const auto& item = items[index]; fates[index] == Fate::moved) {
-      include_line = include_line == 0 ? line_at(source, item.outermost_begin) : include_line;
+      if (include_line == 0) {
+        include_line = line_at(source, item.outermost_begin);
+      }
       left += source.substr(done, item.begin - done);
       left.append(line_at(source, item.end) - line_at(source, item.begin), '\n');
       done = item.end;
     }
   }
+  left += source.substr(done);
+  if (!source.ends_with('\n')) {
+    left += '\n';
+  }
   std::vector<SourceLine> lines;
-  add_lines((left += source.substr(done)) + (source.ends_with('\n') ? "" : "\n"), 1, lines);
+  add_lines(left, 1, lines);
   lines.insert(lines.begin() + static_cast<std::ptrdiff_t>(include_line) - 1, {0, include});
   return lines;
 }
@@ -147,10 +167,11 @@ Lifted lift_function(std::string_view source, const std::string& function,
                      const std::string& header_name) {
   scan::take(source, "\xEF\xBB\xBF");
   const auto items = items_of(source);
+  const auto name = written_name(function);
   std::vector<Fate> fates(items.size(), Fate::stays);
   std::vector<std::size_t> pending;
   for (std::size_t index = 0; index < items.size(); ++index) {
-    if (defines(items[index], function)) {
+    if (defines(items[index], name)) {
       fates[index] = Fate::moved;
       pending.push_back(index);
     }
@@ -166,11 +187,13 @@ Lifted lift_function(std::string_view source, const std::string& function,
     pending.pop_back();
     for (std::size_t index = 0; index < items.size(); ++index) {
       const auto& item = items[index];
-      const auto is_named = [&](const std::string& name) { return user.mentions.contains(name); };
+      const auto is_named = [&](const std::string& word) { return user.mentions.contains(word); };
       if (fates[index] == Fate::stays && item.kind != Kind::directive &&
           std::ranges::any_of(item.declares, is_named)) {
         fates[index] = fate_of_helper(item, source, refusal);
-        pending.insert(pending.end(), fates[index] == Fate::moved ? 1 : 0, index);
+        if (fates[index] == Fate::moved) {
+          pending.push_back(index);
+        }
       }
     }
   }

@@ -61,6 +61,20 @@ TEST_CASE("a function is lifted with the private things that it needs, and no ot
         "HD int Other::at() { return 0; }\n");
 }
 
+TEST_CASE("a name that holds the word operator is not taken for an operator") {
+  const std::string source = "Vec operator+(Vec a, Vec b) {}\n"
+                             "float operator_norm(Vec a) {}\n"
+                             "namespace operators { float apply(float x) {} }\n";
+  const auto header_for = [&](const std::string& function) {
+    return text_of(lift_function(source, function, "f.cuh").header);
+  };
+  const std::string lead = "inline __attribute__((used)) ";
+  CHECK(header_for("operator_norm") == "#pragma once\n" + lead + "float operator_norm(Vec a) {}\n");
+  CHECK(header_for("operators::apply") ==
+        "#pragma once\nnamespace operators {\n" + lead + "float apply(float x) {}\n}\n");
+  CHECK(header_for("operator+") == "#pragma once\n" + lead + "Vec operator+(Vec a, Vec b) {}\n");
+}
+
 TEST_CASE("neither disabled code nor a macro with no semicolon hides a directive") {
   const auto lifted = lift_function(
       "#if 0\nint g(int)\n#endif\nMORE\n#ifdef A\n#endif\nEND\n__device__\n\nint f() {}\n", "f",
