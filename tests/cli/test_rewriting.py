@@ -72,6 +72,17 @@ class Rewriting(ExperimentTest):
         self.assertEqual(pasted["code_hash"], inline["code_hash"])
         self.assertTrue(rdc["calls_callee"])
 
+    def test_pasting_keeps_a_result_type_that_is_written_in_capitals(self):
+        types = "typedef float VALUE; template <typename A, typename B> struct Two { A a; B b; };\n"
+        (self.folder / "types.h").write_text(f"#pragma once\n{types}")
+        include = f'#include "{self.folder}/types.h"\n'
+        signature = "__device__ Two<VALUE, VALUE> f(float x)"
+        self.write(
+            f"{include}{signature} {{ return {{x * x, x}}; }}", f"{include}{signature};", "f(x).a"
+        )
+        inline, pasted = self.built("inline", "pasted")
+        self.assertEqual(pasted["code_hash"], inline["code_hash"])
+
     def test_a_header_sees_the_macros_before_its_include_and_keeps_its_table(self):
         self.write(
             "#ifndef TERMS\n#define TERMS 1\n#endif\n__constant__ float c[] = {2, 3};\n"

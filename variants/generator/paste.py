@@ -39,7 +39,9 @@ def refuse_capture(kernel: Source, call: CallSite, callee: Source, definition: D
         refuse(kernel, call.start, f"the callee's macro {min(leaked)} would reach the kernel")
 
 
-def bind_arguments(callee: Source, definition: Definition, given: list[str]) -> list[list[str]]:
+def bind_arguments(
+    callee: Source, definition: Definition, given: list[str]
+) -> tuple[list[str], list[str]]:
     """The statements of an outer scope, which may be none, and those that begin the body's."""
     declared = [item for item in callee.split_list(definition.parameters) if item != "void"]
     if len(declared) != len(given) or any(re.search(r"[=(\[]", item) for item in declared):
@@ -52,7 +54,7 @@ def bind_arguments(callee: Source, definition: Definition, given: list[str]) -> 
             held.append(f"auto&& given_{names[index]} = {argument};")
             argument = f"given_{names[index]}"
         bound.append(f"{parameter} = {argument};")
-    return [held, bound]
+    return held, bound
 
 
 def result_type_of(callee: Source, definition: Definition) -> str:
@@ -71,22 +73,27 @@ def pasted_body(callee: Source, definition: Definition, label: str) -> list[str]
     assign = "" if result_type == "void" else "result_ = "
     returns = list(re.compile(r"\breturn\b([^;]*);").finditer(callee.code, start, end))
 
-    def body(replacement: str) -> str:
+    def body(before_value: str, after_value: str) -> str:
         edits = [Edit(0, start, ""), Edit(end, len(callee.text), "")]
         for each in returns:
             value = callee.text[each.start(1) : each.end(1)].lstrip(" ")
-            edits.append(Edit(*each.span(), replacement.replace("VALUE", value)))
+            edits.append(Edit(*each.span(), before_value + value + after_value))
         text = textwrap.dedent(callee.edited(edits).rstrip())
         return f"{line_directive(callee, start)}\n{text}"
 
-    value = ["result_;"] if assign else []
+    result = ["result_;"] if assign else []
     is_last = len(returns) == 1 and callee.statement_start(returns[0].start()) == returns[0].start()
     if not returns or (is_last and not callee.code[returns[0].end() : end].strip()):
-        return [body(f"{result_type} {assign}VALUE;" if assign else "VALUE;"), *value]
+        return [body(f"{result_type} {assign}" if assign else "", ";"), *result]
     if re.search(r"(?<![\w)\]])\s*\[[^\]]*\]\s*[({]|\b(struct|class)\b", callee.code[start:end]):
         refuse(callee, returns[0].start(), "some of its returns may be a lambda's")
     opening = [f"{result_type} result_;"] if assign else []
-    return [*opening, "{", body(f"{{ {assign}VALUE; goto {label}; }}"), "}", f"{label}:;", *value]
+    jumping = body(f"{{ {assign}", f"; goto {label}; }}")
+    return [*opening, "{", jumping, "}", f"{label}:;", *result]
+
+
+def is_indented(line: str) -> bool:
+    return bool(line.strip()) and not line.lstrip().startswith("#")
 
 
 def paste(kernel: Source, call: CallSite, callee: Source, definition: Definition) -> Edit:
@@ -100,8 +107,6 @@ def paste(kernel: Source, call: CallSite, callee: Source, definition: Definition
         lines = [*held, "({", *lines, "});"]
     line = kernel.text[kernel.text.rfind("\n", 0, call.start) + 1 : call.start]
     indent = line[: len(line) - len(line.lstrip())]
-    inside = textwrap.indent(
-        "\n".join(lines), indent + "  ", lambda row: row.strip()[:1] not in "#"
-    )
+    inside = textwrap.indent("\n".join(lines), indent + "  ", is_indented)
     text = f"({{\n{inside}\n{line_directive(kernel, call.end)}\n{indent}}})"
     return Edit(call.start, call.end, text)

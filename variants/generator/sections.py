@@ -51,7 +51,9 @@ def own_macros(source: Source, before: int | None = None) -> list[str]:
 
 def macros_before_type(source: Source, definition: Definition) -> list[str]:
     """Words such as HOST_DEVICE, which may stand for qualifiers that cannot be seen from here."""
-    words = re.findall(r"\w+", source.code[definition.specifiers : definition.name])
+    head = source.code[definition.specifiers : definition.name]
+    # The REAL of Pair<REAL, REAL> is part of the type.
+    words = re.findall(r"\w+", re.sub(r"<.*>", " ", head, flags=re.DOTALL))
     return [word for word in words[:-1] if word.isupper()]
 
 
@@ -79,5 +81,6 @@ def made_private(source: Source, shared: list[Definition]) -> list[Edit]:
         if not (source.is_in_body(start) or is_shared or has_linkage):
             statement = re.match(r"[^{;=]*(.?)", source.code[start:])
             is_prototype = statement and statement[1] == ";" and "(" in statement[0]
-            edits += [] if is_prototype else [Edit(start, start, "static ")]
+            if not is_prototype:
+                edits.append(Edit(start, start, "static "))
     return list(dict.fromkeys(edits))
