@@ -59,13 +59,16 @@ Flag take_flag(const Words& words, std::size_t& index) {
             {word}};
   for (const auto& spelling : spellings) {
     if (flag.name == spelling.brief || flag.name == spelling.full) {
+      // nvcc takes -lto for -dlto.
       flag.name = spelling.brief == "lto" ? "dlto" : spelling.brief;
       if (spelling.takes_value && equals == std::string::npos && index < words.size()) {
-        flag.words.push_back(flag.value = words[index++]);
+        flag.value = words[index++];
+        flag.words.push_back(flag.value);
       }
       return flag;
     }
   }
+  // These may have their value attached, as in -Iinclude.
   if (start == 1 && scan::contains("IDULl", word.substr(1, 1))) {
     return {word.substr(1, 1), word.substr(2), {word}};
   }
@@ -139,7 +142,10 @@ std::optional<StepKind> kind_of(const BuildStep& step, const Path& source) {
   if (has("c", "dc", "dw") || !has("o")) {
     return std::nullopt;
   }
-  return has("dlink") ? StepKind::device_link : has("lib") ? StepKind::archive : StepKind::link;
+  if (has("dlink")) {
+    return StepKind::device_link;
+  }
+  return has("lib") ? StepKind::archive : StepKind::link;
 }
 
 } // namespace
@@ -186,9 +192,13 @@ std::optional<BuildStep> step_of(const BuildCommand& command, const ReadText& re
   for (const auto& flag : given.flags) {
     const auto file = flag.name.empty() ? resolved(folder, flag.value) : Path();
     if (compiles && !file.empty() && (is_source(file) || file == step.source)) {
-      step.source = known_source.empty() ? file : step.source;
+      if (known_source.empty()) {
+        step.source = file;
+      }
     } else if (is_among(file.extension().string(), {".o", ".obj", ".a"})) {
-      step.flags.insert(step.flags.end(), compiles ? 0 : 1, input_flag(file));
+      if (!compiles) {
+        step.flags.push_back(input_flag(file));
+      }
     } else if (flag.name == "dc" || flag.name == "dw") {
       step.flags.push_back(flag_of(flag.name == "dc" ? "-rdc=true" : "-rdc=false"));
     } else if (!writes_a_file(flag) && !is_among(flag.name, {"c", "dlink", "link", "lib"})) {

@@ -2,6 +2,7 @@
 
 #include "read/scan.hpp"
 
+#include <map>
 #include <utility>
 
 namespace callcost {
@@ -13,11 +14,13 @@ void take_quoted(std::string_view& text, char quote, std::string& word) {
   while (!text.empty() && text[0] != quote) {
     const bool escapes = quote == '"' && text.size() > 1 && text[0] == '\\' &&
                          scan::contains("\"\\$`", text.substr(1, 1));
-    text.remove_prefix(escapes ? 1 : 0);
+    if (escapes) {
+      text.remove_prefix(1);
+    }
     word += text[0];
     text.remove_prefix(1);
   }
-  text.remove_prefix(text.empty() ? 0 : 1);
+  scan::take(text, {&quote, 1});
 }
 
 std::string expanded(std::string_view text, const std::map<std::string, std::string>& variables) {

@@ -4,12 +4,11 @@
 
 #include "model/project.hpp"
 
-#include <map>
 #include <string_view>
 
 namespace callcost {
 
-// By a shell's rules of quoting, with no expansion. An unquoted `&&` or `;` is a word of its own.
+// By a shell's rules of quoting, with no expansion. An unquoted `&&` or `;` gives the word `&&`.
 Words split_words(std::string_view text);
 
 // The commands of a shell line, each with the folder that any `cd` before it leads to.

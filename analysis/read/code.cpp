@@ -74,8 +74,8 @@ void add_spills(const Cubin& cubin, const Function& function, std::vector<Spill>
     if (spill.function.empty()) {
       spill = {stable_name(function.symbol), kind, file_of(instruction), instruction.line};
     }
-    (instruction.mnemonic() == "STL" ? spill.store_bytes : spill.load_bytes) +=
-        access_bytes(instruction);
+    auto& bytes = instruction.mnemonic() == "STL" ? spill.store_bytes : spill.load_bytes;
+    bytes += access_bytes(instruction);
   }
   for (auto& [place, spill] : by_line) {
     spills.push_back(std::move(spill));

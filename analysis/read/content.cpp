@@ -1,7 +1,7 @@
 #include "read/content.hpp"
 
-#include "model/error.hpp"
 #include "read/cubin.hpp"
+#include "read/elf_bytes.hpp"
 #include "read/scan.hpp"
 
 #include <ar.h>
@@ -79,15 +79,20 @@ Content content_of(std::string_view first_bytes) {
   if (starts(ELFMAG)) {
     return is_cubin(first_bytes) ? Content::cubin : Content::host_code;
   }
-  if (starts(ARMAG, "!<thin>\n")) {
-    return starts(ARMAG) ? Content::archive : Content::thin_archive;
+  if (starts(ARMAG)) {
+    return Content::archive;
+  }
+  if (starts("!<thin>\n")) {
+    return Content::thin_archive;
   }
   if (starts(fatbin_magic)) {
     return Content::fatbin;
   }
+  // gzip, zip, xz, zstd and bzip2.
   if (starts("\x1f\x8b", "PK\x03\x04", "\xfd\x37zXZ", "\x28\xb5\x2f\xfd", "BZh9")) {
     return Content::packed;
   }
+  // A program from Microsoft's linker or from LLVM's, and an x86-64 object.
   if (starts("MZ\x90", "MZx\0"sv, "\x64\x86")) {
     return Content::windows_code;
   }
@@ -119,8 +124,9 @@ std::vector<std::size_t> fatbin_name_fields(std::string_view binary) {
           entry.size > end - at - entry.header_size) {
         break;
       }
-      fields.insert(fields.end(), entry.name_size > 0 ? 1 : 0,
-                    at + offsetof(FatbinEntry, name_offset));
+      if (entry.name_size > 0) {
+        fields.push_back(at + offsetof(FatbinEntry, name_offset));
+      }
       at += entry.header_size + entry.size;
     }
   }
@@ -132,10 +138,7 @@ void check_is_whole(Content content, std::uint64_t file_size, const ReadAt& read
     check_elf_is_whole(read_at(0, sizeof(Elf64_Ehdr)), file_size);
   } else if ((content == Content::archive && !archive_is_whole(file_size, read_at)) ||
              (content == Content::fatbin && !fatbin_is_whole(file_size, read_at))) {
-    throw bad_input(fmt::format("the binary is truncated or damaged: it ends after {} bytes, "
-                                "before its headers say",
-                                file_size),
-                    "Build or copy it again.");
+    elf::refuse(fmt::format("it ends after {} bytes, before its headers say", file_size));
   }
 }
 

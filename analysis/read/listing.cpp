@@ -56,8 +56,9 @@ public:
       announced_kernel_ = false;
       announced_original_ = announced_;
     } else if (take(line, ".map_symbolname ")) {
-      announced_original_ =
-          take_until(line, ' ') == announced_ ? trimmed(line) : announced_original_;
+      if (take_until(line, ' ') == announced_) {
+        announced_original_ = trimmed(line);
+      }
     } else if (line.starts_with(".other")) {
       announced_kernel_ |= contains(line, "STO_CUDA_ENTRY");
     } else if (line.ends_with(':')) {

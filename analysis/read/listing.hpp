@@ -54,7 +54,7 @@ struct Listing {
   [[nodiscard]] const Function* find(const std::string& symbol) const;
 };
 
-// read/code.hpp gives the functions that a kernel reaches, which takes the cubin as well.
+// read/reach.hpp gives the functions that a kernel reaches, which takes the cubin as well.
 Listing parse_listing(std::string_view text);
 
 } // namespace callcost

@@ -12,7 +12,6 @@
 
 #include <map>
 #include <set>
-#include <span>
 #include <tuple>
 #include <utility>
 
@@ -86,7 +85,7 @@ private:
   LineSplitter lines_;
   BuildSigns signs_;
   std::map<std::string, Job, std::less<>> jobs_;
-  std::optional<Record> previous_; // the end of the line before; only its shape is still valid
+  std::optional<LineEnding> previous_;
   std::vector<PlacedKernel> dumped_;
   std::vector<UnboundedStack> unbounded_;
   std::int64_t place_ = 0;
@@ -133,9 +132,8 @@ void LogReader::State::take_plain_line(std::string_view line) {
       job.compiler.abandon();
     }
   }
-  previous_ = {.kind = records.back().kind,
-               .arch = records.back().arch.empty() ? "" : "known",
-               .cut = records.back().cut};
+  const auto& last = records.back();
+  previous_ = {.kind = last.kind, .has_arch = !last.arch.empty(), .cut = last.cut};
 }
 
 void LogReader::State::take_record(const Record& record, Job& job) {
@@ -199,9 +197,11 @@ LogReading LogReader::State::finish() {
   }
   auto kernels = apply_links(std::move(compiled), std::move(linked), unbounded_);
   // cuobjdump shows the options of a relocatable object, whose memory is not laid out yet.
-  for (auto& placed : signs_.dump_of_object ? std::span(dumped_) : std::span<PlacedKernel>()) {
-    placed.kernel.awaits_link = true;
-    placed.kernel.resources.reserved_shared_bytes = 0;
+  if (signs_.dump_of_object) {
+    for (auto& placed : dumped_) {
+      placed.kernel.awaits_link = true;
+      placed.kernel.resources.reserved_shared_bytes = 0;
+    }
   }
   std::ranges::move(dumped_, std::back_inserter(kernels));
   const auto interleaved = std::ranges::count_if(kernels, &PlacedKernel::interleaved);

@@ -49,7 +49,11 @@ std::string without_controls(std::string_view line) {
     if (take(rest, "\033")) {
       skip_escape(rest);
     } else if (!rest.empty()) {
-      clean += rest[0] == '\r' ? "\r" : rest[0] == '\t' ? " " : "";
+      if (rest[0] == '\r') {
+        clean += '\r';
+      } else if (rest[0] == '\t') {
+        clean += ' ';
+      }
       rest.remove_prefix(1);
     }
   }
@@ -112,8 +116,13 @@ void LineSplitter::feed(std::string_view piece) {
       unfinished_ += part;
       return;
     }
-    deliver(unfinished_.empty() ? part : std::string_view(unfinished_ += part));
-    unfinished_.clear();
+    if (unfinished_.empty()) {
+      deliver(part);
+    } else {
+      unfinished_ += part;
+      deliver(unfinished_);
+      unfinished_.clear();
+    }
     piece.remove_prefix(end + 1);
     ++line_number_;
   }
@@ -141,7 +150,9 @@ std::string plain_text(std::string_view line) {
         line, [](char letter) { return !needs_a_look[static_cast<unsigned char>(letter)]; });
     if (!line.empty()) {
       const auto plain = take(line, " ") ? " " : take_plain(line);
-      text += plain == " " && text.ends_with(' ') ? "" : plain;
+      if (plain != " " || !text.ends_with(' ')) {
+        text += plain;
+      }
     }
   }
   return text;

@@ -54,7 +54,9 @@ void take_link(PlacedKernel& compiled, const PlacedKernel& link) {
   kernel.resources = link.kernel.resources;
   kernel.resources.spill_store_bytes = kernel.before_link->spill_store_bytes;
   kernel.resources.spill_load_bytes = kernel.before_link->spill_load_bytes;
-  kernel.arch = kernel.arch ? kernel.arch : link.kernel.arch;
+  if (!kernel.arch) {
+    kernel.arch = link.kernel.arch;
+  }
   compiled.interleaved =
       link.interleaved || (compiled.interleaved && !kernel.resources.spill_store_bytes);
   mark_reserved_shared(kernel);
@@ -88,8 +90,8 @@ std::vector<PlacedKernel> apply_links(std::vector<PlacedKernel> compiled,
     auto* match = compilations_for(known, link.kernel.arch);
     if (match == nullptr) {
       // With no target to go by, each of the compilations may be the one that was linked.
-      for (auto& [arch, compilations] : known) {
-        if (!link.kernel.arch) {
+      if (!link.kernel.arch) {
+        for (auto& [arch, compilations] : known) {
           for (const auto index : std::exchange(compilations.awaiting_link, {})) {
             compiled[index].kernel.awaits_link = true;
           }

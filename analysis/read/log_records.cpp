@@ -221,7 +221,9 @@ LineRecords parse_records(std::string_view line, std::optional<RecordKind> previ
     const auto record = parse_record(anchor->kind, body);
     if (record && (ends_with_tag(before) || stands_without_tag(*record, body, previous))) {
       check_name_length(record->name);
-      found.before = found.records.empty() ? before : found.before;
+      if (found.records.empty()) {
+        found.before = before;
+      }
       found.records.push_back(*record);
       previous = record->kind;
     }

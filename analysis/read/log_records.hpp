@@ -32,7 +32,7 @@ struct Record {
 };
 
 struct LineRecords {
-  std::string_view before; // the first record
+  std::string_view before; // the text up to the first record
   std::vector<Record> records;
 };
 

@@ -49,11 +49,11 @@ bool ends_open_records(std::string_view line) {
   return bare == "..." || bare == "…" || bare == "snip" || contains(line, "ptxas fatal");
 }
 
-bool continues_record(std::string_view line, const Record& previous) {
+bool continues_record(std::string_view line, const LineEnding& previous) {
   const auto start = trimmed(line, " >");
   switch (previous.kind) {
   case RecordKind::entry:
-    return previous.arch.empty() && contains(line, "for 'sm_");
+    return !previous.has_arch && contains(line, "for 'sm_");
   case RecordKind::usage:
   case RecordKind::link_usage: {
     const auto comma = line.find(',');

@@ -19,7 +19,14 @@ struct BuildSigns {
 // A fatal error of ptxas, or the dots that stand for lines left out of an excerpt.
 bool ends_open_records(std::string_view line);
 
+// What is kept of the record that ended a line, whose text is gone by the next.
+struct LineEnding {
+  RecordKind kind = RecordKind::module;
+  bool has_arch = false;
+  bool cut = false;
+};
+
 // Whether this line, which holds no record, is the end of the record on the line before it.
-bool continues_record(std::string_view line, const Record& previous);
+bool continues_record(std::string_view line, const LineEnding& previous);
 
 } // namespace callcost

@@ -37,24 +37,18 @@ void PtxasJob::add(const Record& record, std::int64_t place) {
   } else if (record.kind == RecordKind::frame) {
     add_frame(record.resources);
   } else if (record.kind == RecordKind::usage) {
-    // A post may quote a kernel's "Used" line again, some way after a callee's frame.
-    if (open_entries_ == 0 && !events_.empty() && place != last_place_ + 1) {
-      last_function_.reset();
-    }
-    // One "Used" too many, straight after another, shows a second writer whose start is lost.
-    if (open_entries_ == 0 && !last_function_ && place == last_usage_place_ + 1) {
-      keep_agreed(events_.back().usage, record.resources);
-    } else if (open_entries_ > 0 || last_function_) {
-      add_usage(record.resources);
-      last_usage_place_ = place;
-    }
+    add_usage(record.resources, place);
   } else {
-    saw_unit_without_kernel_ = saw_unit_without_kernel();
-    unit_start_ = open_entries_ == 0 ? std::optional(subjects_.size()) : std::nullopt;
-    unit_arch_.reset();
-    last_function_.reset();
+    start_unit();
   }
   last_place_ = place;
+}
+
+void PtxasJob::start_unit() {
+  saw_unit_without_kernel_ = saw_unit_without_kernel();
+  unit_start_ = open_entries_ == 0 ? std::optional(subjects_.size()) : std::nullopt;
+  unit_arch_.reset();
+  last_function_.reset();
 }
 
 bool PtxasJob::saw_unit_without_kernel() const {
@@ -71,7 +65,8 @@ void PtxasJob::add_entry(const Record& record, std::int64_t place) {
   namesakes.push_back(subjects_.size());
   keep_latest(namesakes);
   events_.push_back({.opens = subjects_.size()});
-  subjects_.push_back({std::string(record.name), unit_arch_, place, {}, false, true});
+  subjects_.push_back(
+      {.symbol = std::string(record.name), .arch = unit_arch_, .place = place, .is_entry = true});
   ++open_entries_;
 }
 
@@ -102,11 +97,27 @@ void PtxasJob::add_frame(const Resources& frame) {
   }
   if (frames_due_ <= 1) {
     awaiting_frame_.clear();
+    frames_due_ = 0;
+  } else {
+    --frames_due_;
   }
-  frames_due_ -= std::min<std::size_t>(frames_due_, 1);
 }
 
-void PtxasJob::add_usage(const Resources& usage) {
+void PtxasJob::add_usage(const Resources& usage, std::int64_t place) {
+  // A post may quote a kernel's "Used" line again, some way after a callee's frame.
+  if (open_entries_ == 0 && !events_.empty() && place != last_place_ + 1) {
+    last_function_.reset();
+  }
+  if (open_entries_ > 0 || last_function_) {
+    close_entry(usage);
+    last_usage_place_ = place;
+  } else if (place == last_usage_place_ + 1) {
+    // One "Used" too many, straight after another, shows a second writer whose start is lost.
+    keep_agreed(events_.back().usage, usage);
+  }
+}
+
+void PtxasJob::close_entry(const Resources& usage) {
   if (open_entries_ == 0) {
     // An excerpt, or grep, took the "Compiling" line, and with it the architecture.
     subjects_[*last_function_].is_entry = true;
@@ -137,7 +148,7 @@ void PtxasJob::forget_open_records() {
 }
 
 void PtxasJob::abandon() {
-  if (has_open_record()) {
+  if (open_entries_ > 0) {
     events_.emplace_back();
   }
   forget_open_records();
@@ -149,8 +160,10 @@ void PtxasJob::settle(std::size_t first, std::size_t end, std::vector<PlacedKern
   bool cumulative = false;
   for (auto index = first; index < end; ++index) {
     const auto& event = events_[index];
-    unclosed += event.opens ? 1 : event.usage ? -1 : 0;
-    if (event.usage) {
+    if (event.opens) {
+      ++unclosed;
+    } else if (event.usage) {
+      --unclosed;
       keep_agreed(usage, *event.usage);
       cumulative |= event.usage->stack_bytes || !event.usage->shared_bytes;
     }
@@ -171,7 +184,9 @@ void PtxasJob::settle(std::size_t first, std::size_t end, std::vector<PlacedKern
     auto figures = subject.frame.value_or(Resources());
     figures.registers = usage->registers;
     figures.shared_bytes = usage->shared_bytes;
-    figures.stack_bytes = cumulative ? usage->stack_bytes : figures.stack_bytes;
+    if (cumulative) {
+      figures.stack_bytes = usage->stack_bytes;
+    }
     const bool doubt = !figures.registers || subject.frame_in_doubt ||
                        (end - first > 2 && (!figures.shared_bytes || !figures.stack_bytes));
     kernels.push_back(
@@ -186,9 +201,11 @@ void PtxasJob::finish(std::vector<PlacedKernel>& kernels, std::vector<FunctionRe
   std::vector<std::int64_t> closable(events_.size() + 1);
   for (auto index = events_.size(); index-- > 0;) {
     const auto& event = events_[index];
-    closable[index] = event.usage   ? closable[index + 1] + 1
-                      : event.opens ? std::max<std::int64_t>(0, closable[index + 1] - 1)
-                                    : 0;
+    if (event.usage) {
+      closable[index] = closable[index + 1] + 1;
+    } else if (event.opens) {
+      closable[index] = std::max<std::int64_t>(0, closable[index + 1] - 1);
+    }
   }
   const auto is_orderly = [&](std::size_t at) {
     return at + 1 < events_.size() && events_[at].opens && events_[at + 1].usage;
@@ -197,7 +214,13 @@ void PtxasJob::finish(std::vector<PlacedKernel>& kernels, std::vector<FunctionRe
   std::int64_t open = 0;
   for (std::size_t next = 1; next <= events_.size(); ++next) {
     const auto& event = events_[next - 1];
-    open = event.opens ? open + 1 : event.usage ? open - 1 : 0;
+    if (event.opens) {
+      ++open;
+    } else if (event.usage) {
+      --open;
+    } else {
+      open = 0;
+    }
     // An entry that is never closed was cut short, if the log goes on in good order without it.
     if (open <= 0 || next == events_.size() ||
         (closable[next] == 0 && is_orderly(next) && is_orderly(next + 2))) {

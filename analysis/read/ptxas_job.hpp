@@ -24,7 +24,6 @@ public:
   void abandon();
   void finish(std::vector<PlacedKernel>& kernels, std::vector<FunctionReport>& functions);
 
-  [[nodiscard]] bool has_open_record() const { return open_entries_ > 0; }
   // Only separate compilation keeps a unit's functions when the unit has no kernel.
   [[nodiscard]] bool saw_unit_without_kernel() const;
 
@@ -47,10 +46,12 @@ private:
     std::size_t properties_seen = 0;
   };
 
+  void start_unit();
   void add_entry(const Record& record, std::int64_t place);
   void add_properties(const Record& record, std::int64_t place);
   void add_frame(const Resources& frame);
-  void add_usage(const Resources& usage);
+  void add_usage(const Resources& usage, std::int64_t place);
+  void close_entry(const Resources& usage);
   void forget_open_records();
   void settle(std::size_t first, std::size_t end, std::vector<PlacedKernel>& kernels);
 

@@ -93,9 +93,11 @@ std::string callee_of(const Cubin& cubin, const Function& caller, std::size_t in
   if (bank == nullptr) {
     return call.call_target;
   }
-  const auto base = !constant->indexed         ? Figure(0)
-                    : constant->index_register ? value_of(caller, *load, *constant->index_register)
-                                               : std::nullopt;
+  Figure base = 0;
+  if (constant->indexed) {
+    base = constant->index_register ? value_of(caller, *load, *constant->index_register)
+                                    : std::nullopt;
+  }
   if (!base) {
     return {};
   }

@@ -42,7 +42,11 @@ void pass_disabled(std::string_view& text) {
     if (depth == 0 && (line.starts_with("el") || line.starts_with("endif"))) {
       return;
     }
-    depth += line.starts_with("if") ? 1 : line.starts_with("endif") ? -1 : 0;
+    if (line.starts_with("if")) {
+      ++depth;
+    } else if (line.starts_with("endif")) {
+      --depth;
+    }
   }
 }
 
@@ -71,8 +75,8 @@ std::vector<Token> tokens_of(std::string_view text) {
     } else if (take_while(text, is_word).empty() && !take(text, "::")) {
       text.remove_prefix(1);
     }
-    if (tokens.emplace_back(start, text.data()).starts_with("#if 0") &&
-        trimmed(tokens.back().substr(0, tokens.back().find('/'))) == "#if 0") {
+    const auto token = tokens.emplace_back(start, text.data());
+    if (token.starts_with("#if 0") && trimmed(token.substr(0, token.find('/'))) == "#if 0") {
       pass_disabled(text);
     }
   }
@@ -172,12 +176,17 @@ std::vector<SourceItem> items_of(std::string_view source) {
   std::vector<std::string> scopes;
   std::size_t outermost_begin = 0;
   for (Tokens rest = all; !rest.empty();) {
-    outermost_begin = scopes.empty() ? offset(rest[0]) : outermost_begin;
+    if (scopes.empty()) {
+      outermost_begin = offset(rest[0]);
+    }
     std::size_t count = scope_opening(rest);
     if (count > 0) {
       std::string opening(rest[0]);
       for (const auto token : rest.subspan(1, count - 1)) {
-        (opening += token == "::" || opening.ends_with(':') ? "" : " ") += token;
+        if (token != "::" && !opening.ends_with(':')) {
+          opening += ' ';
+        }
+        opening += token;
       }
       scopes.push_back(opening);
     } else if (rest[0] == "}" && !scopes.empty()) {
@@ -188,8 +197,10 @@ std::vector<SourceItem> items_of(std::string_view source) {
           .begin = offset(rest[0]), .outermost_begin = outermost_begin, .scopes = scopes};
       if (rest[0][0] == '#') {
         read_directive(rest[0], item);
+        count = 1;
+      } else {
+        count = read_declaration(rest, source, item);
       }
-      count = rest[0][0] == '#' ? 1 : read_declaration(rest, source, item);
       item.end = offset(rest[count - 1]) + rest[count - 1].size();
       items.push_back(std::move(item));
     }

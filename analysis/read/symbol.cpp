@@ -92,10 +92,14 @@ std::string with_plain_namespace(std::string_view symbol, std::string_view start
         break;
       }
     }
-    const bool whole = digits < found && length >= start.size();
-    result += symbol.substr(0, whole ? digits : found + start.size());
-    result += whole ? plain : "";
-    symbol.remove_prefix(found + (whole ? length : start.size()));
+    if (digits < found && length >= start.size()) {
+      result += symbol.substr(0, digits);
+      result += plain;
+      symbol.remove_prefix(found + length);
+    } else {
+      result += symbol.substr(0, found + start.size());
+      symbol.remove_prefix(found + start.size());
+    }
   }
   return result += symbol;
 }
