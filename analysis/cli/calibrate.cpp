@@ -1,6 +1,7 @@
 #include "cli/calibrate.hpp"
 
 #include "cli/console.hpp"
+#include "cli/option_range.hpp"
 #include "cli/run/bench_options.hpp"
 #include "cli/run/knobs.hpp"
 #include "explain/trials.hpp"
@@ -32,10 +33,8 @@ public:
   }
 
   ExitCode run() override {
-    const auto trials = trials_.value_or(default_trials);
-    if (trials < 1 || trials > 10000) {
-      throw bad_input(fmt::format("--trials {} is out of range", trials), "It takes 1 to 10000.");
-    }
+    const auto trials =
+        within<std::int64_t>("--trials", trials_.value_or(default_trials), 1, 10000);
     output_.check();
     const auto settings = bench_.settings();
     std::string absence;
@@ -50,6 +49,7 @@ public:
     Calibration calibration{today(), knobs.toolkit(), *device, settings.cold_l2, true};
     knobs.run(knobs.tune(lengths()), static_cast<int>(trials),
               [&](std::size_t index, ContestOutcome outcome) {
+                // The last trial was cut short.
                 if (interrupted() && !outcome.lineups.empty()) {
                   outcome.lineups.pop_back();
                 }

@@ -11,7 +11,7 @@
 namespace callcost {
 namespace {
 
-constexpr std::size_t runtime_limit = 1024;
+constexpr std::size_t longest_for_the_runtime = 1024;
 
 using Uses = std::map<std::string, std::vector<std::string*>>;
 
@@ -19,7 +19,7 @@ Uses long_symbols(std::vector<Entry>& entries) {
   Uses uses;
   const auto consider = [&](std::string& name) {
     // Word characters alone, so that c++filt reads each as one symbol and none as an option.
-    if (name.size() > runtime_limit && name.starts_with("_Z") &&
+    if (name.size() > longest_for_the_runtime && name.starts_with("_Z") &&
         std::ranges::all_of(name, scan::is_word)) {
       uses[name].push_back(&name);
     }
@@ -59,13 +59,15 @@ void demangle_long_names(std::vector<Entry>& entries) {
   write_file(folder.path() / "symbols", symbols);
   auto next = uses.begin();
   const auto take_name = [&](std::string_view name) {
-    if (next != uses.end()) {
-      for (auto* place : next->second) {
-        *place =
-            name.size() > max_name_bytes ? *place : without_internal_namespace(std::string(name));
-      }
-      ++next;
+    if (next == uses.end()) {
+      return;
     }
+    if (name.size() <= max_name_bytes) {
+      for (auto* place : next->second) {
+        *place = without_internal_namespace(std::string(name));
+      }
+    }
+    ++next;
   };
   run_process({.arguments = {"c++filt", "--no-recurse-limit", "@symbols"},
                .folder = folder.path(),

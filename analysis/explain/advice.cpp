@@ -1,5 +1,7 @@
 #include "explain/advice.hpp"
 
+#include "explain/measure.hpp"
+
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -11,7 +13,6 @@ namespace {
 // Over all kernels. The fields stand in the order in which they rank a build; less is better.
 struct Burden {
   std::int64_t calls = 0;
-
   std::int64_t registers = 0;
 
   auto operator<=>(const Burden&) const = default;
@@ -26,7 +27,6 @@ std::optional<Burden> burden_of(const AuditedBuild& build) {
       return std::nullopt;
     }
     burden.calls += *calls;
-
     burden.registers += row.kernel.resources.registers.value_or(0);
   }
   return burden;
@@ -68,12 +68,12 @@ std::string static_gain(const Burden& before, const Burden& after) {
 
 Advice advice_on(const AuditedBuild& baseline, const AuditedBuild& build) {
   Advice advice{build.name};
-  const auto before = burden_of(baseline);
-  const auto after = burden_of(build);
   if (!changes_code(build)) {
     advice.summary = "It changes no machine code.";
     return advice;
   }
+  const auto before = burden_of(baseline);
+  const auto after = burden_of(build);
   if (build.ratio) {
     advice.recommended = build.ratio->verdict == Verdict::faster;
     advice.summary = measured_gain(*build.ratio);
@@ -96,16 +96,7 @@ Advice advice_on(const AuditedBuild& baseline, const AuditedBuild& build) {
 
 } // namespace
 
-Figure own_calls(const Kernel& kernel) {
-  if (!kernel.code) {
-    return std::nullopt;
-  }
-  std::int64_t sites = 0;
-  for (const auto& call : kernel.code->calls) {
-    sites += call.kind == CallKind::user || call.kind == CallKind::indirect ? call.sites : 0;
-  }
-  return sites;
-}
+Figure own_calls(const Kernel& kernel) { return figure_of(kernel, Measure::user_calls); }
 
 void mark_code_changes(Audit& audit) {
   // Static kernels of several units can share a name. An empty hash is of code that was not read.
@@ -160,7 +151,9 @@ std::vector<Advice> advise(const Audit& audit) {
       return std::ranges::none_of(builds,
                                   [&](const auto* other) { return is_better(*other, *build); });
     });
-    best = best == builds.end() ? builds.begin() : best;
+    if (best == builds.end()) {
+      best = builds.begin();
+    }
     ranked.push_back(advice_on(audit.builds[0], **best));
     builds.erase(best);
   }

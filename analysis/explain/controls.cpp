@@ -1,5 +1,6 @@
 #include "explain/controls.hpp"
 
+#include "explain/measure.hpp"
 #include "explain/occupancy.hpp"
 
 #include <fmt/core.h>
@@ -20,7 +21,8 @@ bool adds_the_call(const Subject& subject) {
   return subject.spec->stanza.keeps_call && !subject.baseline->calls_callee;
 }
 
-auto own_calls(const Row& row) {
+// An unrolled loop repeats a call's instruction, so the places in the source are counted.
+auto calling_places(const Row& row) {
   return std::ranges::count_if(row.kernel.code->calls,
                                [](const Call& call) { return call.kind != CallKind::helper; });
 }
@@ -33,7 +35,9 @@ std::int64_t saved_words(const Subject& subject) {
     const bool is_helper = std::ranges::any_of(code.calls, [&](const Call& call) {
       return call.kind == CallKind::helper && call.callee == spill.function;
     });
-    bytes += spill.kind == SpillKind::save && !is_helper ? spill.store_bytes : 0;
+    if (spill.kind == SpillKind::save && !is_helper) {
+      bytes += spill.store_bytes;
+    }
   }
   const auto words = bytes / 4 / std::ssize(subject.spec->functions);
   // Behind a pointer, the empty function saves one register itself for the frame that holds these.
@@ -54,10 +58,7 @@ bool needs_hard_seal(const Subject& subject, const BuiltRows& built) {
   if (!soft.is_sound() || !hard.is_sound()) {
     return false;
   }
-  std::int64_t sites = 0;
-  for (const auto& call : hard.kernel.code->calls) {
-    sites += call.kind == CallKind::helper ? 0 : call.sites;
-  }
+  const auto sites = *figure_of(hard.kernel, Measure::calls);
   const auto gap = [&](const Row& row) {
     return std::abs(row.kernel.code->instructions - subject.variant->kernel.code->instructions);
   };
@@ -104,14 +105,26 @@ ControlStep at_equal_occupancy(Share share, const Control& before, const Control
                                const Subject& subject) {
   auto warps = subject.variant->occupancy->active_warps;
   for (const auto* control : {&before, &after}) {
-    warps = control->occupancy ? std::min(warps, control->occupancy->active_warps) : warps;
+    if (control->occupancy) {
+      warps = std::min(warps, control->occupancy->active_warps);
+    }
   }
   return {share, held_at(before, warps, subject), held_at(after, warps, subject)};
+}
+
+std::optional<double>& part_of(Cause& cause, Share share) {
+  if (share == Share::occupancy) {
+    return cause.occupancy;
+  }
+  return share == Share::call ? cause.call : cause.codegen;
 }
 
 } // namespace
 
 std::vector<DerivedVariant> control_builds(const Subject& subject) {
+  if (!adds_the_call(subject)) {
+    return {};
+  }
   std::vector<DerivedVariant> builds;
   for (const bool is_hard : {false, true}) {
     for (const std::string control : {sealed, sealed_and_called}) {
@@ -123,7 +136,7 @@ std::vector<DerivedVariant> control_builds(const Subject& subject) {
       builds.push_back({derived_name(subject, control, is_hard), subject.spec->name, stanza});
     }
   }
-  return adds_the_call(subject) ? builds : std::vector<DerivedVariant>();
+  return builds;
 }
 
 std::vector<ControlStep> control_steps(const Subject& subject, const BuiltRows& built) {
@@ -142,7 +155,7 @@ std::vector<ControlStep> control_steps(const Subject& subject, const BuiltRows& 
                                     name + ", with an empty call", subject);
     steps.push_back(at_equal_occupancy(Share::codegen, baseline, inlined, subject));
     steps.push_back(at_equal_occupancy(Share::call, inlined, calling, subject));
-  } else if (own_calls(*subject.variant) == own_calls(*subject.baseline)) {
+  } else if (calling_places(*subject.variant) == calling_places(*subject.baseline)) {
     // It makes no call that the baseline does not, so its own code is the control.
     const auto own = as_control(*subject.variant, "the variant's code", subject);
     steps.push_back(at_equal_occupancy(Share::codegen, baseline, own, subject));
@@ -172,9 +185,7 @@ Cause cause_from(const std::optional<Ratio>& overhead, const std::vector<Control
       break;
     }
     if (margin <= widest_margin) {
-      (share == Share::occupancy ? cause.occupancy
-       : share == Share::call    ? cause.call
-                                 : cause.codegen) = fraction;
+      part_of(cause, share) = fraction;
       cause.unexplained -= fraction;
       cause.margin = std::max(cause.margin.value_or(0), margin);
     }

@@ -36,9 +36,9 @@ Figure count_calls(const Kernel& kernel, bool with_runtime) {
   }
   std::int64_t sites = 0;
   for (const auto& call : kernel.code->calls) {
-    const bool counts =
-        call.kind != CallKind::helper && (with_runtime || call.kind != CallKind::runtime);
-    sites += counts ? call.sites : 0;
+    if (call.kind != CallKind::helper && (with_runtime || call.kind != CallKind::runtime)) {
+      sites += call.sites;
+    }
   }
   return sites;
 }

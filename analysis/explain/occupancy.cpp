@@ -68,12 +68,15 @@ cudaOccDeviceProp properties_of(const Multiprocessor& multiprocessor) {
 
 // Where several limits meet, the first that no change to the kernel could lift.
 std::string limit_of(const cudaOccResult& result) {
-  const auto has = [&](unsigned factor) { return (result.limitingFactors & factor) != 0; };
-  return has(OCC_LIMIT_WARPS)           ? "warps"
-         : has(OCC_LIMIT_BLOCKS)        ? "blocks"
-         : has(OCC_LIMIT_SHARED_MEMORY) ? "shared memory"
-         : has(OCC_LIMIT_REGISTERS)     ? "registers"
-                                        : "blocks";
+  for (const auto& [factor, limit] : {std::pair{OCC_LIMIT_WARPS, "warps"},
+                                      {OCC_LIMIT_BLOCKS, "blocks"},
+                                      {OCC_LIMIT_SHARED_MEMORY, "shared memory"},
+                                      {OCC_LIMIT_REGISTERS, "registers"}}) {
+    if ((result.limitingFactors & factor) != 0) {
+      return limit;
+    }
+  }
+  return "blocks";
 }
 
 } // namespace
@@ -120,7 +123,10 @@ std::optional<Occupancy> theoretical_occupancy(const std::string& arch, const Re
                       .active_warps = blocks * ((block_size + warp_size - 1) / warp_size),
                       .max_warps = multiprocessor->threads / warp_size,
                       .limited_by = limit_of(*result)};
-  for (int fewer = registers - 1; fewer > 0 && occupancy.limited_by == "registers"; --fewer) {
+  if (occupancy.limited_by != "registers") {
+    return occupancy;
+  }
+  for (int fewer = registers - 1; fewer > 0; --fewer) {
     if (const auto step = calculate(fewer); step && step->activeBlocksPerMultiprocessor > blocks) {
       occupancy.registers_to_next_step = *resources.registers - fewer;
       break;

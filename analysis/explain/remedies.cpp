@@ -11,6 +11,13 @@
 namespace callcost {
 namespace {
 
+std::optional<Occupancy> occupancy_with(const Subject& subject, const Resources& resources,
+                                        const Extent& block) {
+  return theoretical_occupancy(subject.spec->arch, resources,
+                               static_cast<std::int64_t>(volume(block)),
+                               subject.group->dynamic_shared_bytes);
+}
+
 RemedyPlan rebuilt(const Subject& subject, const std::string& name, const std::string& advice,
                    const Stanza& stanza) {
   const auto& origin = subject.spec->name;
@@ -29,7 +36,8 @@ void add_boundary_remedies(const Subject& subject, std::vector<RemedyPlan>& plan
                                         own.link == "rdc" ? "" : "-rdc=true "),
                             linked));
   }
-  const Stanza visible{"inline", "same-unit", own.link, "direct"};
+  const Stanza visible{
+      .qualifier = "inline", .placement = "same-unit", .link = own.link, .call = "direct"};
   if (own.call == "pointer" || own.call == "virtual") {
     plans.push_back(rebuilt(
         subject, "header",
@@ -48,7 +56,7 @@ void add_boundary_remedies(const Subject& subject, std::vector<RemedyPlan>& plan
     plans.push_back(
         rebuilt(subject, "no-rdc",
                 fmt::format("Put {} in the kernel's unit, and build that without -rdc.", functions),
-                {"", "same-unit", "none", "direct"}));
+                {.placement = "same-unit", .link = "none", .call = "direct"}));
   }
 }
 
@@ -87,19 +95,21 @@ void add_register_remedies(const Subject& subject, std::vector<RemedyPlan>& plan
 
 void add_block_remedies(const Subject& subject, std::vector<RemedyPlan>& plans) {
   const auto& own = subject.spec->block;
+  const bool is_flat = own[1] == 1 && own[2] == 1;
   for (const std::uint64_t threads : {64U, 128U, 256U, 512U}) {
-    const bool is_flat = own[1] == 1 && own[2] == 1;
     const Extent block =
         is_flat ? Extent{threads, 1, 1} : Extent{own[0], threads / own[0] / own[2], own[2]};
-    const auto fit = theoretical_occupancy(subject.spec->arch, subject.variant->kernel.resources,
-                                           static_cast<std::int64_t>(threads),
-                                           subject.group->dynamic_shared_bytes);
+    const auto fit = occupancy_with(subject, subject.variant->kernel.resources, block);
     if (volume(block) != threads || block == own || (fit && fit->active_warps == 0)) {
       continue;
     }
-    const auto size = is_flat ? fmt::format("{}", threads)
-                              : fmt::format("{}x{}{}", block[0], block[1],
-                                            own[2] > 1 ? fmt::format("x{}", own[2]) : "");
+    auto size = std::to_string(block[0]);
+    if (!is_flat) {
+      size += fmt::format("x{}", block[1]);
+    }
+    if (block[2] > 1) {
+      size += fmt::format("x{}", block[2]);
+    }
     const bool regrids = subject.spec->grid != subject.baseline_spec->grid;
     plans.push_back({"block=" + size,
                      fmt::format("Launch blocks of {} threads{}.", size,
@@ -124,9 +134,7 @@ Remedy remedy_of(const RemedyPlan& plan, const Subject& subject, const BuiltRows
   if (!plan.build) {
     remedy.block = plan.block;
     remedy.grid = subject.baseline->grid;
-    remedy.occupancy = theoretical_occupancy(subject.spec->arch, remedy.kernel.resources,
-                                             static_cast<std::int64_t>(volume(plan.block)),
-                                             subject.group->dynamic_shared_bytes);
+    remedy.occupancy = occupancy_with(subject, remedy.kernel.resources, plan.block);
   }
   if (remedy.is_sound() && remedy.is_empty_kernel()) {
     remedy.status = Status::failed;

@@ -17,10 +17,14 @@ namespace {
 
 // The text before a last bracketed part.
 std::string_view without_last(std::string_view name, char opening, char closing) {
+  if (!name.ends_with(closing)) {
+    return name;
+  }
   int depth = 0;
-  for (auto at = name.size(); name.ends_with(closing) && at-- > 0;) {
-    depth += name[at] == closing ? 1 : name[at] == opening ? -1 : 0;
-    if (depth == 0) {
+  for (auto at = name.size(); at-- > 0;) {
+    if (name[at] == closing) {
+      ++depth;
+    } else if (name[at] == opening && --depth == 0) {
       return name.substr(0, at);
     }
   }
@@ -55,7 +59,9 @@ Badness badness(const Entry& entry, const std::string& order) {
 
 std::string_view without_signature(std::string_view name) {
   constexpr std::string_view returned = "void ";
-  name.remove_prefix(name.starts_with(returned) ? returned.size() : 0);
+  if (name.starts_with(returned)) {
+    name.remove_prefix(returned.size());
+  }
   return without_last(name, '(', ')');
 }
 
@@ -69,7 +75,9 @@ bool name_matches(const std::string& pattern, const Entry& entry) {
 
 std::string architecture_key(const std::optional<std::string>& arch) {
   auto key = arch.value_or("");
-  key.resize(key.size() - (key.ends_with('f') ? 1 : 0));
+  if (key.ends_with('f')) {
+    key.pop_back();
+  }
   return key;
 }
 
@@ -162,6 +170,7 @@ void sort_entries(std::vector<Entry>& entries, const std::string& order) {
   for (auto& entry : entries) {
     places.emplace_back(order == "name" ? Badness() : badness(entry, order), &entry);
   }
+  // The worst first, then by title, then in the input's order.
   std::ranges::sort(places, [](const auto& left, const auto& right) {
     return std::tie(right.first, left.second->title(), left.second) <
            std::tie(left.first, right.second->title(), right.second);

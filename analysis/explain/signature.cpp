@@ -13,7 +13,11 @@ std::vector<std::string> parameters_of(const std::string& name) {
   std::size_t end = name.size() - 1;
   int depth = 0;
   for (std::size_t at = end; at-- > 0 && depth >= 0;) {
-    depth += name[at] == ')' || name[at] == '>' ? 1 : name[at] == '(' || name[at] == '<' ? -1 : 0;
+    if (name[at] == ')' || name[at] == '>') {
+      ++depth;
+    } else if (name[at] == '(' || name[at] == '<') {
+      --depth;
+    }
     if (depth < 0 || (depth == 0 && name[at] == ',')) {
       const std::size_t start = at + (depth < 0 ? 1 : 2);
       if (start < end) {
@@ -31,15 +35,19 @@ std::optional<Field> scalar_of(const std::string& parameter) {
       {"float", "f4"}, {"double", "f8"}, {"short", "i2"},    {"int", "i4"},
       {"uint", "i4"},  {"long", "i8"},   {"long long", "i8"}};
   auto type = parameter.substr(0, std::min(parameter.find(" const"), parameter.find('*')));
-  type.erase(0, type.starts_with("unsigned ") ? type.find(' ') + 1 : 0);
-  type.erase(type.find_last_not_of("234") + 1);
+  if (type.starts_with("unsigned ")) {
+    type.erase(0, type.find(' ') + 1);
+  }
+  type.erase(type.find_last_not_of("234") + 1); // float3 is of floats
   return scalars.contains(type) ? std::optional(Field{scalars.at(type)}) : std::nullopt;
 }
 
 bool fits(const std::string& parameter, const Argument& argument) {
   const bool is_pointer = parameter.ends_with('*') || parameter.ends_with("restrict");
   const auto scalar = scalar_of(parameter);
-  if (argument.role == "value" ? is_pointer : scalar && !is_pointer) {
+  const bool is_value = argument.role == "value";
+  // A struct may wrap a buffer's pointer, and a number cannot.
+  if ((is_value && is_pointer) || (!is_value && !is_pointer && scalar)) {
     return false;
   }
   return !scalar || std::ranges::all_of(argument.element.fields, [&](const Field& field) {

@@ -46,11 +46,14 @@ LengthCalibration score_trials(const std::vector<std::vector<Series>>& lineups,
   length.time_ns /= trials;
   length.seconds_per_variant =
       wall_seconds / trials / static_cast<double>(first_planted + intended.size());
+  // The resolution is the smallest slowdown that is found reliably, along with all larger ones.
   bool is_reliable = true;
   for (auto planted = length.planted.rbegin(); planted != length.planted.rend(); ++planted) {
     planted->measured /= trials;
     is_reliable = is_reliable && planted->found >= reliable_rate * trials;
-    length.resolution = is_reliable ? planted->measured : length.resolution;
+    if (is_reliable) {
+      length.resolution = planted->measured;
+    }
   }
   return length;
 }

@@ -10,9 +10,12 @@ const Driver& driver() {
   static const Driver functions = [] {
     const SharedLibrary library(driver_library);
     Driver found;
+// In two steps, so that a name is spelled after cuda.h has mapped it to its version.
 #define CALLCOST_SPELLED(name) #name
 #define CALLCOST_FIND(name) found.name = library.function<decltype(::name)>(CALLCOST_SPELLED(name));
     CALLCOST_DRIVER_FUNCTIONS(CALLCOST_FIND)
+#undef CALLCOST_FIND
+#undef CALLCOST_SPELLED
     found.parameter_info =
         library.optional_function<std::remove_pointer_t<decltype(found.parameter_info)>>(
             "cuFuncGetParamInfo");

@@ -3,6 +3,7 @@
 #include "cuda/driver.hpp"
 #include "model/job.hpp"
 
+#include <array>
 #include <chrono>
 
 namespace callcost {

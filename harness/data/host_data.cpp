@@ -44,9 +44,13 @@ HostData::HostData(Group group, const std::string& host_library) : group_(std::m
   }
   for (std::size_t position = 0; position < group_.arguments.size(); ++position) {
     const auto& argument = group_.arguments[position];
-    arguments_.push_back(argument.role == "input"   ? make_input(position)
-                         : argument.role == "value" ? make_value(argument)
-                                                    : Bytes{});
+    if (argument.role == "input") {
+      arguments_.push_back(make_input(position));
+    } else if (argument.role == "value") {
+      arguments_.push_back(make_value(argument));
+    } else {
+      arguments_.emplace_back();
+    }
   }
 }
 

@@ -30,6 +30,14 @@ std::uint64_t divided_up(std::uint64_t amount, std::uint64_t step) {
   return (amount + step - 1) / step;
 }
 
+std::uint64_t& slowest_dimension(Extent& elements) {
+  auto& [width, height, depth] = elements;
+  if (depth > 1) {
+    return depth;
+  }
+  return height > 1 ? height : width;
+}
+
 } // namespace
 
 std::uint64_t length_of(const Argument& argument, const Group& group) {
@@ -46,7 +54,7 @@ Group shrunk_to_fit(Group group, std::uint64_t free_bytes) {
   const bool can_shrink = std::ranges::none_of(
       group.arguments, [](const Argument& argument) { return argument.array && !argument.length; });
   while (bytes_needed(group) > free_bytes) {
-    auto& slowest = group.elements.at(group.elements[2] > 1 ? 2 : group.elements[1] > 1 ? 1 : 0);
+    auto& slowest = slowest_dimension(group.elements);
     if (!can_shrink || slowest == 1) {
       throw tool_failed(fmt::format("its buffers need {} MiB, and {} MiB are free",
                                     divided_up(wanted, 1 << 20), free_bytes >> 20),
@@ -64,22 +72,22 @@ Extent grid_of(const Candidate& candidate, const Extent& elements) {
 }
 
 std::vector<std::uint64_t> sample_indices(std::uint64_t length) {
-  constexpr std::uint64_t end = 4096;
+  constexpr std::uint64_t at_each_end = 4096;
   std::vector<std::uint64_t> indices(std::min(length, checked_elements));
   std::iota(indices.begin(), indices.end(), 0);
   if (length <= checked_elements) {
     return indices;
   }
-  const std::uint64_t stretches = checked_elements - 2 * end;
+  const std::uint64_t stretches = checked_elements - 2 * at_each_end;
   const auto start_of = [&](std::uint64_t stretch) {
-    return end + stretch * (length - 2 * end) / stretches;
+    return at_each_end + stretch * (length - 2 * at_each_end) / stretches;
   };
   for (std::uint64_t stretch = 0; stretch < stretches; ++stretch) {
     // At a random place in each, since a fixed stride would always meet the same lane.
     const auto start = start_of(stretch);
-    indices[end + stretch] = start + scrambled(stretch) % (start_of(stretch + 1) - start);
+    indices[at_each_end + stretch] = start + scrambled(stretch) % (start_of(stretch + 1) - start);
   }
-  std::iota(indices.end() - end, indices.end(), length - end);
+  std::iota(indices.end() - at_each_end, indices.end(), length - at_each_end);
   return indices;
 }
 

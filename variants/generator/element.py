@@ -18,9 +18,19 @@ SCALARS = {
     **{f"int{bits}_t": f"i{bits // 8}" for bits in (8, 16, 32, 64)},
     **{f"uint{bits}_t": f"u{bits // 8}" for bits in (8, 16, 32, 64)},
 }
-PACKING = dict(
-    zip(["f4", "f8", "i1", "i2", "i4", "i8", "u1", "u2", "u4", "u8"], "fdbhiqBHIQ", strict=True)
-)
+# The same, as the struct module spells them.
+PACKING = {
+    "f4": "f",
+    "f8": "d",
+    "i1": "b",
+    "i2": "h",
+    "i4": "i",
+    "i8": "q",
+    "u1": "B",
+    "u2": "H",
+    "u4": "I",
+    "u8": "Q",
+}
 
 
 @dataclass(frozen=True)

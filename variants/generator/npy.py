@@ -26,6 +26,7 @@ def refuse(path: Path, cause: str, remedy: str) -> NoReturn:
 
 
 def read_header(path: Path) -> tuple[Any, bool, tuple[int, ...], int]:
+    """The dtype's description, whether it is in Fortran order, the shape, and the data's offset."""
     try:
         with path.open("rb") as file:
             opening = file.read(8)
@@ -70,7 +71,7 @@ def read_array(path: Path, numbers_per_row: int) -> Array:
     items = math.prod(shape)
     if path.stat().st_size < offset + items * size:
         refuse(path, f"is cut short of its shape {shape}", "Save or copy it again.")
-    items_per_row, spare = divmod(numbers_per_row, len(fields) or numbers_per_row + 1)
+    items_per_row, spare = divmod(numbers_per_row, len(fields)) if fields else (0, numbers_per_row)
     # A (3, N) array has as many numbers as an (N, 3) one, and would be read without complaint.
     trailing = {math.prod(shape[start:]) for start in range(len(shape) + 1)}
     flat = len(shape) == 1 and items_per_row and items % items_per_row == 0

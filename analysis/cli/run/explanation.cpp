@@ -145,12 +145,12 @@ void settle(const Roster& roster, Inquiry& inquiry, const ContestOutcome& outcom
   variant.remedies = ranked(inquiry.remedies);
 }
 
-std::map<std::string, Row> build_derived(const MatrixSettings& settings, const Manifest& manifest,
-                                         const Matrix& matrix) {
+BuiltRows build_derived(const MatrixSettings& settings, const Manifest& manifest,
+                        const Matrix& matrix) {
   const auto derived = read_manifest(settings);
   const Matrix beside(settings, matrix.folder() / "explain");
   beside.build(products_of(derived, false));
-  std::map<std::string, Row> rows;
+  BuiltRows rows;
   for (const auto& spec : derived.variants) {
     auto group = *find_named(manifest.groups, spec.group);
     group.host_code.reset(); // it lies in the other folder, and is known to be sound
@@ -184,7 +184,7 @@ void explain(RunResult& result, const Manifest& manifest, MatrixSettings matrix_
     return;
   }
   const auto built = matrix_settings.derived.empty()
-                         ? std::map<std::string, Row>()
+                         ? BuiltRows()
                          : build_derived(matrix_settings, manifest, matrix);
 
   std::vector<Roster> rosters;

@@ -76,11 +76,15 @@ Knobs::time(const std::vector<std::vector<Work>>& lists) const {
 
 std::vector<std::vector<Work>> Knobs::tune(const std::vector<Length>& lengths) const {
   constexpr Work probe{65536, 400};
-  const auto rates = time({{{probe.blocks, 0}, probe, {}}})[0];
-  const double bare_ns = time_of(rates[2]);
-  const double steps = std::ceil(arithmetic_over_memory * probe.steps *
-                                 (time_of(rates[0]) - bare_ns) / (time_of(rates[1]) - bare_ns));
-  const double block_ns = (time_of(time({{{probe.blocks, steps}}})[0][0]) - bare_ns) / probe.blocks;
+  constexpr Work memory_alone{probe.blocks, 0};
+  constexpr Work bare_launch;
+  const auto probed = time({{memory_alone, probe, bare_launch}})[0];
+  const double bare_ns = time_of(probed[2]);
+  const double memory_ns = time_of(probed[0]) - bare_ns;
+  const double arithmetic_ns = time_of(probed[1]) - bare_ns;
+  const double steps = std::ceil(arithmetic_over_memory * probe.steps * memory_ns / arithmetic_ns);
+  const Work balanced{probe.blocks, steps};
+  const double block_ns = (time_of(time({{balanced}})[0][0]) - bare_ns) / balanced.blocks;
 
   // The time does not quite follow the steps, least of all in a short kernel, so measure the slope.
   std::vector<std::vector<Work>> lists;
