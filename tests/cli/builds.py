@@ -8,7 +8,7 @@ import tempfile
 from functools import cache
 from pathlib import Path
 
-from support import FIXTURES, NVCC
+from support import FIXTURES, NVCC, toolkit
 
 SOURCES = FIXTURES / "calls"
 FOLDER = Path(tempfile.mkdtemp(prefix="callcost-builds-"))
@@ -26,12 +26,6 @@ def tool(*arguments, cwd=FOLDER):
     )
     assert done.returncode == 0, done.stdout
     return done.stdout
-
-
-@cache
-def toolkit():
-    plan = tool(NVCC, "--dryrun", "-E", "-x", "cu", "/dev/null")
-    return Path(re.search(r"_HERE_=(.*)", plan)[1]).resolve().parent
 
 
 @cache

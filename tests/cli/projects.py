@@ -9,7 +9,7 @@ import tempfile
 import unittest
 from pathlib import Path
 
-from support import CALLCOST, FIXTURES, NVCC, CliTest
+from support import CALLCOST, FIXTURES, CliTest, toolkit
 
 ADVANCE = "advance(float*, int)"
 SURVEY = "survey(float*, int)"
@@ -35,13 +35,9 @@ def snapshot(folder):
 
 def link_toolkit(root):
     """A toolkit made of links, so that a test can mend it as the advice says."""
-    plan = subprocess.run(
-        [NVCC, "--dryrun", "-E", "-x", "cu", os.devnull], capture_output=True, text=True
-    )
-    real = Path(plan.stderr.split("#$ _HERE_=")[1].splitlines()[0]).resolve().parent
     for part in ("bin", "nvvm", "."):
         (root / part).mkdir(parents=True, exist_ok=True)
-        for entry in (real / part).iterdir():
+        for entry in (toolkit() / part).iterdir():
             if not (root / part / entry.name).exists():
                 (root / part / entry.name).symlink_to(entry)
 
@@ -60,9 +56,9 @@ class ProjectTest(CliTest):
             (cls.project / file).write_text(
                 text.replace("forces.cc", "forces.cpp").replace("%.cc", "%.cpp")
             )
-        toolkit = Path(cls.enterClassContext(tempfile.TemporaryDirectory()))
-        link_toolkit(toolkit)
-        folders = [toolkit / "bin", Path(os.environ["NINJA"]).parent, os.environ["PATH"]]
+        links = Path(cls.enterClassContext(tempfile.TemporaryDirectory()))
+        link_toolkit(links)
+        folders = [links / "bin", Path(os.environ["NINJA"]).parent, os.environ["PATH"]]
         cls.environment = os.environ | {
             "PATH": os.pathsep.join(map(str, folders)),
             "CCACHE_DISABLE": "1",

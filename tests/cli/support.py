@@ -2,15 +2,25 @@
 
 import json
 import os
+import re
 import subprocess
 import tempfile
 import unittest
+from functools import cache
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
 FIXTURES = ROOT / "tests" / "fixtures"
 CALLCOST = os.environ["CALLCOST"]
 NVCC = os.environ["NVCC"]
+
+
+@cache
+def toolkit():
+    """The folder of NVCC's toolkit. NVCC itself may be a link or a wrapper."""
+    dry_run = [NVCC, "--dryrun", "-E", "-x", "cu", os.devnull]
+    plan = subprocess.check_output(dry_run, stderr=subprocess.STDOUT, text=True)
+    return Path(re.search(r"_HERE_=(.*)", plan)[1]).resolve().parent
 
 
 class CliTest(unittest.TestCase):

@@ -4,8 +4,8 @@ import shutil
 import subprocess
 import unittest
 
-from builds import SOURCES, build, by_name, line_of, tool, toolkit
-from support import CALLCOST, NVCC, CliTest
+from builds import SOURCES, build, by_name, line_of, tool
+from support import CALLCOST, NVCC, CliTest, toolkit
 
 BUILDS = [
     ("whole", "sm_75"),

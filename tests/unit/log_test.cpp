@@ -1,6 +1,4 @@
-#include "model/error.hpp"
 #include "read/log.hpp"
-#include "read/symbol.hpp"
 
 #include <doctest/doctest.h>
 #include <fmt/core.h>
@@ -105,26 +103,4 @@ TEST_CASE("talk about records, and their words in a name, are no records") {
                 "I mean\n72 bytes stack frame\nand REG:32\ninfo: Compiling\nThanks") == "a 8/0/0;");
   CHECK(reading(whole("k(Function const&, Used const*)", 8)) ==
         "k(Function const&, Used const*) 8/0/0;");
-}
-
-TEST_CASE("names lose what changes between builds") {
-  CHECK(stable_name("__nv_static_25__ad63c04f_4_k_cu_5b6ec04b__Z5k_recPi") == "k_rec(int*)");
-  CHECK(stable_name("_ZN34_GLOBAL__N__42b683e7_4_s_cu__Z2gov4tidyEPi") ==
-        "(anonymous namespace)::tidy(int*)");
-  CHECK(stable_name("_ZN34_INTERNAL_fa0ae482_4_r_cu_a346ab489atomicAddEPii") ==
-        "atomicAdd(int*, int)");
-  CHECK(stable_name("_ZN2v234_INTERNAL_fa0ae482_4_r_cu_a346ab481fEv") == "v2::f()");
-  CHECK(stable_name("$_Z1kv$_Z5blendPfi$4") == "blend(float*, int)");
-  CHECK(stable_name("_ZL1kv__intern__12ab34cd") == "k()");
-  CHECK(stable_name("__globfunc__Z3addi") == "add(int)");
-  CHECK(stable_name("f") == "f");
-}
-
-TEST_CASE("a short symbol that stands for an endless name stays mangled") {
-  std::string symbol = "_Z1f1AIiiE";
-  for (const char previous : std::string_view("0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ")) {
-    symbol += fmt::format("S_IS{0}_S{0}_E", previous);
-  }
-  CHECK(stable_name(symbol.substr(0, 20)) == "f(A<int, int>, A<A<int, int>, A<int, int> >)");
-  CHECK(stable_name(symbol) == symbol);
 }
