@@ -4,6 +4,7 @@
 #include "cli/inputs.hpp"
 #include "cli/kernel_options.hpp"
 #include "explain/budget_gate.hpp"
+#include "explain/sorting.hpp"
 #include "model/names.hpp"
 #include "report/inspection.hpp"
 

@@ -17,5 +17,6 @@ explain_sources = files(
   'rules.cpp',
   'selection.cpp',
   'signature.cpp',
+  'sorting.cpp',
   'trials.cpp',
 )

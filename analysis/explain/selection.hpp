@@ -36,8 +36,4 @@ void drop_superseded(std::vector<Entry>& entries);
 
 std::optional<Occupancy> occupancy_of(const Entry& entry, const Launch& launch);
 
-// The orders of --sort. Each puts the worst first, and "name" and "input" what they say.
-std::vector<std::string> sort_orders();
-void sort_entries(std::vector<Entry>& entries, const std::string& order);
-
 } // namespace callcost

@@ -1,4 +1,5 @@
 #include "explain/selection.hpp"
+#include "explain/sorting.hpp"
 #include "model/kernel_json.hpp"
 #include "report/saved_kernels.hpp"
 

@@ -4,6 +4,7 @@
 #include "explain/budget_gate.hpp"
 #include "explain/rules.hpp"
 #include "explain/selection.hpp"
+#include "explain/sorting.hpp"
 #include "read/budget.hpp"
 #include "read/code.hpp"
 #include "read/content.hpp"
