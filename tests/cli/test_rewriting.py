@@ -72,7 +72,7 @@ class Rewriting(ExperimentTest):
         self.assertEqual(pasted["code_hash"], inline["code_hash"])
         self.assertTrue(rdc["calls_callee"])
 
-    def test_pasting_keeps_a_result_type_that_is_written_in_capitals(self):
+    def test_pasting_keeps_a_result_type_in_capitals_and_the_member_that_is_taken(self):
         types = "typedef float VALUE; template <typename A, typename B> struct Two { A a; B b; };\n"
         (self.folder / "types.h").write_text(f"#pragma once\n{types}")
         include = f'#include "{self.folder}/types.h"\n'

@@ -4,7 +4,7 @@ import re
 import textwrap
 from typing import NoReturn
 
-from cuda_source import CallSite, Definition, Edit, Source, Unfit
+from cuda_source import TEMPLATE_ARGUMENTS, CallSite, Definition, Edit, Source, Unfit
 from sections import HINTS, line_directive, macros_before_type, own_macros
 
 SPECIFIERS = (*HINTS, "__device__", "__host__", "constexpr")
@@ -13,6 +13,8 @@ DECLARATION = re.compile(
     r"(?:\b(?!return\b|else\b|case\b)\w+|\w>)(?:\s+|[*&]+\s+|\s+[*&]+)(\w+)\s*(?=[=;,:)\[{])"
     r"|,\s*(\w+)\s*=(?!=)"
 )
+# What follows the call in `f(x).position.y`, and not in `f(x).norm()` or `f(x).items[0]`.
+MEMBERS = re.compile(rf"(?:\s*\.\s*\w+)+\b(?!\s*[.\[\w]|{TEMPLATE_ARGUMENTS}\s*\()")
 
 
 def refuse(source: Source, offset: int, cause: str) -> NoReturn:
@@ -67,7 +69,7 @@ def result_type_of(callee: Source, definition: Definition) -> str:
     return spelled
 
 
-def pasted_body(callee: Source, definition: Definition, label: str) -> list[str]:
+def pasted_body(callee: Source, definition: Definition, label: str, members: str) -> list[str]:
     start, end = definition.body + 1, definition.end - 1
     result_type = result_type_of(callee, definition)
     assign = "" if result_type == "void" else "result_ = "
@@ -81,7 +83,7 @@ def pasted_body(callee: Source, definition: Definition, label: str) -> list[str]
         text = textwrap.dedent(callee.edited(edits).rstrip())
         return f"{line_directive(callee, start)}\n{text}"
 
-    result = ["result_;"] if assign else []
+    result = [f"result_{members};"] if assign else []
     is_last = len(returns) == 1 and callee.statement_start(returns[0].start()) == returns[0].start()
     if not returns or (is_last and not callee.code[returns[0].end() : end].strip()):
         return [body(f"{result_type} {assign}" if assign else "", ";"), *result]
@@ -102,11 +104,15 @@ def paste(kernel: Source, call: CallSite, callee: Source, definition: Definition
     refuse_capture(kernel, call, callee, definition)
     held, bound = bind_arguments(callee, definition, kernel.split_list(call.arguments))
     opening = [f"using namespace {definition.namespace};"] if definition.namespace else []
-    lines = [*opening, *bound, *pasted_body(callee, definition, f"returned_{call.start}")]
+    # nvcc fails with an internal error on ({ ... }).member, so the member is taken inside.
+    access = MEMBERS.match(kernel.code, call.end)
+    end = access.end() if access else call.end
+    members = "".join(kernel.code[call.end : end].split())
+    lines = [*opening, *bound, *pasted_body(callee, definition, f"returned_{call.start}", members)]
     if held:
         lines = [*held, "({", *lines, "});"]
     line = kernel.text[kernel.text.rfind("\n", 0, call.start) + 1 : call.start]
     indent = line[: len(line) - len(line.lstrip())]
     inside = textwrap.indent("\n".join(lines), indent + "  ", is_indented)
-    text = f"({{\n{inside}\n{line_directive(kernel, call.end)}\n{indent}}})"
-    return Edit(call.start, call.end, text)
+    text = f"({{\n{inside}\n{line_directive(kernel, end)}\n{indent}}})"
+    return Edit(call.start, end, text)
