@@ -8,6 +8,7 @@
 #include "read/scan.hpp"
 #include "system/interrupt.hpp"
 #include "system/mapped_file.hpp"
+#include "system/parallel.hpp"
 #include "system/process.hpp"
 #include "system/toolkit.hpp"
 
@@ -18,7 +19,6 @@
 #include <fstream>
 #include <future>
 #include <set>
-#include <thread>
 
 namespace callcost {
 namespace {
@@ -80,7 +80,7 @@ std::vector<Entry> read_cubin(const Path& path, const std::string& origin,
 std::vector<Entry> read_cubins(const std::vector<Path>& cubins, const std::string& origin,
                                const WantsCode& wants_code) {
   // A listing can take a gigabyte, so more cores than this are left idle.
-  const std::size_t at_once = std::clamp(std::thread::hardware_concurrency(), 1U, 8U);
+  const std::size_t at_once = std::min<std::size_t>(usable_cores(), 8);
   std::vector<Entry> entries;
   std::deque<std::future<std::vector<Entry>>> running;
   for (std::size_t started = 0; started < cubins.size() || !running.empty();) {

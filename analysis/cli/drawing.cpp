@@ -1,20 +1,18 @@
 #include "cli/drawing.hpp"
 
 #include "model/error.hpp"
+#include "system/environment.hpp"
+#include "system/installation.hpp"
 #include "system/process.hpp"
-#include "system/toolkit.hpp"
 
 #include <fmt/core.h>
-
-#include <cstdlib>
 
 namespace callcost {
 namespace {
 
 // The launcher names another where the Python that set-up chose has no matplotlib.
 Path drawing_python() {
-  const char* named = std::getenv("CALLCOST_DRAWING_PYTHON");
-  return named != nullptr ? named : installation().python;
+  return environment_variable("CALLCOST_DRAWING_PYTHON", installation().python);
 }
 
 std::string draw(const std::string& form, const std::string& json) {

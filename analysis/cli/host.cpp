@@ -11,21 +11,15 @@
 #include "report/text.hpp"
 #include "system/interrupt.hpp"
 #include "system/machine.hpp"
+#include "system/parallel.hpp"
 #include "system/toolkit.hpp"
 
 #include <fmt/core.h>
-#include <sched.h>
 
 #include <algorithm>
 
 namespace callcost {
 namespace {
-
-int usable_cores() {
-  cpu_set_t cores{};
-  sched_getaffinity(0, sizeof cores, &cores);
-  return CPU_COUNT(&cores);
-}
 
 void choose_guests(std::vector<Guest>& guests, const std::vector<std::string>& patterns) {
   std::vector<std::string> names;
@@ -68,20 +62,10 @@ void build_guests(const MesonFolder& folder, std::vector<HostBoundary>& rows) {
   }
   for (auto& row : rows) {
     if (const auto failure = row.reason ? std::nullopt : folder.build({row.name})) {
-      row.status = HostStatus::failed;
+      row.status = RowStatus::failed;
       row.reason = fmt::format("it does not build: {:.2000}", *failure);
     }
   }
-}
-
-ExitCode exit_code_of(const HostResult& result) {
-  const auto any_is = [&](HostStatus status) {
-    return std::ranges::count(result.boundaries, status, &HostBoundary::status) > 0;
-  };
-  return result.interrupted           ? ExitCode::interrupted
-         : any_is(HostStatus::wrong)  ? ExitCode::check_failed
-         : any_is(HostStatus::failed) ? ExitCode::tool_failed
-                                      : ExitCode::done;
 }
 
 class Host : public Command {
@@ -114,8 +98,10 @@ public:
     const InterruptGuard guard;
     const MesonFolder folder(hosts_project(survey, device_), build_folder);
     build_guests(folder, rows);
-    HostResult result{
-        today(), {processor_name(), usable_cores()}, static_cast<int>(settings.processes), true};
+    HostResult result{today(),
+                      {processor_name(), static_cast<int>(usable_cores())},
+                      static_cast<int>(settings.processes),
+                      true};
     try {
       for (std::size_t index = 0; index < rows.size(); ++index) {
         if (!rows[index].reason) {
@@ -134,7 +120,7 @@ public:
       }
     }
     output_.deliver(to_text(result), render_text(host_document(result, false)));
-    return exit_code_of(result);
+    return exit_code_of(result.boundaries, result.interrupted);
   }
 
 private:
@@ -153,27 +139,17 @@ private:
 
   // One for each guest, with a reason if it cannot run.
   std::vector<HostBoundary> plan_rows(const HostSurvey& survey) {
-    auto without_gpu = HostStatus::unavailable;
-    std::string absence;
-    try {
-      device_ = gpu_.find_device(absence);
-      absence += ". It takes an NVIDIA GPU and its driver: sudo apt-get install nvidia-driver";
-    } catch (const Error& error) {
-      if (error.code() != ExitCode::tool_failed) {
-        throw;
-      }
-      without_gpu = HostStatus::failed;
-      absence = absence.empty() ? error.what() : absence;
-    }
+    const auto gpu = gpu_.optional_gpu();
+    device_ = gpu.device;
     std::vector<HostBoundary> rows;
     for (const auto& guest : survey.rows) {
       auto& row = rows.emplace_back(HostBoundary{guest.name, guest.method});
       if (!guest.missing.empty()) {
-        row.status = HostStatus::unavailable;
+        row.status = RowStatus::unavailable;
         row.reason = how_to_install(survey, guest.missing);
       } else if (guest.needs_cuda && !device_) {
-        row.status = without_gpu;
-        row.reason = absence;
+        row.status = gpu.status_without;
+        row.reason = gpu.reason_without;
       }
     }
     return rows;

@@ -70,7 +70,7 @@ cli_sources = files(
   'phases/choice.cpp',
   'phases/contenders.cpp',
   'phases/drivers.cpp',
-  'phases/session.cpp',
+  'phases/sampling.cpp',
   'report.cpp',
   'run.cpp',
   'runtimes.cpp',

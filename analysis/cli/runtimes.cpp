@@ -4,32 +4,20 @@
 #include "cli/host/survey.hpp"
 #include "model/names.hpp"
 #include "report/text.hpp"
+#include "system/environment.hpp"
 #include "system/process.hpp"
 
 #include <fmt/core.h>
 #include <unistd.h>
 
 #include <algorithm>
-#include <cstdlib>
-#include <sstream>
 
 namespace callcost {
 namespace {
 
 using Packages = std::vector<std::string>;
 
-std::optional<std::string> first_on_path(const std::vector<std::string>& programs) {
-  const char* path = std::getenv("PATH");
-  for (const auto& program : programs) {
-    std::istringstream folders(path != nullptr ? path : "");
-    for (std::string folder; std::getline(folders, folder, ':');) {
-      if (access((Path(folder) / program).c_str(), X_OK) == 0) {
-        return program;
-      }
-    }
-  }
-  return std::nullopt;
-}
+bool is_on_path(const std::string& program) { return !find_on_path(program).empty(); }
 
 void run_installer(const std::vector<std::string>& arguments) {
   note("running " + quoted_command(arguments));
@@ -37,8 +25,9 @@ void run_installer(const std::vector<std::string>& arguments) {
 }
 
 void install_from_conda(const Packages& packages) {
-  const auto conda = first_on_path({"micromamba", "mamba", "conda"});
-  if (!conda) {
+  const std::vector<std::string> installers{"micromamba", "mamba", "conda"};
+  const auto conda = std::ranges::find_if(installers, is_on_path);
+  if (conda == installers.end()) {
     throw tool_failed(fmt::format("installing {} from conda-forge takes micromamba, mamba or "
                                   "conda, and none is on PATH",
                                   listed(packages)),
@@ -58,7 +47,7 @@ void install_from_conda(const Packages& packages) {
 }
 
 void install_from_apt(const Packages& packages) {
-  if (!first_on_path({"apt-get"})) {
+  if (!is_on_path("apt-get")) {
     throw tool_failed("this system has no apt-get",
                       fmt::format("Install its own counterparts of {}.", listed(packages)));
   }

@@ -1,6 +1,7 @@
 #include "explain/host_findings.hpp"
 
 #include "stats/comparison.hpp"
+#include "stats/signed_rank.hpp"
 
 #include <fmt/core.h>
 
@@ -16,11 +17,6 @@ namespace {
 constexpr double calls_compared = 1e6;
 constexpr double least_steady_drift = 0.85;
 constexpr double most_idle_loss = 0.2;
-
-double middle_of(std::vector<double> values) {
-  std::ranges::sort(values);
-  return (values[(values.size() - 1) / 2] + values[values.size() / 2]) / 2;
-}
 
 template <typename Member> std::vector<double> each_run(const HostSamples& samples, Member member) {
   std::vector<double> values;
@@ -55,9 +51,9 @@ std::vector<SweepPoint> points_of(const HostSamples& samples) {
 }
 
 Settling settling_of(const HostSamples& samples, const Timing& empty_call) {
-  Settling settling{middle_of(each_run(samples, &GuestRun::warm_up_ns))};
+  Settling settling{median(each_run(samples, &GuestRun::warm_up_ns))};
   if (samples.runs.front().compilations) {
-    settling.compilations = std::llround(middle_of(
+    settling.compilations = std::llround(median(
         each_run(samples, [](const GuestRun& run) { return run.compilations.value_or(0); })));
     settling.compilations_while_timed = 0;
     for (const auto& run : samples.runs) {
@@ -71,7 +67,7 @@ Settling settling_of(const HostSamples& samples, const Timing& empty_call) {
     }
   }
   if (!drifts.empty()) {
-    settling.drift = middle_of(drifts);
+    settling.drift = median(drifts);
   }
   return settling;
 }
@@ -108,7 +104,7 @@ std::optional<double> bandwidth_of(const SweepPoint& smallest, const SweepPoint&
 
 std::vector<std::string> doubts_about(const HostBoundary& row, const HostSamples& samples) {
   std::vector<std::string> warnings;
-  if (middle_of(each_run(samples, &GuestRun::lost_share)) > most_idle_loss) {
+  if (median(each_run(samples, &GuestRun::lost_share)) > most_idle_loss) {
     warnings.emplace_back("Other programs kept this machine busy, so first calls and launches "
                           "look slower than they are. Run it again when it is idle.");
   }
@@ -148,10 +144,10 @@ std::vector<std::string> conclude_boundary(HostBoundary& row, const HostSamples&
 
   row.first_call_samples_ns = each_run(samples, &GuestRun::first_call_ns);
   if (!samples.cold_first_ns.empty()) {
-    row.first_call_cached_ns = middle_of(row.first_call_samples_ns);
+    row.first_call_cached_ns = median(row.first_call_samples_ns);
     row.first_call_samples_ns = samples.cold_first_ns;
   }
-  row.first_call_ns = middle_of(row.first_call_samples_ns);
+  row.first_call_ns = median(row.first_call_samples_ns);
 
   row.fixed_ns = row.sweep.front().timing.time_ns;
   row.bytes_per_second = bandwidth_of(row.sweep.front(), row.sweep.back());

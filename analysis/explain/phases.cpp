@@ -42,8 +42,23 @@ std::optional<PhaseIntervals> intervals_of(const ApiRow& row) {
   return intervals;
 }
 
+bool is_always_slower(const ApiRow& row, const ApiRow& rival) {
+  return std::ranges::min(row.runs, {}, wall_of).wall_ns >
+         std::ranges::max(rival.runs, {}, wall_of).wall_ns;
+}
+
+// The paired test cannot decide on under 11 runs. Two equal rows fail to overlap once in 1,716
+// times at 7 runs each, which fits in the risk that its two unused looks leave.
 std::optional<Ratio> wall_ratio(const ApiRow& row, const ApiRow& baseline) {
-  return compare({series_of(baseline, wall_of), series_of(row, wall_of)}, 1, 0).ratio;
+  auto ratio = compare({series_of(baseline, wall_of), series_of(row, wall_of)}, 1, 0).ratio;
+  if (ratio && ratio->verdict == Verdict::undecided) {
+    if (is_always_slower(row, baseline)) {
+      ratio->verdict = Verdict::slower;
+    } else if (is_always_slower(baseline, row)) {
+      ratio->verdict = Verdict::faster;
+    }
+  }
+  return ratio;
 }
 
 bool are_rivals(const ApiRow& one, const ApiRow& other) {
@@ -94,7 +109,7 @@ std::optional<std::uint64_t> runs_to_pay_back(double wall_ns, double kernel_ns, 
 
 void conclude_phases(PhasesResult& result) {
   for (auto& row : result.apis) {
-    if (row.status != ApiStatus::measured) {
+    if (row.status != RowStatus::measured) {
       continue;
     }
     conclude_row(row, find_named(result.workloads, row.workload)->plain_loop_ns);

@@ -1,14 +1,9 @@
 #include "model/host_result.hpp"
 #include "model/host_survey.hpp"
+#include "model/row_status_json.hpp"
 #include "model/timing_json.hpp"
 
 namespace callcost {
-
-// An unknown word reads as the first entry, so that one must claim nothing.
-NLOHMANN_JSON_SERIALIZE_ENUM(HostStatus, {{HostStatus::failed, "failed"},
-                                          {HostStatus::measured, "measured"},
-                                          {HostStatus::unavailable, "unavailable"},
-                                          {HostStatus::wrong, "wrong"}})
 
 CALLCOST_JSON_FIELDS(Settling, warm_up_ns, compilations, compilations_while_timed, drift)
 CALLCOST_JSON_FIELDS(HostMachine, processor, cores)
@@ -56,7 +51,7 @@ inline void from_json(const Json& nlohmann_json_j, HostBoundary& nlohmann_json_t
   NLOHMANN_JSON_EXPAND(NLOHMANN_JSON_PASTE(NLOHMANN_JSON_FROM, CALLCOST_HOST_FIELDS))
   const auto& json = nlohmann_json_j;
   auto& row = nlohmann_json_t;
-  if (row.status == HostStatus::measured) {
+  if (row.status == RowStatus::measured) {
     row.empty_call = read_point(json, 0);
   }
   for (const auto& point : json.at("sweep")) {

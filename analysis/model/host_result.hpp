@@ -2,6 +2,7 @@
 
 // What `callcost host` found. Every time is that of one call.
 
+#include "model/row_status.hpp"
 #include "model/saved_result.hpp"
 #include "model/timing.hpp"
 
@@ -14,8 +15,6 @@ namespace callcost {
 inline constexpr const char* plain_call_name = "plain call";
 // A boundary has broken even once it costs less than this many plain calls.
 inline constexpr double break_even_ratio = 1.1;
-
-enum class HostStatus { measured, unavailable, wrong, failed };
 
 // One kind of call across the boundary, beside the plain call.
 struct SweepPoint {
@@ -38,7 +37,7 @@ struct Settling {
 struct HostBoundary {
   std::string name;
   std::string method; // who calls whom, and how the array gets there
-  HostStatus status = HostStatus::measured;
+  RowStatus status = RowStatus::measured;
   std::optional<std::string> reason;
   std::optional<std::string> runtime; // with its version
   std::optional<std::string> device;  // where the callee is a kernel

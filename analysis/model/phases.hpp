@@ -3,6 +3,7 @@
 // The result of `callcost phases`, and what it asks of the harness.
 
 #include "model/job.hpp"
+#include "model/row_status.hpp"
 #include "model/saved_result.hpp"
 
 namespace callcost {
@@ -26,8 +27,6 @@ struct PhaseIntervals {
   ByPhase<std::array<double, 2>> phases_ns{};
 };
 
-enum class ApiStatus { measured, unavailable, wrong, failed };
-
 // One workload through one API on one device.
 struct ApiRow {
   std::string name; // the API, then its platform or its way with memory: "opencl-pocl"
@@ -38,7 +37,7 @@ struct ApiRow {
   // Equal for rows on the same chip, whatever each API calls it. Only those are compared.
   std::optional<std::string> hardware;
   std::optional<std::string> driver;
-  ApiStatus status = ApiStatus::unavailable;
+  RowStatus status = RowStatus::unavailable;
   std::optional<std::string> reason; // why it is not measured, and the remedy
   std::optional<double> max_error;
   std::optional<std::uint64_t> checked;

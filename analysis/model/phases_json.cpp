@@ -1,5 +1,6 @@
 #include "model/device_json.hpp"
 #include "model/phases.hpp"
+#include "model/row_status_json.hpp"
 #include "model/timing_json.hpp"
 
 namespace callcost {
@@ -20,12 +21,6 @@ template <typename Figure> void read_phases(const Json& json, ByPhase<Figure>& f
 }
 
 } // namespace
-
-// An unknown word reads as the first entry, so that one must claim nothing.
-NLOHMANN_JSON_SERIALIZE_ENUM(ApiStatus, {{ApiStatus::failed, "failed"},
-                                         {ApiStatus::unavailable, "unavailable"},
-                                         {ApiStatus::wrong, "wrong"},
-                                         {ApiStatus::measured, "measured"}})
 
 void to_json(Json& json, const PhaseTimes& times) {
   json = {{"wall_ns", times.wall_ns}, {"phases_ns", named_phases(times.phases_ns)}};

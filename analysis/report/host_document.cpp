@@ -38,10 +38,7 @@ Table costs_table(const HostResult& result) {
                {"within 10% from"}}};
   for (const auto& row : result.boundaries) {
     if (!row.empty_call) {
-      const char* status = row.status == HostStatus::unavailable ? "unavailable"
-                           : row.status == HostStatus::wrong     ? "wrong"
-                                                                 : "failed";
-      table.rows.push_back({row.name, status, "", "", "", "", ""});
+      table.rows.push_back({row.name, spell_status(row.status), "", "", "", "", ""});
       continue;
     }
     table.rows.push_back({row.name, spell_brief_time(row.empty_call->timing.time_ns),

@@ -113,13 +113,11 @@ Table devices_table(const PhasesResult& result) {
 List absences(const PhasesResult& result) {
   std::vector<std::pair<std::string, std::vector<std::string>>> causes;
   for (const auto& row : result.apis) {
-    if (row.status == ApiStatus::measured) {
+    if (row.status == RowStatus::measured) {
       continue;
     }
-    const bool is_absent = row.status == ApiStatus::unavailable;
-    const char* status = row.status == ApiStatus::wrong ? "wrong" : "failed";
-    const auto cause =
-        fmt::format("{}: {}", is_absent ? "unavailable" : status, row.reason.value_or(""));
+    const bool is_absent = row.status == RowStatus::unavailable;
+    const auto cause = fmt::format("{}: {}", spell_status(row.status), row.reason.value_or(""));
     auto same = std::ranges::find(causes, cause, [](const auto& entry) { return entry.first; });
     auto& names = (same != causes.end() ? *same : causes.emplace_back(cause, 0)).second;
     const auto name = is_absent ? row.name : row.workload + "/" + row.name;

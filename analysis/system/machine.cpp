@@ -26,10 +26,7 @@ std::string processor_architecture() {
   return system.machine;
 }
 
-std::string host_compiler() {
-  const auto chosen = environment_variable("CUDAHOSTCXX");
-  return chosen.empty() ? "g++" : chosen;
-}
+std::string host_compiler() { return environment_variable("CUDAHOSTCXX", "g++"); }
 
 std::string host_compiler_release() {
   const auto version = output_of({{host_compiler(), "-dumpfullversion", "-dumpversion"}});

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "cpu/stopwatch.hpp"
 #include "cpu/watchdog.hpp"
 #include "model/job.hpp"
+#include "schedule/stopwatch.hpp"
 
 #include <memory>
 

@@ -18,15 +18,15 @@ endforeach
 
 here = include_directories('.')
 callee = shared_library('callee', 'callee/exported.cpp', include_directories: here)
-session = shared_library(
-  'session',
+referee = shared_library(
+  'referee',
   'callee/plain.cpp',
-  'session/batches.cpp',
-  'session/session.cpp',
+  'referee/batches.cpp',
+  'referee/referee.cpp',
   include_directories: here,
   dependencies: meson.get_compiler('cpp').find_library('dl'),
 )
-session_dep = declare_dependency(link_with: session, include_directories: here)
+referee_dep = declare_dependency(link_with: referee, include_directories: here)
 
 # Each gives its rows an alias target of their own name, which builds all that they need.
 foreach folder : get_option('folders')

@@ -95,12 +95,12 @@ class Host(HostTest):
         self.assertEqual(rows["opencl"]["status"], "unavailable")
         self.assertIn("callcost runtimes --install pocl", rows["opencl"]["reason"])
 
-    def test_the_session_sees_through_cheats_and_waits_for_a_late_jit(self):
+    def test_the_referee_sees_through_cheats_and_waits_for_a_late_jit(self):
         self.rows(*only("inline"), "--largest", 1)
         guest = self.compile(
             "cheating_guest",
             f"-I{ROOT / 'harness/hosts'}",
-            self.build / "libsession.so",
+            self.build / "libreferee.so",
             f"-Wl,-rpath,{self.build}",
         )
 
@@ -119,7 +119,7 @@ class Host(HostTest):
 
     def test_each_cpp_loop_keeps_its_call_and_inline_has_none(self):
         self.rows(*only("inline"), "--largest", 1)
-        files = [self.build / "native/guest", self.build / "libsession.so"]
+        files = [self.build / "native/guest", self.build / "libreferee.so"]
         listing = subprocess.check_output(["objdump", "-dC", *files], text=True)
         loops = re.findall(r"(\w+)>?::(?:empty|sum)_calls\([^\n]*\)>:\n(.*?)\n\n", listing, re.S)
         calls = {"PlainCall": r"(call|bl)\s.*plain_", "InlineCallee": None}

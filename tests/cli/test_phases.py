@@ -91,6 +91,11 @@ class Phases(PhasesTest):
         self.assertEqual((ratio["to"], ratio["verdict"]), ("thrust-openmp", "slower"))
         self.assertRegex(self.shown, r"opencl-pocl takes .* longer than thrust-openmp")
 
+    def test_the_time_limit_leaves_enough_runs_for_an_interval(self):
+        row = self.rows([*self.arguments(OPENMP, runs=50), "--seconds", 0.001])[OPENMP]
+        self.assertEqual(len(row["runs"]), 7)
+        self.assertIsNotNone(row["intervals"])
+
     def test_each_fault_costs_one_row(self):
         for fault, status, exit_code, words in [
             ("wrong-later", "wrong", 1, ["beyond the tolerance", "output[777]"]),

@@ -18,7 +18,7 @@ ApiRow sampled_row(const std::string& api, const std::string& hardware, double s
              .api = api,
              .workload = "geodetic",
              .hardware = hardware,
-             .status = ApiStatus::measured,
+             .status = RowStatus::measured,
              .steady_samples_ns = {1e6, 50e6, 1e6}};
   for (int run = 0; run < 11; ++run) {
     row.runs.push_back(run_of({setup_ns * (1 + run / 1000.0), 4e6, 2e6, 4e6, 10e6}));
@@ -74,6 +74,23 @@ TEST_CASE("rows are compared on their own hardware alone") {
   CHECK(gap->faster == &rows[4]);
   CHECK(gap->phase == 0);
   CHECK_FALSE(telling_gap(groups[1]));
+}
+
+TEST_CASE("seven runs decide only between rows that do not overlap") {
+  const auto verdict_of = [](double setup_ns, double slowest_baseline_ns) {
+    PhasesResult result{
+        .workloads = {{.name = "geodetic"}},
+        .apis = {sampled_row("cuda", "gpu", 300e6), sampled_row("vulkan", "gpu", setup_ns)}};
+    for (auto& row : result.apis) {
+      row.runs.resize(least_phase_runs);
+    }
+    result.apis[0].runs[0].wall_ns = slowest_baseline_ns;
+    conclude_phases(result);
+    return result.apis[1].ratio->verdict;
+  };
+  CHECK(verdict_of(400e6, 400e6) == Verdict::slower);
+  CHECK(verdict_of(400e6, 421e6) == Verdict::undecided);
+  CHECK(verdict_of(200e6, 400e6) == Verdict::faster);
 }
 
 TEST_CASE("each platform gives one device, and CUDA's own where it has that") {

@@ -1,6 +1,6 @@
 #pragma once
 
-// Runs one guest in a fresh process. harness/hosts/session/session.cpp describes what they
+// Runs one guest in a fresh process. harness/hosts/referee/referee.cpp describes what they
 // exchange.
 
 #include "explain/host_findings.hpp"
@@ -32,9 +32,9 @@ struct GuestAnswer {
 
 // What costs a row, and nothing more.
 struct LostRow : std::runtime_error {
-  LostRow(HostStatus how, const std::string& reason) : runtime_error(reason), status(how) {}
+  LostRow(RowStatus how, const std::string& reason) : runtime_error(reason), status(how) {}
 
-  HostStatus status;
+  RowStatus status;
 };
 
 // The guest stands in `scratch`, which also takes its crash dumps and its cache of kernels.

@@ -1,20 +1,19 @@
 #include "cli/host/survey.hpp"
 
 #include "model/names.hpp"
+#include "system/environment.hpp"
+#include "system/installation.hpp"
 #include "system/process.hpp"
-#include "system/toolkit.hpp"
 
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cstdlib>
 
 namespace callcost {
 
 Path runtimes_folder() {
-  const char* chosen = std::getenv("CALLCOST_RUNTIMES");
-  return chosen != nullptr && *chosen != '\0' ? absolute(Path(chosen))
-                                              : installation().downloads / "runtimes";
+  return absolute(
+      Path(environment_variable("CALLCOST_RUNTIMES", installation().downloads / "runtimes")));
 }
 
 HostSurvey survey_runtimes(const Path& build_folder) {

@@ -49,13 +49,13 @@ MesonProject apis_project(const PhasesMachine& machine, const HostSurvey& survey
   // These change when a runtime is installed or removed, and Meson then configures again.
   std::ranges::copy_if(survey.meson_options, std::back_inserter(project.options),
                        [](const std::string& option) { return option.starts_with("-Dfound="); });
-  if (machine.gpu) {
-    project.options.push_back("-Darch=" + machine.gpu->arch);
+  if (machine.gpu.device) {
+    project.options.push_back("-Darch=" + machine.gpu.device->arch);
   }
   return project;
 }
 
-Contender ruled_out(Contender contender, ApiStatus status, const std::string& reason) {
+Contender ruled_out(Contender contender, RowStatus status, const std::string& reason) {
   contender.row.status = status;
   contender.row.reason = reason;
   contender.command.clear();
@@ -83,8 +83,8 @@ Contenders::Contenders(PhasesMachine machine, const RowChoice& choice, const Pat
                        double timeout_seconds)
     : machine_(std::move(machine)), survey_(survey_runtimes(build_folder)),
       folder_(apis_project(machine_, survey_), build_folder) {
-  if (machine_.gpu) {
-    hardware_[bare_uuid(machine_.gpu->uuid)] = machine_.gpu->name;
+  if (machine_.gpu.device) {
+    hardware_[bare_uuid(machine_.gpu.device->uuid)] = machine_.gpu.device->name;
   }
 
   auto programs = api_programs();
@@ -93,7 +93,7 @@ Contenders::Contenders(PhasesMachine machine, const RowChoice& choice, const Pat
   std::vector targets{plain.target};
   for (const auto& program : programs) {
     if (missing_of(program).empty() &&
-        (machine_.gpu || program.runs != Program::Runs::on_cuda_gpu)) {
+        (machine_.gpu.device || program.runs != Program::Runs::on_cuda_gpu)) {
       targets.push_back(program.target);
     }
   }
@@ -130,25 +130,20 @@ Contender Contenders::built(const Program& program) const {
   if (program.runs == Program::Runs::on_processor) {
     row.device = row.hardware = machine_.processor;
     row.device_kind = "cpu";
-  } else if (program.runs == Program::Runs::on_cuda_gpu && machine_.gpu) {
-    row.device = row.hardware = machine_.gpu->name;
+  } else if (program.runs == Program::Runs::on_cuda_gpu && machine_.gpu.device) {
+    row.device = row.hardware = machine_.gpu.device->name;
     row.device_kind = "gpu";
-    row.driver = machine_.gpu->driver;
-    contender.command[1] = std::to_string(machine_.gpu->ordinal);
+    row.driver = machine_.gpu.device->driver;
+    contender.command[1] = std::to_string(machine_.gpu.device->ordinal);
   } else if (program.runs == Program::Runs::on_cuda_gpu) {
-    return machine_.is_gpu_broken
-               ? ruled_out(contender, ApiStatus::failed,
-                           machine_.gpu_absence + ". See what nvidia-smi says.")
-               : ruled_out(contender, ApiStatus::unavailable,
-                           machine_.gpu_absence + ". It takes an NVIDIA GPU and its driver: sudo "
-                                                  "apt-get install nvidia-driver");
+    return ruled_out(contender, machine_.gpu.status_without, machine_.gpu.reason_without);
   }
   if (const auto missing = missing_of(program); !missing.empty()) {
-    return ruled_out(contender, ApiStatus::unavailable, how_to_install(survey_, missing));
+    return ruled_out(contender, RowStatus::unavailable, how_to_install(survey_, missing));
   }
   if (const auto failure = is_all_built_ ? std::nullopt : folder_.build({program.target})) {
     return ruled_out(
-        contender, ApiStatus::failed,
+        contender, RowStatus::failed,
         fmt::format(
             "it does not build: {}. For the rest, run: {}", first_build_error(*failure),
             quoted_command({installation().ninja, "-C", proximate(folder()), program.target})));
@@ -175,8 +170,8 @@ void Contenders::add_platforms(const Contender& api, const std::string& cpu_driv
           fmt::format("asked for the devices of {}, {}", driver.file, why_it_failed(finished)));
     }
   }
-  const auto devices =
-      one_for_each_platform(listings, machine_.gpu ? bare_uuid(machine_.gpu->uuid) : "");
+  const auto devices = one_for_each_platform(
+      listings, machine_.gpu.device ? bare_uuid(machine_.gpu.device->uuid) : "");
   for (const auto& device : devices) {
     auto& [row, command, environment] = all_.emplace_back(api);
     command[1] = std::to_string(device.index);
@@ -188,9 +183,9 @@ void Contenders::add_platforms(const Contender& api, const std::string& cpu_driv
     row.driver = device.driver;
   }
   if (!failures.empty()) {
-    all_.push_back(ruled_out(api, ApiStatus::failed, listed(failures)));
+    all_.push_back(ruled_out(api, RowStatus::failed, listed(failures)));
   } else if (devices.empty()) {
-    all_.push_back(ruled_out(api, ApiStatus::unavailable,
+    all_.push_back(ruled_out(api, RowStatus::unavailable,
                              "it lists no device, and " + how_to_install(survey_, {cpu_driver})));
   }
 }

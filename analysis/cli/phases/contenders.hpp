@@ -4,6 +4,7 @@
 
 #include "cli/meson_folder.hpp"
 #include "cli/phases/choice.hpp"
+#include "cli/run/bench_options.hpp"
 #include "model/host_survey.hpp"
 #include "model/phases.hpp"
 #include "read/platform_devices.hpp"
@@ -19,9 +20,7 @@ struct Contender {
 
 struct PhasesMachine {
   std::string processor;
-  std::optional<Device> gpu;
-  std::string gpu_absence;
-  bool is_gpu_broken = false;
+  OptionalGpu gpu;
 };
 
 // Before anything is built, with one row for all of an API's platforms.

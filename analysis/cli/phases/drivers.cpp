@@ -1,28 +1,12 @@
 #include "cli/phases/drivers.hpp"
 
-#include <cstdlib>
+#include "system/environment.hpp"
+
 #include <fstream>
 #include <set>
-#include <sstream>
 
 namespace callcost {
 namespace {
-
-std::string variable_or(const char* name, const std::string& otherwise) {
-  const char* value = std::getenv(name);
-  return value != nullptr && *value != '\0' ? value : otherwise;
-}
-
-std::vector<std::string> split_at_colons(const std::string& list) {
-  std::vector<std::string> entries;
-  std::istringstream stream(list);
-  for (std::string entry; std::getline(stream, entry, ':');) {
-    if (!entry.empty()) {
-      entries.push_back(entry);
-    }
-  }
-  return entries;
-}
 
 // The file itself, or those in the folder. Absolute, since the programs stand in another folder.
 std::set<Path> driver_files_at(const Path& place, const std::string& extension) {
@@ -40,9 +24,9 @@ std::set<Path> driver_files_at(const Path& place, const std::string& extension) 
 }
 
 std::vector<LoneDriver> opencl_drivers(const Path& folder) {
-  auto libraries = split_at_colons(variable_or("OCL_ICD_FILENAMES", ""));
-  const auto vendors =
-      variable_or("OCL_ICD_VENDORS", variable_or("OPENCL_VENDOR_PATH", "/etc/OpenCL/vendors"));
+  auto libraries = split_at_colons(environment_variable("OCL_ICD_FILENAMES"));
+  const auto vendors = environment_variable(
+      "OCL_ICD_VENDORS", environment_variable("OPENCL_VENDOR_PATH", "/etc/OpenCL/vendors"));
   for (const auto& file : driver_files_at(vendors, ".icd")) {
     std::ifstream text(file);
     if (std::string library; std::getline(text, library)) {
@@ -61,17 +45,18 @@ std::vector<LoneDriver> opencl_drivers(const Path& folder) {
 }
 
 std::vector<std::string> vulkan_places() {
-  auto places =
-      split_at_colons(variable_or("VK_DRIVER_FILES", variable_or("VK_ICD_FILENAMES", "")));
+  auto places = split_at_colons(
+      environment_variable("VK_DRIVER_FILES", environment_variable("VK_ICD_FILENAMES")));
   if (!places.empty()) {
     return places;
   }
-  places = split_at_colons(variable_or("VK_ADD_DRIVER_FILES", ""));
-  const auto home = variable_or("HOME", "");
-  for (const auto& roots : {variable_or("XDG_CONFIG_HOME", home + "/.config"),
-                            variable_or("XDG_CONFIG_DIRS", "/etc/xdg"), std::string("/etc"),
-                            variable_or("XDG_DATA_HOME", home + "/.local/share"),
-                            variable_or("XDG_DATA_DIRS", "/usr/local/share:/usr/share")}) {
+  places = split_at_colons(environment_variable("VK_ADD_DRIVER_FILES"));
+  const auto home = environment_variable("HOME");
+  for (const auto& roots :
+       {environment_variable("XDG_CONFIG_HOME", home + "/.config"),
+        environment_variable("XDG_CONFIG_DIRS", "/etc/xdg"), std::string("/etc"),
+        environment_variable("XDG_DATA_HOME", home + "/.local/share"),
+        environment_variable("XDG_DATA_DIRS", "/usr/local/share:/usr/share")}) {
     for (const auto& root : split_at_colons(roots)) {
       places.push_back(root + "/vulkan/icd.d");
     }

@@ -67,6 +67,22 @@ std::optional<Device> BenchOptions::find_device(std::string& absence) const {
                                   : fmt::format("Choose {}.", listed(present, "or")));
 }
 
+OptionalGpu BenchOptions::optional_gpu() const {
+  std::string absence;
+  try {
+    auto device = find_device(absence);
+    return {std::move(device), RowStatus::unavailable,
+            absence +
+                ". It takes an NVIDIA GPU and its driver: sudo apt-get install nvidia-driver"};
+  } catch (const Error& error) {
+    if (error.code() != ExitCode::tool_failed) {
+      throw;
+    }
+    return {std::nullopt, RowStatus::failed,
+            absence.empty() ? error.what() : absence + ". See what nvidia-smi says."};
+  }
+}
+
 Descriptor lock_device(const Device& device, Sharing sharing) {
   // In /tmp whatever TMPDIR says, so that every user and job on the machine meets the same file.
   return lock_file(

@@ -2,9 +2,17 @@
 
 #include "cli/command.hpp"
 #include "model/job.hpp"
+#include "model/row_status.hpp"
 #include "system/files.hpp"
 
 namespace callcost {
+
+// For a command in which a missing or broken driver costs only the rows that need it.
+struct OptionalGpu {
+  std::optional<Device> device;
+  RowStatus status_without = RowStatus::unavailable; // of those rows
+  std::string reason_without;
+};
 
 // The options of every command that times kernels.
 class BenchOptions {
@@ -16,6 +24,7 @@ public:
   [[nodiscard]] JobSettings settings() const;
   // Empty, with the cause in `absence`, where there is no GPU and none was asked for.
   [[nodiscard]] std::optional<Device> find_device(std::string& absence) const;
+  [[nodiscard]] OptionalGpu optional_gpu() const;
   [[nodiscard]] bool names_device() const { return device_.has_value(); }
 
 private:

@@ -1,7 +1,7 @@
 // guest launch|queued|graph CUBIN: launches on the GPU that $CALLCOST_DEVICE numbers, through the
 // driver's API. Its handles last as long as the process.
 
-#include "session/bridge.hpp"
+#include "referee/bridge.hpp"
 
 #include <cuda.h>
 

@@ -14,10 +14,10 @@ static unsafe class Guest
     [DllImport("../libcallee.so")]
     static extern double callcost_sum(double[] values, long size);
 
-    [DllImport("../libsession.so")]
+    [DllImport("../libreferee.so")]
     static extern long callcost_largest_size();
 
-    [DllImport("../libsession.so")]
+    [DllImport("../libreferee.so")]
     static extern int callcost_serve(string runtime, double firstCallNs, double* values,
         delegate* unmanaged<long, long, double> batch, delegate* unmanaged<long> compilations);
 

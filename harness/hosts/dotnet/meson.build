@@ -16,4 +16,4 @@ assembly = custom_target(
   ],
   env: {'DOTNET_SYSTEM_GLOBALIZATION_INVARIANT': '1'},
 )
-alias_target('pinvoke', assembly, callee, session)
+alias_target('pinvoke', assembly, callee, referee)

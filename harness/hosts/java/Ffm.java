@@ -48,11 +48,11 @@ final class Ffm {
   }
 
   public static void main(String[] arguments) throws Throwable {
-    library = Session.built("libcallee.so");
+    library = Referee.built("libcallee.so");
     long start = System.nanoTime();
     emptyCalls(1);
     long firstCallNs = System.nanoTime() - start;
-    segment = Arena.global().allocate(JAVA_DOUBLE, Session.largestSize());
-    Session.run(Ffm.class, firstCallNs, "");
+    segment = Arena.global().allocate(JAVA_DOUBLE, Referee.largestSize());
+    Referee.run(Ffm.class, firstCallNs, "");
   }
 }

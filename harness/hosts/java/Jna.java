@@ -31,9 +31,9 @@ final class Jna {
   }
 
   public static void main(String[] arguments) {
-    library = Session.built("libcallee.so");
+    library = Referee.built("libcallee.so");
     long start = System.nanoTime();
     emptyCalls(1);
-    Session.run(Jna.class, System.nanoTime() - start, "JNA " + Native.VERSION + ", ");
+    Referee.run(Jna.class, System.nanoTime() - start, "JNA " + Native.VERSION + ", ");
   }
 }

@@ -1,6 +1,6 @@
 // guest SCRIPT: C++ calls Lua or LuaJIT, whichever it was built with.
 
-#include "session/bridge.hpp"
+#include "referee/bridge.hpp"
 
 #include <lua.hpp>
 

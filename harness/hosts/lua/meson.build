@@ -10,7 +10,7 @@ foreach row : ['lua', 'luajit']
         cpp_args: ['-isystem', fs.parent(found[row + '.header'])],
         link_args: library,
         build_rpath: fs.parent(library),
-        dependencies: session_dep,
+        dependencies: referee_dep,
       ),
     )
   endif

@@ -2,7 +2,7 @@
 
 #include "callee/callee.hpp"
 #include "native/callees.hpp"
-#include "session/bridge.hpp"
+#include "referee/bridge.hpp"
 
 #include <string_view>
 

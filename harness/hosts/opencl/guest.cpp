@@ -1,7 +1,7 @@
 // guest KERNELS: launches on the first OpenCL GPU that has doubles, or else on any such device.
 // Its handles last as long as the process.
 
-#include "session/bridge.hpp"
+#include "referee/bridge.hpp"
 
 #define CL_TARGET_OPENCL_VERSION 120
 #include <CL/cl.h>

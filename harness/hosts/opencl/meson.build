@@ -10,7 +10,7 @@ if 'opencl.header' in found
       # The system may put another loader first, as the CUDA toolkit does, and tell only that one
       # of NVIDIA's driver.
       build_rpath: found['opencl.home'] == '/usr' ? '' : fs.parent(found['opencl.library']),
-      dependencies: session_dep,
+      dependencies: referee_dep,
     ),
   )
 endif

@@ -1,1 +1,1 @@
-alias_target('ctypes', callee, session)
+alias_target('ctypes', callee, referee)

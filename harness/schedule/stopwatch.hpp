@@ -1,7 +1,10 @@
 #pragma once
 
+// It uses the standard library alone, since the guests of `host` are built with it.
+
 #include <sys/resource.h>
 
+#include <algorithm>
 #include <chrono>
 #include <ctime>
 
@@ -17,19 +20,22 @@ public:
 
   [[nodiscard]] Reading read() const {
     const auto wall_ns = std::chrono::duration<double, std::nano>(Clock::now() - start_).count();
-    // The thread's own clock is slow to read, and coarse in some sandboxes, so it stands in only
-    // where the wall clock is known to be wrong.
     const auto running_ns = processor_ns() - start_processor_ns_;
-    return {wall_ns, preemptions() == start_preemptions_ ? wall_ns : std::min(wall_ns, running_ns)};
+    // The thread's own clock is slow to read, coarse in some sandboxes, and blind to waiting. So it
+    // stands in only if another program took the core, and the thread waited for nothing itself.
+    const auto usage = thread_usage();
+    const bool was_only_preempted =
+        usage.ru_nivcsw > start_usage_.ru_nivcsw && usage.ru_nvcsw == start_usage_.ru_nvcsw;
+    return {wall_ns, was_only_preempted ? std::min(wall_ns, running_ns) : wall_ns};
   }
 
 private:
   using Clock = std::chrono::steady_clock;
 
-  static long preemptions() {
+  static rusage thread_usage() {
     rusage usage{};
     getrusage(RUSAGE_THREAD, &usage);
-    return usage.ru_nivcsw;
+    return usage;
   }
 
   static double processor_ns() {
@@ -38,7 +44,7 @@ private:
     return static_cast<double>(now.tv_sec) * 1e9 + static_cast<double>(now.tv_nsec);
   }
 
-  long start_preemptions_ = preemptions();
+  rusage start_usage_ = thread_usage();
   double start_processor_ns_ = processor_ns();
   Clock::time_point start_ = Clock::now();
 };

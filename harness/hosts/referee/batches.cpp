@@ -1,14 +1,12 @@
-#include "session/batches.hpp"
+#include "referee/batches.hpp"
 
+#include "../../schedule/stopwatch.hpp"
 #include "callee/callee.hpp"
-
-#include <sys/resource.h>
 
 #include <algorithm>
 #include <array>
 #include <cmath>
 #include <cstdio>
-#include <ctime>
 
 namespace callcost {
 namespace {
@@ -38,28 +36,6 @@ std::int64_t value_at(std::int64_t index) {
   return 1 + (static_cast<std::uint32_t>(index) * 2654435761U >> 7);
 }
 
-// A double holds each nanosecond of the first hundred days, and is 4 ns coarse after a year.
-double read_ns(clockid_t clock) {
-  timespec time{};
-  clock_gettime(clock, &time);
-  return static_cast<double>(time.tv_sec) * 1e9 + static_cast<double>(time.tv_nsec);
-}
-
-// What the kernel has counted for this thread so far.
-struct ThreadUse {
-  ThreadUse() { getrusage(RUSAGE_THREAD, &usage); }
-
-  double running_ns = read_ns(CLOCK_THREAD_CPUTIME_ID);
-  rusage usage{};
-};
-
-// Another program took the core, and the thread never waited for anything of its own accord. Its
-// processor time is then just what the clock would have shown.
-bool was_only_preempted(const ThreadUse& before, const ThreadUse& after) {
-  return after.usage.ru_nivcsw > before.usage.ru_nivcsw &&
-         after.usage.ru_nvcsw == before.usage.ru_nvcsw;
-}
-
 [[noreturn]] void refuse_total(const Batch& batch, double total, double expected) {
   const auto what = batch.size == 0 ? std::string("the empty function")
                                     : "the sum of " + std::to_string(batch.size) + " doubles";
@@ -72,7 +48,11 @@ bool was_only_preempted(const ThreadUse& before, const ThreadUse& after) {
 
 } // namespace
 
-double now_ns() { return read_ns(CLOCK_MONOTONIC); }
+// From the first reading, since a double is 4 ns coarse after a year.
+double now_ns() {
+  static const auto first = std::chrono::steady_clock::now();
+  return std::chrono::duration<double, std::nano>(std::chrono::steady_clock::now() - first).count();
+}
 
 BatchTimer::BatchTimer(Bridge& bridge, std::span<double> values, const std::vector<Batch>& lineup)
     : bridge_(bridge), has_device_(!bridge.device().empty()), values_(values) {
@@ -95,12 +75,10 @@ double BatchTimer::time_ns(const Batch& batch) {
   const auto values = values_.first(static_cast<std::size_t>(batch.size));
   bridge.prepare(values, batch.calls);
 
-  const ThreadUse before;
-  const double start_ns = now_ns();
+  const Stopwatch stopwatch;
   double total =
       values.empty() ? bridge.empty_calls(batch.calls) : bridge.sum_calls(values, batch.calls);
-  const double end_ns = now_ns();
-  const ThreadUse after;
+  const auto reading = stopwatch.read();
 
   double expected = 1;
   if (values.empty()) {
@@ -111,18 +89,15 @@ double BatchTimer::time_ns(const Batch& batch) {
   if (total != expected * static_cast<double>(batch.calls)) {
     refuse_total(batch, total, expected);
   }
-  if (end_ns - last_beat_ns_ > 0.25e9) {
-    last_beat_ns_ = end_ns;
+  if (now_ns() - last_beat_ns_ > 0.25e9) {
+    last_beat_ns_ = now_ns();
     std::puts("alive");
     static_cast<void>(std::fflush(stdout));
   }
-  double time_ns = end_ns - start_ns;
-  elapsed_ns_ += time_ns;
   // A device works on while the thread is off its core.
-  if (was_only_preempted(before, after) && (batch.is_plain || !has_device_)) {
-    time_ns = std::min(time_ns, after.running_ns - before.running_ns);
-    lost_ns_ += end_ns - start_ns - time_ns;
-  }
+  const double time_ns = has_device_ && !batch.is_plain ? reading.wall_ns : reading.running_ns;
+  elapsed_ns_ += reading.wall_ns;
+  lost_ns_ += reading.wall_ns - time_ns;
   return time_ns;
 }
 

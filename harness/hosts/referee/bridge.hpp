@@ -1,6 +1,6 @@
 #pragma once
 
-// What a runtime supplies to be measured. The session times it and checks its answers.
+// What a runtime supplies to be measured. The referee times it and checks its answers.
 
 #include <cstdint>
 #include <optional>
@@ -54,7 +54,7 @@ void* find_symbol(const char* library, const char* name);
 // The whole life of a guest in C++: gives the exit code.
 int run_guest(Bridge& bridge);
 
-// The same for a runtime that has timed its own first call. The session fills `values`, which has
+// The same for a runtime that has timed its own first call. The referee fills `values`, which has
 // room for callcost_largest_size() doubles, or makes its own array if that is null.
 int serve(Bridge& bridge, double first_call_ns, double* values);
 

@@ -1,4 +1,4 @@
-#include "cli/phases/session.hpp"
+#include "cli/phases/sampling.hpp"
 
 #include "cli/console.hpp"
 #include "cli/run/supervisor.hpp"
@@ -14,9 +14,9 @@ namespace callcost {
 namespace {
 
 // Makes the job, and takes the harness's events into the result.
-class PhasesSession {
+class PhasesSampler {
 public:
-  PhasesSession(PhasesResult& result, const Contenders& contenders, const RowChoice& choice,
+  PhasesSampler(PhasesResult& result, const Contenders& contenders, const RowChoice& choice,
                 PhasesJob limits)
       : result_(result), job_(std::move(limits)) {
     job_.folder = contenders.folder();
@@ -65,7 +65,7 @@ private:
     auto& row = result_.apis.emplace_back(contender.row);
     row.workload = workload;
     if (!contender.command.empty()) {
-      row.status = ApiStatus::failed;
+      row.status = RowStatus::failed;
       row.reason = "the measurement ended before its turn";
       enter(workload, contender, false);
       row_of_[job_.entrants.back().name] = result_.apis.size() - 1;
@@ -108,7 +108,7 @@ private:
       row.checked = event.checked;
     }
     if (!is_sound) {
-      row.status = event.kind == "wrong" ? ApiStatus::wrong : ApiStatus::failed;
+      row.status = event.kind == "wrong" ? RowStatus::wrong : RowStatus::failed;
       row.reason = event.message;
       // Times that came before a wrong answer or a crash are not to be trusted either.
       row.first_run.reset();
@@ -127,11 +127,11 @@ private:
       row.first_run = times;
     } else {
       row.runs.push_back(times);
-      row.status = ApiStatus::measured;
+      row.status = RowStatus::measured;
       row.reason.reset();
     }
     progress(
-        fmt::format("run {} of {} at most: {}", row.runs.size() + 1, job_.runs + 1, event.name));
+        fmt::format("run {} of at most {}: {}", row.runs.size() + 1, job_.runs + 1, event.name));
   }
 
   PhasesResult& result_;
@@ -144,7 +144,7 @@ private:
 
 void sample_phases(PhasesResult& result, const Contenders& contenders, const RowChoice& choice,
                    PhasesJob limits) {
-  PhasesSession(result, contenders, choice, std::move(limits)).measure();
+  PhasesSampler(result, contenders, choice, std::move(limits)).measure();
 }
 
 } // namespace callcost

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "session/bridge.hpp"
+#include "referee/bridge.hpp"
 
 #include <vector>
 

@@ -4,7 +4,7 @@
 // call, by rising size, and then the sequence, as indices. Each line of the answer opens with a
 // word that says what it holds.
 
-#include "session/batches.hpp"
+#include "referee/batches.hpp"
 
 #include <dlfcn.h>
 

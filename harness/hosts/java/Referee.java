@@ -1,5 +1,5 @@
-/** Hands a row to the session, once the row has made its first call. */
-final class Session {
+/** Hands a row to the referee, once the row has made its first call. */
+final class Referee {
   /** A file in the build folder. The + operator would load what FFM's first call has to load. */
   static String built(String name) {
     return System.getProperty("callcost.build").concat("/").concat(name);
@@ -18,7 +18,7 @@ final class Session {
   }
 
   private static void load() {
-    System.load(built("java/libjava-session.so"));
+    System.load(built("java/libjava-referee.so"));
   }
 
   private static native long plannedSize();
