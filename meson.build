@@ -30,6 +30,7 @@ is_wheel = get_option('wheel')
 subdir('setup')
 subdir('analysis')
 subdir('harness')
+subdir('analysis/cli')
 subdir('variants/builder')
 
 # Side by side, which is how the program finds the others.

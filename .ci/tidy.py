@@ -76,6 +76,8 @@ def unit_on_demand(file: Path, build_flags: list[str], toolkit: Path) -> Unit:
     if file.suffix == ".cpp":
         return Unit([file], flags + build_flags)
     flags += ["-x", "cuda", f"--cuda-path={toolkit}", "--cuda-device-only", "-nocudalib"]
+    # Clang cannot tell the version of a toolkit from wheels, and then takes <<< >>> for CUDA 9's.
+    flags += ["-Xclang", "-target-sdk-version=13.0", f"-isystem{toolkit}/include/cccl"]
     return Unit([file], [*flags, "--cuda-gpu-arch=sm_90", "-DREAL=float"], KERNEL_CHECKS)
 
 

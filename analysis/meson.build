@@ -33,5 +33,3 @@ analysis_dep = declare_dependency(
   link_args: demangler_link_args,
   dependencies: base_dep,
 )
-
-subdir('cli')

@@ -1,5 +1,10 @@
 harness_deps = [base_dep, declare_dependency(include_directories: include_directories('.'))]
 
+schedule_dep = declare_dependency(
+  link_with: static_library('schedule', 'schedule/scheduler.cpp', dependencies: harness_deps),
+  dependencies: harness_deps,
+)
+
 # What needs no GPU is a library, so that the unit tests can reach it.
 measuring_dep = declare_dependency(
   link_with: static_library(
@@ -9,11 +14,10 @@ measuring_dep = declare_dependency(
       'data/judge.cpp',
       'data/numbers.cpp',
       'data/sizes.cpp',
-      'schedule/scheduler.cpp',
     ),
     dependencies: harness_deps,
   ),
-  dependencies: harness_deps,
+  dependencies: schedule_dep,
 )
 
 harness_sources = files(

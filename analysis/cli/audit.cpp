@@ -7,7 +7,7 @@
 #include "cli/audit/tracer.hpp"
 #include "cli/binaries.hpp"
 #include "cli/console.hpp"
-#include "cli/option_range.hpp"
+#include "cli/option_checks.hpp"
 #include "cli/run/bench_options.hpp"
 #include "cli/run/supervisor.hpp"
 #include "explain/advice.hpp"

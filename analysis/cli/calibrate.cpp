@@ -1,7 +1,7 @@
 #include "cli/calibrate.hpp"
 
 #include "cli/console.hpp"
-#include "cli/option_range.hpp"
+#include "cli/option_checks.hpp"
 #include "cli/run/bench_options.hpp"
 #include "cli/run/knobs.hpp"
 #include "explain/trials.hpp"

@@ -72,7 +72,7 @@ private:
   std::string new_path_;
   std::vector<std::string> rule_texts_;
   bool with_code_ = false;
-  KernelOptions common_{{"table", "markdown", "csv", "sarif"}};
+  KernelOptions common_{{"csv", "sarif"}};
 };
 
 } // namespace

@@ -4,7 +4,7 @@
 #include "cli/host/survey.hpp"
 #include "cli/host/sweep.hpp"
 #include "cli/meson_folder.hpp"
-#include "cli/option_range.hpp"
+#include "cli/option_checks.hpp"
 #include "cli/run/bench_options.hpp"
 #include "model/names.hpp"
 #include "report/host_document.hpp"

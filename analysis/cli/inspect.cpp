@@ -3,6 +3,7 @@
 #include "cli/budget_file.hpp"
 #include "cli/inputs.hpp"
 #include "cli/kernel_options.hpp"
+#include "cli/option_checks.hpp"
 #include "explain/budget_gate.hpp"
 #include "explain/sorting.hpp"
 #include "model/names.hpp"
@@ -119,7 +120,7 @@ private:
   bool with_spills_ = false;
   std::string budget_path_;
   std::string order_;
-  KernelOptions common_{{"table", "markdown", "csv"}};
+  KernelOptions common_{{"csv"}};
 };
 
 } // namespace

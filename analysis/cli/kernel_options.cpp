@@ -1,11 +1,11 @@
 #include "cli/kernel_options.hpp"
 
+#include "cli/option_checks.hpp"
 #include "model/architecture.hpp"
 #include "model/names.hpp"
 #include "report/csv.hpp"
+#include "report/formats.hpp"
 #include "report/kernel_cells.hpp"
-#include "report/markdown.hpp"
-#include "report/text.hpp"
 
 #include <fmt/core.h>
 
@@ -18,12 +18,9 @@ constexpr std::int64_t usual_rows = 40;
 
 } // namespace
 
-void check_choice(const std::string& option, const std::string& value,
-                  const std::vector<std::string>& choices) {
-  if (std::ranges::find(choices, value) == choices.end()) {
-    throw bad_input(fmt::format("there is no {} {}", option, value),
-                    fmt::format("Choose {}.", listed(choices, "or")));
-  }
+KernelOptions::KernelOptions(const std::vector<std::string>& own_formats)
+    : formats_(document_formats()), format_(formats_.front()) {
+  formats_.insert(formats_.end(), own_formats.begin(), own_formats.end());
 }
 
 void KernelOptions::add_to(std::vector<Option>& options) {
@@ -76,7 +73,7 @@ std::string KernelOptions::render(const Forms& forms) const {
   if (format_ == "sarif") {
     return forms.sarif();
   }
-  return format_ == "markdown" ? render_markdown(forms.document()) : render_text(forms.document());
+  return render_as(format_, forms.document());
 }
 
 ExitCode KernelOptions::deliver(const Forms& forms, const GateResult* gate) const {

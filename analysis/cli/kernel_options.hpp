@@ -12,7 +12,8 @@ namespace callcost {
 // The options that inspect and diff share, and the steps that follow from them.
 class KernelOptions {
 public:
-  explicit KernelOptions(std::vector<std::string> formats) : formats_(std::move(formats)) {}
+  // Its formats follow those of any document.
+  explicit KernelOptions(const std::vector<std::string>& own_formats);
 
   void add_to(std::vector<Option>& options);
   // Call before the work.
@@ -40,15 +41,11 @@ private:
   [[nodiscard]] std::string render(const Forms& forms) const;
 
   std::vector<std::string> formats_;
-  std::string format_ = "table";
+  std::string format_;
   Selection selection_;
   Launch launch_;
   Figure top_;
   ResultOutput output_;
 };
-
-// Throws, with the choices, if the value is none of them.
-void check_choice(const std::string& option, const std::string& value,
-                  const std::vector<std::string>& choices);
 
 } // namespace callcost

@@ -53,9 +53,11 @@ public:
     std::vector<ShardResult> inputs;
     std::ranges::transform(files_, std::back_inserter(inputs), read_shard);
     auto merged = merge(inputs);
-    if (const auto gaps = gaps_in(merged); !gaps.empty() && !is_partial_) {
-      throw bad_input(gaps, "Run each with --shard I/N, or give --partial to merge what there is.");
-    } else if (!gaps.empty()) {
+    if (const auto gaps = gaps_in(merged); !gaps.empty()) {
+      if (!is_partial_) {
+        throw bad_input(gaps,
+                        "Run each with --shard I/N, or give --partial to merge what there is.");
+      }
       warn(gaps);
     }
     output_.deliver(to_text(merged), render_text(run_document(merged, true)));

@@ -58,7 +58,9 @@ cli_sources = files(
   'cuobjdump.cpp',
   'diff.cpp',
   'host.cpp',
+  'host/guest_process.cpp',
   'host/survey.cpp',
+  'host/sweep.cpp',
   'inputs.cpp',
   'inspect.cpp',
   'invocation.cpp',
@@ -77,19 +79,10 @@ cli_sources = files(
 )
 
 # The guests of `host` are child processes already, so the program schedules them itself.
-# Apart from the other commands, to which a Budget is another thing than to the scheduler.
-host_sweep = static_library(
-  'host-sweep',
-  files('../../harness/schedule/scheduler.cpp', 'host/guest_process.cpp', 'host/sweep.cpp'),
-  include_directories: include_directories('../../harness'),
-  dependencies: base_dep,
-  override_options: lightly_optimised,
-)
-
 commands_dep = declare_dependency(
   link_with: [
     static_library('command-line', 'command_line.cpp', dependencies: running_dep, override_options: lightly_optimised),
-    static_library('commands', cli_sources, dependencies: running_dep, link_with: host_sweep, override_options: lightly_optimised),
+    static_library('commands', cli_sources, dependencies: [running_dep, schedule_dep], override_options: lightly_optimised),
   ],
-  dependencies: running_dep,
+  dependencies: [running_dep, schedule_dep],
 )

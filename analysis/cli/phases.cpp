@@ -1,7 +1,7 @@
 #include "cli/phases.hpp"
 
 #include "cli/console.hpp"
-#include "cli/option_range.hpp"
+#include "cli/option_checks.hpp"
 #include "cli/phases/sampling.hpp"
 #include "cli/run/bench_options.hpp"
 #include "explain/phases.hpp"

@@ -2,12 +2,13 @@
 
 #include "cli/console.hpp"
 #include "cli/drawing.hpp"
+#include "cli/option_checks.hpp"
 #include "cli/run/excerpts.hpp"
 #include "cli/viewers.hpp"
 #include "model/names.hpp"
+#include "report/formats.hpp"
 #include "report/page/code_view.hpp"
 #include "report/sass_document.hpp"
-#include "report/text.hpp"
 
 #include <fmt/core.h>
 
@@ -57,6 +58,8 @@ public:
   std::vector<Option> options() override {
     return {
         {"RESULT", "", &files_, "Results that --json saved", true},
+        {"--format", "FORMAT", &format_, listed(document_formats(), "or"), false, 1,
+         document_formats()},
         {"--html", "FILE", &html_, "Write one self-contained page, in place of the text"},
         {"--svg", "FILE", &svg_, "Write one of the page's charts, in place of the text"},
         {"--chart", "NAME", &chart_, "Which chart, as in ratios/ecef-f32; by default the first"},
@@ -70,7 +73,7 @@ public:
       for (const auto& file : files_) {
         std::ranges::move(text_of({read_file(file), file}), std::back_inserter(document));
       }
-      print(render_text(document));
+      print(render_as(format_, document));
       return ExitCode::done;
     }
     std::vector<Page> pages;
@@ -99,6 +102,7 @@ private:
           "--svg writes one chart of one result to a file of its own, and --chart says which",
           "For example: callcost report result.json --svg a.svg --chart ratios/ecef-f32");
     }
+    check_choice("--format", format_, document_formats());
     check_drawing("--html", html_);
     check_drawing("--svg", svg_);
   }
@@ -132,6 +136,7 @@ private:
 
   std::vector<std::string> files_;
   std::vector<std::string> pair_;
+  std::string format_ = document_formats().front();
   std::string html_;
   std::string svg_;
   std::string chart_;
@@ -142,7 +147,8 @@ private:
 CommandEntry report_command() {
   return {"report",
           "Show saved results again, as text or as a page",
-          {"report result.json", "report run.json host.json --html report.html",
+          {"report result.json", "report result.json --format markdown",
+           "report run.json host.json --html report.html",
            "report result.json --svg cost.svg --chart ratios/ecef-f32",
            "report result.json --sass ecef-f32/inline ecef-f32/rdc"},
           std::make_unique<Report>()};

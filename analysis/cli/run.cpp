@@ -3,6 +3,7 @@
 #include "cli/build_folder.hpp"
 #include "cli/cluster/cluster_options.hpp"
 #include "cli/console.hpp"
+#include "cli/option_checks.hpp"
 #include "cli/run/bench_options.hpp"
 #include "cli/run/cpu_rows.hpp"
 #include "cli/run/examine.hpp"
@@ -116,8 +117,8 @@ public:
 
 private:
   void refuse_conflicts() {
-    if (!target_.empty() && target_ != "cuda" && target_ != "cpu") {
-      throw bad_input("there is no --target " + target_, "Choose cuda or cpu.");
+    if (!target_.empty()) {
+      check_choice("--target", target_, {"cuda", "cpu"});
     }
     const auto given = given_among(options());
     for (const std::string name :

@@ -20,7 +20,7 @@ struct CpuFunction {
   std::set<std::string> targets; // of its calls and jumps
 };
 
-struct SourceLine {
+struct ListedLine {
   std::optional<std::string> file;
   Figure line;
 };
@@ -34,7 +34,7 @@ bool is_padding(std::string_view text) {
 }
 
 // As in "/home/me/kernel.cu:12 (discriminator 3)".
-std::optional<SourceLine> source_line_of(std::string_view text) {
+std::optional<ListedLine> source_line_of(std::string_view text) {
   text = text.substr(0, text.rfind(" (discriminator "));
   const auto colon = text.rfind(':');
   std::int64_t line = 0;
@@ -42,7 +42,7 @@ std::optional<SourceLine> source_line_of(std::string_view text) {
       std::from_chars(&text[colon] + 1, text.end(), line).ec != std::errc()) {
     return std::nullopt;
   }
-  return SourceLine{std::string(text.substr(0, colon)), line};
+  return ListedLine{std::string(text.substr(0, colon)), line};
 }
 
 // As in "1030 <sinf@plt>" or "11b0 <kernel+0x70>".
@@ -63,7 +63,7 @@ CallKind kind_of(std::string_view target) {
              : CallKind::helper;
 }
 
-void take_instruction(std::string_view text, const SourceLine& place, const std::string& symbol,
+void take_instruction(std::string_view text, const ListedLine& place, const std::string& symbol,
                       CpuFunction& function) {
   if (is_padding(text)) {
     return;
@@ -130,7 +130,7 @@ std::vector<Kernel> read_cpu_listing(std::string_view listing) {
   const auto contents = listing.substr(start, listing.find("Disassembly of section") - start);
   CpuFunctions functions;
   std::string symbol;
-  SourceLine place;
+  ListedLine place;
   for (auto rest = listing.substr(start + contents.size()); !rest.empty();) {
     auto line = scan::take_until(rest, '\n');
     if (line.ends_with(">:") && !line.starts_with(' ')) {

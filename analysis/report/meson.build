@@ -5,6 +5,7 @@ report_sources = files(
   'comparison.cpp',
   'csv.cpp',
   'explanation_document.cpp',
+  'formats.cpp',
   'host_document.cpp',
   'inspection.cpp',
   'inspection_table.cpp',

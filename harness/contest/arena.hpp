@@ -45,9 +45,9 @@ public:
 };
 
 // Where candidates run.
-class Target {
+class ContestTarget {
 public:
-  virtual ~Target() = default;
+  virtual ~ContestTarget() = default;
   [[nodiscard]] virtual std::uint64_t usable_bytes() const = 0;
   virtual std::unique_ptr<Arena> arena(const HostData& host) = 0;
 };

@@ -77,7 +77,7 @@ void time_together(Arena& arena, const JobSettings& settings, const Contest& con
 
 } // namespace
 
-void run_contest(Target& target, const JobSettings& settings, const Contest& contest) {
+void run_contest(ContestTarget& target, const JobSettings& settings, const Contest& contest) {
   emit({.kind = "started"});
   const auto usable = target.usable_bytes();
   const HostData host(

@@ -5,6 +5,6 @@
 namespace callcost {
 
 // Verifies each candidate, then times those that are right against each other.
-void run_contest(Target& target, const JobSettings& settings, const Contest& contest);
+void run_contest(ContestTarget& target, const JobSettings& settings, const Contest& contest);
 
 } // namespace callcost

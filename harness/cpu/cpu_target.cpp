@@ -61,7 +61,7 @@ public:
       const bool is_value = argument.role == "value";
       const auto size = argument.element.size * (is_value ? 1 : length_of(argument, group_));
       addresses_.push_back(memory_.emplace_back(size + guard_bytes).bytes().data());
-      arguments_.push_back(is_value ? addresses_.back() : &addresses_.back());
+      arguments_.push_back(is_value ? addresses_.back() : static_cast<void*>(&addresses_.back()));
     }
     copy_inputs();
   }
@@ -173,7 +173,7 @@ private:
   Stopwatch::Reading total_;
 };
 
-class CpuTarget : public Target {
+class CpuTarget : public ContestTarget {
 public:
   explicit CpuTarget(double timeout_seconds) : timeout_seconds_(timeout_seconds) {}
 
@@ -192,7 +192,7 @@ private:
 
 } // namespace
 
-std::unique_ptr<Target> cpu_target(const JobSettings& settings) {
+std::unique_ptr<ContestTarget> cpu_target(const JobSettings& settings) {
   return std::make_unique<CpuTarget>(settings.timeout_seconds);
 }
 

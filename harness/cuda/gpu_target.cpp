@@ -106,7 +106,7 @@ private:
   bool cold_l2_;
 };
 
-class GpuTarget : public Target {
+class GpuTarget : public ContestTarget {
 public:
   explicit GpuTarget(const JobSettings& settings) : gpu_(settings), cold_l2_(settings.cold_l2) {}
 
@@ -124,7 +124,7 @@ private:
 
 } // namespace
 
-std::unique_ptr<Target> gpu_target(const JobSettings& settings) {
+std::unique_ptr<ContestTarget> gpu_target(const JobSettings& settings) {
   // A kernel loaded lazily, at its first launch, waits for the gate that waits for it.
   setenv("CUDA_MODULE_LOADING", "EAGER", 1);
   return std::make_unique<GpuTarget>(settings);

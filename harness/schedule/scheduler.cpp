@@ -18,7 +18,7 @@ constexpr double most_overrun = 5;
 using Indices = std::vector<std::size_t>;
 
 // Brings the clocks up, and learns roughly what a launch of each costs.
-std::vector<double> warm_up(Bench& bench, const Indices& all, const Budget& budget) {
+std::vector<double> warm_up(Bench& bench, const Indices& all, const SamplingBudget& budget) {
   bench.reload(all);
   std::vector<double> cost_ns;
   for (double spent_ns = 0; spent_ns <= budget.warm_up_ns;) {
@@ -82,7 +82,7 @@ std::size_t add_control(std::vector<Series>& lineup) {
   return original;
 }
 
-void sample(Bench& bench, std::vector<Series>& lineup, const Budget& budget, Random& random,
+void sample(Bench& bench, std::vector<Series>& lineup, const SamplingBudget& budget, Random& random,
             const std::function<void(const LoadNs&)>& on_load) {
   Indices active(lineup.size());
   std::iota(active.begin(), active.end(), 0);

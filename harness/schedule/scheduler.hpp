@@ -17,7 +17,7 @@ public:
   virtual std::vector<double> time_ns(const std::vector<std::size_t>& sequence) = 0;
 };
 
-struct Budget {
+struct SamplingBudget {
   double seconds_per_series = 0.2;
   double overhead_ns = 0; // what a launch costs beyond the time that it measures
   std::size_t least_loads = 0;
@@ -34,7 +34,7 @@ std::size_t add_control(std::vector<Series>& lineup);
 
 // Times the lineup in interleaved rounds, load by load, until each verdict is certain or the
 // looks are used up. The control must be last.
-void sample(Bench& bench, std::vector<Series>& lineup, const Budget& budget, Random& random,
+void sample(Bench& bench, std::vector<Series>& lineup, const SamplingBudget& budget, Random& random,
             const std::function<void(const LoadNs&)>& on_load);
 
 } // namespace callcost

@@ -4,6 +4,7 @@ import os
 import re
 import tempfile
 import unittest
+from collections import Counter
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -71,9 +72,25 @@ def faults(root):
     return [fault for file in files for fault in faults_of(root, file)]
 
 
+def types_defined_twice(root):
+    """The linker would silently give both the same inline functions."""
+    headers = [*(root / "analysis").rglob("*.hpp"), *(root / "harness").rglob("*.hpp")]
+    texts = [text for header in headers if "namespace callcost" in (text := header.read_text())]
+    names = re.findall(r"^(?:struct|class|enum class) (\w+) [{:]", "".join(texts), re.MULTILINE)
+    return sorted(name for name, count in Counter(names).items() if count > 1)
+
+
 class Includes(unittest.TestCase):
     def test_they_point_one_way(self):
         self.assertEqual(faults(ROOT), [])
+
+    def test_no_two_headers_define_one_type(self):
+        self.assertEqual(types_defined_twice(ROOT), [])
+        root = Path(self.enterContext(tempfile.TemporaryDirectory()))
+        for folder in ("analysis", "harness"):
+            (root / folder).mkdir()
+            (root / folder / "a.hpp").write_text("namespace callcost {\nstruct Twin {};\n}\n")
+        self.assertEqual(types_defined_twice(root), ["Twin"])
 
     def test_each_way_of_pointing_back_is_found(self):
         root = Path(self.enterContext(tempfile.TemporaryDirectory()))

@@ -41,6 +41,8 @@ class OnCpu(ExperimentTest):
         self.assertIsNone(variants["ecef-discarded/rdc"]["ratio"])
         self.assertIn("tiny-chain on the CPU", done.stdout)
         self.assertRegex(self.callcost("report", "cpu.json").stdout, "^CPU timings, recorded on")
+        sass = ["--sass", "tiny-chain/inline", "tiny-chain/rdc"]
+        self.assert_refused(["report", "cpu.json", *sass], "no SASS", "variant.asm")
         self.callcost("diff", "cpu.json", "cpu.json", "--fail-on", "time>1%")
 
     def test_each_planted_fault_costs_its_own_row(self):

@@ -87,6 +87,12 @@ class Report(CliTest):
         self.assertIn("prefers-color-scheme: dark", self.read("a.svg"))
         self.assert_refused(["report", STORED / "run.json", "--svg=a.svg", "--chart=pie"], chart)
 
+    def test_any_result_is_also_markdown(self):
+        host = FIXTURES / "format-1/host.json"
+        shown = self.callcost("report", host, "--format", "markdown").stdout
+        self.assertIn("| boundary | empty call |", shown)
+        self.assert_refused(["report", host, "--format", "pdf"], "--format pdf", "markdown")
+
     def test_a_page_replaces_no_input(self):
         shutil.copy(STORED / "inspect.json", self.folder)
         self.assert_refused(["report", "--html", "inspect.json", STORED / "run.json"], "replace")

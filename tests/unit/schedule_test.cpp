@@ -46,7 +46,7 @@ private:
 
 // The bench's last time is the control's.
 std::vector<Series> sampled(FakeBench& bench, std::size_t count, Random& random,
-                            Budget budget = {}) {
+                            SamplingBudget budget = {}) {
   std::vector<Series> lineup(count);
   add_control(lineup);
   sample(bench, lineup, budget, random, [](const LoadNs&) {});

@@ -5,9 +5,10 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
+from arguments import MAX_ELEMENTS
 from cuda_source import TEMPLATE_ARGUMENTS, Source, Unfit, parts_of
 from settings import Table
-from workload import MAX_ELEMENTS, Dataset, read_dimensions
+from workload import Dataset, read_dimensions
 
 HEADERS = Path(__file__).resolve().parent.parent / "cpu"
 # One core works through these in about a millisecond, and they stay in its caches.

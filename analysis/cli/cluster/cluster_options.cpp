@@ -3,7 +3,7 @@
 #include "cli/build_folder.hpp"
 #include "cli/cluster/shard_files.hpp"
 #include "cli/cluster/slurm.hpp"
-#include "cli/option_range.hpp"
+#include "cli/option_checks.hpp"
 #include "cli/run/variant_choice.hpp"
 #include "explain/dealing.hpp"
 #include "explain/merging.hpp"

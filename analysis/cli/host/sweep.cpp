@@ -57,12 +57,12 @@ HostSamples take_samples(HostBoundary& row, const Guest& guest, const SweepSetti
   planned.push_back(planned[add_control(samples.lineup)]);
 
   // The scheduler shares its budget among the loads of its last look.
-  const Budget budget{.seconds_per_series = settings.seconds_per_size *
-                                            static_cast<double>(looks.back()) /
-                                            static_cast<double>(settings.processes),
-                      .least_loads = settings.processes,
-                      .most_loads = settings.processes,
-                      .warm_up_ns = 0};
+  const SamplingBudget budget{.seconds_per_series = settings.seconds_per_size *
+                                                    static_cast<double>(looks.back()) /
+                                                    static_cast<double>(settings.processes),
+                              .least_loads = settings.processes,
+                              .most_loads = settings.processes,
+                              .warm_up_ns = 0};
   GuestBench bench(guest, planned, settings.timeout_seconds);
   auto batches = samples.lineup;
   Random random{std::random_device{}()};

@@ -113,6 +113,10 @@ std::vector<const Variant*> worth_keeping(const RunResult& result, const GroupSu
 
 MarkedCode marked_code_of(const Variant& variant) {
   const auto& name = variant.name;
+  if (variant.processor) {
+    throw bad_input(name + " was built for the CPU, so it has no SASS",
+                    "Its listing is variant.asm, in its build folder.");
+  }
   if (!variant.cubin || !variant.kernel.code) {
     throw bad_input(name + " has no machine code", variant.reason.value_or(""));
   }

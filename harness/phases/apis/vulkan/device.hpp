@@ -10,7 +10,7 @@ void check(VkResult status, const char* step);
 
 // A Vulkan structure with its type set and all else zero.
 template <typename Info> Info blank(VkStructureType type) {
-  Info info{};
+  Info info{}; // NOLINT(bugprone-invalid-enum-default-initialization): Vulkan asks for zeros
   info.sType = type;
   return info;
 }
