@@ -61,7 +61,8 @@ if is_wheel
   foreach folder : ['analysis', 'harness', 'results', 'setup', 'templates', 'variants']
     install_subdir(folder, install_dir: python.get_install_dir() / 'callcost')
   endforeach
-  install_data('setup/callcost.bash', install_dir: get_option('datadir') / 'bash-completion/completions')
+  # meson-python takes the data folder for the prefix itself.
+  install_data('setup/callcost.bash', install_dir: get_option('datadir') / 'share/bash-completion/completions')
   subdir_done()
 endif
 

@@ -27,7 +27,9 @@ def write_npy(path, descr, shape, packing, numbers, fortran_order=False):
 
 
 def by_name(result):
-    return {variant["variant"]: variant for variant in result["variants"]}
+    """The rows of the first target, since those that a plain run adds have the same names."""
+    rows = result["variants"]
+    return {row["variant"]: row for row in rows if row["target"] == rows[0]["target"]}
 
 
 class ExperimentTest(CliTest):

@@ -19,8 +19,10 @@ LAYERS = {
     "analysis/report": {"explain", "stats", "model"},
     "analysis/cli": {"report", "explain", "stats", "read", "schedule", "system", "model"},
     "harness/schedule": {"stats", "system", "model"},
-    "harness": {"schedule", "stats", "system", "model"},
-    "variants/builder": {"system", "model"},
+    # It verifies against the references of the built-in workloads.
+    "harness/phases": {"harness", "variants", "stats", "system", "model"},
+    "harness": {"phases", "schedule", "stats", "system", "model"},
+    "variants/builder": {"read", "system", "model"},
     "variants": set(),
 }
 GENERATED = {"installation_paths.hpp", "version.hpp"}

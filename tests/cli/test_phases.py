@@ -79,7 +79,7 @@ class Phases(PhasesTest):
         self.assertEqual(list(rows), [OPENMP, POCL])
         slowed = rows[POCL]
         self.assert_measured(slowed)
-        self.assertEqual((len(slowed["runs"]), len(slowed["steady_samples_ns"])), (11, 3))
+        self.assertEqual((len(slowed["runs"]), len(slowed["steady_samples_ns"])), (11, 4))
         self.assertGreater(slowed["phases_ns"]["copy_in"], 300e6)
         for phase in ["kernel", "copy_out", "release"]:
             self.assertLess(slowed["phases_ns"][phase], 150e6)

@@ -97,7 +97,8 @@ class Wheel(unittest.TestCase):
         return json.loads(self.callcost(*arguments, "--json", "-", **options).stdout)
 
     def cache_of_a_build(self, **options):
-        (variant,) = self.result("run", "mine", "--only=*/inline", **options)["variants"]
+        result = self.result("run", "mine", "--no-gpu", "--only=*/inline", **options)
+        (variant,) = result["variants"]
         return (self.folder / variant["cubin"]).resolve().parents[4]
 
     def test_1_it_holds_nothing_of_the_machine_that_built_it(self):
@@ -114,7 +115,10 @@ class Wheel(unittest.TestCase):
 
     def test_2_the_main_job_gives_what_the_checkout_gives(self):
         done = self.callcost("run", *TWO_VARIANTS, "--json", "run.json")
-        own = by_name(json.loads((self.folder / "run.json").read_text()))
+        result = json.loads((self.folder / "run.json").read_text())
+        on_cpu = [row["status"] for row in result["variants"] if row["target"] == "cpu"]
+        self.assertEqual(on_cpu, ["measured"] * 3)
+        own = by_name(result)
         theirs = [CALLCOST, "run", "--no-gpu", *TWO_VARIANTS, "--build-dir", self.top / "theirs"]
         for name, variant in by_name(json.loads(run(*theirs, "--json", "-").stdout)).items():
             for key in ("status", "registers", "instructions", "code_hash", "registers_set_by"):
@@ -133,6 +137,9 @@ class Wheel(unittest.TestCase):
         self.callcost("inspect", "--budget", "budget.toml", cubin, expect=1)
         self.callcost("diff", *[FIXTURES / "format-1/run.json"] * 2)
         self.assertIn("JDK", self.callcost("runtimes").stdout)
+        self.assertIn("<svg", self.callcost("report", "run.json", "--html", "-").stdout)
+        (row,) = self.result("host", "--only=ctypes", "--largest=10")["boundaries"]
+        self.assertEqual(row["status"], "measured")
 
     def test_4_bash_completes_with_the_installed_script(self):
         script = self.venv / "share/bash-completion/completions/callcost.bash"
