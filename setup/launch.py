@@ -120,6 +120,9 @@ def main(mode: str, arguments: list[str]) -> int:
 if __name__ == "__main__":
     try:
         sys.exit(main(sys.argv[1], sys.argv[2:]))
+    except PermissionError as error:
+        say(f"{error}\nA checkout builds inside itself. Copy it, or install it with pip.")
+        sys.exit(3)
     except (SetupError, OSError) as error:
         say(str(error))
         sys.exit(3)

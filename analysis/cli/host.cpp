@@ -89,8 +89,9 @@ public:
   ExitCode run() override {
     const auto settings = sweep_settings();
     output_.check();
-    const auto build_folder = weakly_canonical(
-        absolute(build_folder_.empty() ? installation().cache / "hosts" : Path(build_folder_)));
+    const auto build_folder =
+        weakly_canonical(absolute(build_folder_.empty() ? installation().cache / "hosts"
+                                                        : own_part_of(build_folder_, "hosts")));
     auto survey = survey_runtimes(build_folder);
     choose_guests(survey.rows, only_);
     auto rows = plan_rows(survey);
@@ -115,7 +116,8 @@ public:
       }
       result.interrupted = false;
     } catch (const Error& error) {
-      if (error.code() != ExitCode::interrupted) {
+      // An empty result must not replace a saved one.
+      if (error.code() != ExitCode::interrupted || result.boundaries.empty()) {
         throw;
       }
     }

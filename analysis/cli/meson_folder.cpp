@@ -57,4 +57,9 @@ std::optional<std::string> MesonFolder::build(const std::vector<std::string>& ta
   return fmt::format("Ninja {}\n{}{}", finished.how_it_ended(), said, finished.errors);
 }
 
+Path own_part_of(const Path& shared, const char* name) {
+  mark_build_folder(shared, MesonFolder::lock_name);
+  return shared / name;
+}
+
 } // namespace callcost

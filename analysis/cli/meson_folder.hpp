@@ -34,4 +34,7 @@ private:
   Descriptor lock_;
 };
 
+// Within a folder that --build-dir names, and that other commands may be given too.
+Path own_part_of(const Path& shared, const char* name);
+
 } // namespace callcost

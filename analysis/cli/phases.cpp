@@ -1,6 +1,7 @@
 #include "cli/phases.hpp"
 
 #include "cli/console.hpp"
+#include "cli/meson_folder.hpp"
 #include "cli/option_checks.hpp"
 #include "cli/phases/sampling.hpp"
 #include "cli/run/bench_options.hpp"
@@ -81,6 +82,9 @@ public:
     const auto lock = gpu ? lock_device(*gpu) : Descriptor();
     sample_phases(result, contenders, choice, limits);
     result.interrupted = interrupted();
+    if (std::ranges::count(result.apis, RowStatus::measured, &ApiRow::status) == 0) {
+      stop_if_interrupted(); // An empty result must not replace a saved one.
+    }
     conclude_phases(result);
     output_.deliver(to_text(result), render_text(phases_document(result, false)));
     return exit_code_of(result.apis, result.interrupted);
@@ -101,7 +105,7 @@ private:
 
   [[nodiscard]] Path build_folder(const std::optional<Device>& gpu) const {
     return build_folder_.empty() ? installation().cache / ("phases-" + (gpu ? gpu->arch : "cpu"))
-                                 : Path(build_folder_);
+                                 : own_part_of(build_folder_, "phases");
   }
 
   std::vector<std::string> patterns_;

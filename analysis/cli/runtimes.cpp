@@ -71,7 +71,7 @@ void install_from_apt(const Packages& packages) {
 class Runtimes : public Command {
 public:
   std::vector<Option> options() override {
-    return {{"NAME", "", &names_, "Only these runtimes"},
+    return {{"NAME", "", &names_, "Only these runtimes, or what these rows of host need"},
             {"--install", "", &install_, "Install the missing ones, through conda and apt-get"}};
   }
 
@@ -104,18 +104,24 @@ public:
 
 private:
   [[nodiscard]] std::vector<RuntimeNeed> chosen_needs() const {
-    auto needs = survey_runtimes(".").needs;
+    auto survey = survey_runtimes(".");
+    auto& needs = survey.needs;
+    const auto& rows = survey.rows;
     std::vector<std::string> known;
     std::ranges::transform(needs, std::back_inserter(known), &RuntimeNeed::name);
+    std::ranges::transform(rows, std::back_inserter(known), &Guest::name);
+    auto wanted = names_;
     for (const auto& name : names_) {
-      if (std::ranges::count(known, name) == 0) {
+      if (const auto* row = find_named(rows, name)) {
+        std::ranges::copy(row->needs, std::back_inserter(wanted));
+      } else if (find_named(needs, name) == nullptr) {
         throw bad_input("there is no runtime " + name,
                         fmt::format("Did you mean {}? `callcost runtimes` lists them.",
                                     listed(nearest_names(name, known, 1))));
       }
     }
     std::erase_if(needs, [&](const RuntimeNeed& need) {
-      return !names_.empty() && std::ranges::count(names_, need.name) == 0;
+      return !wanted.empty() && std::ranges::count(wanted, need.name) == 0;
     });
     return needs;
   }

@@ -17,6 +17,8 @@ namespace {
 constexpr double calls_compared = 1e6;
 constexpr double least_steady_drift = 0.85;
 constexpr double most_idle_loss = 0.2;
+constexpr double widest_usual_interval = 2; // its high end over its low
+constexpr std::uint64_t least_bandwidth_size = 10'000;
 
 template <typename Member> std::vector<double> each_run(const HostSamples& samples, Member member) {
   std::vector<double> values;
@@ -93,10 +95,10 @@ std::optional<std::uint64_t> break_even_of(const std::vector<SweepPoint>& sweep)
   return first == sweep.end() ? std::nullopt : std::optional(first->size);
 }
 
-// Empty while the fixed cost is most of the largest sum's time.
+// Empty while the fixed cost is most of the largest sum's time, or short sums overlap in the core.
 std::optional<double> bandwidth_of(const SweepPoint& smallest, const SweepPoint& largest) {
   const double moving_ns = largest.timing.time_ns - smallest.timing.time_ns;
-  if (moving_ns < smallest.timing.time_ns) {
+  if (moving_ns < smallest.timing.time_ns || largest.size < least_bandwidth_size) {
     return std::nullopt;
   }
   return static_cast<double>((largest.size - smallest.size) * sizeof(double)) / moving_ns * 1e9;
@@ -107,6 +109,12 @@ std::vector<std::string> doubts_about(const HostBoundary& row, const HostSamples
   if (median(each_run(samples, &GuestRun::lost_share)) > most_idle_loss) {
     warnings.emplace_back("Other programs kept this machine busy, so first calls and launches "
                           "look slower than they are. Run it again when it is idle.");
+  }
+  if (const auto& empty = row.empty_call->timing;
+      empty.high_ns > widest_usual_interval * empty.low_ns) {
+    warnings.push_back(fmt::format("{} varied so much between processes that its times are rough. "
+                                   "Run it again on a quieter machine.",
+                                   row.name));
   }
   const auto restless = std::ranges::count_if(samples.runs, [](const GuestRun& run) {
     return !run.is_settled || run.compilations_while_timed > 0;

@@ -72,7 +72,7 @@ HostResult parse_host_result(const SavedResult& saved) {
 }
 
 CALLCOST_JSON_FIELDS(RuntimeNeed, name, title, home, apt, conda)
-CALLCOST_JSON_FIELDS(Guest, name, method, missing, command, environment, cache_variables,
+CALLCOST_JSON_FIELDS(Guest, name, method, needs, missing, command, environment, cache_variables,
                      needs_cuda, may_use_gpu)
 CALLCOST_JSON_FIELDS(HostSurvey, needs, rows, meson_options)
 

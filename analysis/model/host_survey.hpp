@@ -22,7 +22,8 @@ struct RuntimeNeed {
 struct Guest {
   std::string name; // also that of its target for Ninja
   std::string method;
-  std::vector<std::string> missing; // names of needs
+  std::vector<std::string> needs;
+  std::vector<std::string> missing; // of those
   std::vector<std::string> command;
   std::map<std::string, std::string> environment;
   std::vector<std::string> cache_variables; // each names a folder of compiled kernels

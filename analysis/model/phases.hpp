@@ -89,6 +89,9 @@ struct PhasesEntrant {
   bool is_steady_only = false; // nothing but its steady kernel time is wanted
 };
 
+// The message of a sound run for which other programs took the core.
+inline constexpr const char* crowded_message = "crowded";
+
 // The harness answers with an event for each process: `wrong`, `failed`, or else `first` or `run`,
 // whose load_ns holds the wall time, the phases, and the steady kernel time if that was taken.
 struct PhasesJob {

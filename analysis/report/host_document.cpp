@@ -67,18 +67,22 @@ Table sweep_table(const HostRows& rows) {
   return table;
 }
 
-std::string spell_lead(const std::optional<std::uint64_t>& size, const std::string& rival) {
+std::string spell_lead(const std::optional<std::uint64_t>& size, const std::string& rival,
+                       std::uint64_t largest) {
   return size ? fmt::format("beats {} from {} doubles", rival, spell_count(*size))
-              : fmt::format("does not stay ahead of {} from any size", rival);
+              : fmt::format("is not clearly ahead of {} at {} doubles, the most that were tried",
+                            rival, spell_count(largest));
 }
 
 std::string describe_row(const HostBoundary& row, const HostRows& rows) {
   auto text = fmt::format("{}: {} ({}{}).", row.name, row.method, row.runtime.value_or("unknown"),
                           row.device ? ", on " + *row.device : "");
   if (row.device) {
-    text += " It " + spell_lead(row.faster_from_size, "a plain call");
+    const auto largest = row.sweep.back().size;
+    text += " It " + spell_lead(row.faster_from_size, "a plain call", largest);
     const auto script = std::ranges::find(rows, "lua", &HostBoundary::name);
-    text += script == rows.end() ? "" : ", and " + spell_lead(leads_from(row, **script), "lua");
+    text += script == rows.end() ? ""
+                                 : ", and " + spell_lead(leads_from(row, **script), "lua", largest);
     text += '.';
   }
   if (row.first_call_cached_ns) {
@@ -142,12 +146,15 @@ Document host_document(const HostResult& result, bool is_recorded) {
     for (const auto* row : rows) {
       methods.items.push_back(describe_row(*row, rows));
     }
-    document.insert(document.end(),
-                    {Paragraph{"The fixed cost is the sum of one double. The last column is the "
-                               "number of doubles from which the sum costs under 10% more than "
-                               "through a plain call."},
-                     Heading{"The sum's time over a plain call's"}, sweep_table(rows),
-                     Heading{"What was measured"}, methods});
+    document.insert(
+        document.end(),
+        {Paragraph{fmt::format(
+             "The fixed cost is the sum of one double, and GB/s is that of the largest "
+             "sum, of {}. The last column is the number of doubles, up to that, from which "
+             "the sum costs under 10% more than through a plain call.",
+             spell_count(rows.front()->sweep.back().size))},
+         Heading{"The sum's time over a plain call's"}, sweep_table(rows),
+         Heading{"What was measured"}, methods});
   }
   if (const auto absent = absences(result); !absent.items.empty()) {
     document.insert(document.end(), {Heading{"Not measured"}, absent});

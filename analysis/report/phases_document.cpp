@@ -43,9 +43,9 @@ Table phases_table(const Rivals& rivals) {
 }
 
 Table payback_table(const Rivals& rivals, const PhasesWorkload& workload) {
-  Table table{{{"ms", Align::left},
-               {"first run"},
-               {"steady kernel"},
+  Table table{{{"", Align::left},
+               {"first run ms"},
+               {"steady kernel ms"},
                {"overhead in kernels"},
                {"runs to pay back"},
                {"largest error"}}};

@@ -37,7 +37,10 @@ Toolkit find_toolkit(const Path& nvcc) {
   const auto here = rest_of_line(plan.errors, "#$ _HERE_=");
   const auto version = rest_of_line(run_process({{toolkit.nvcc, "--version"}}).output, ", V");
   if (!here || !version) {
-    throw bad_input(toolkit.nvcc.string() + " does not answer as nvcc does", remedy);
+    const auto said = plan.errors.substr(0, std::min(plan.errors.find('\n'), std::size_t{300}));
+    throw bad_input(toolkit.nvcc.string() + " does not answer as nvcc does" +
+                        (said.empty() ? "" : ": " + said),
+                    remedy);
   }
   const Path bin = std::filesystem::weakly_canonical(*here);
   toolkit.root = bin.parent_path();

@@ -74,6 +74,7 @@ def describe_row(name: str, row: Table, found: dict[str, Files], places: Table) 
     return {
         "name": name,
         "method": row["method"],
+        "needs": row.get("needs", []),
         "missing": missing,
         "command": [] if missing else [word.format_map(values) for word in row["command"]],
         "environment": row.get("environment", {}),

@@ -2,6 +2,7 @@
 
 #include "events.hpp"
 #include "phases/workload_check.hpp"
+#include "schedule/stopwatch.hpp"
 #include "stats/balanced_order.hpp"
 #include "system/process.hpp"
 
@@ -16,6 +17,7 @@ namespace {
 
 // The steady kernel time costs a second set-up, and varies far less than set-up does.
 constexpr std::size_t rounds_per_steady_time = 3;
+constexpr double least_idle_share = 0.7;
 
 // Each entrant's compiled kernels go to an empty folder of its own. Its first run then compiles and
 // its later ones do not, whatever the user ran before.
@@ -64,7 +66,12 @@ public:
                              {std::to_string(workload.elements), scratch_ / workload.name,
                               output_file, std::to_string(workload.output_bytes),
                               takes_steady ? "steady" : "once"});
+    const Stopwatch stopwatch;
     const auto finished = run_process(process);
+    // Only a plain loop, which never waits, shows whether it had a core to itself.
+    const bool was_crowded =
+        entrant.is_steady_only &&
+        finished.processor_seconds < least_idle_share * stopwatch.read().wall_ns / 1e9;
     const auto times = times_in(finished.output);
     if (!finished.succeeded() || times.size() != 1 + phase_names.size() + (takes_steady ? 1 : 0)) {
       return {.kind = "failed", .name = entrant.name, .message = why_it_failed(finished)};
@@ -73,7 +80,7 @@ public:
     const char* kind = round == 0 ? "first" : "run";
     return {.kind = judgement.fault ? "wrong" : kind,
             .name = entrant.name,
-            .message = judgement.fault.value_or(""),
+            .message = judgement.fault.value_or(was_crowded ? crowded_message : ""),
             .max_error = judgement.max_error,
             .checked = judgement.checked,
             .load_ns = {times}};

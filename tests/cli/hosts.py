@@ -28,7 +28,8 @@ class HostTest(CliTest):
 
     @classmethod
     def setUpClass(cls):
-        cls.build = Path(cls.enterClassContext(tempfile.TemporaryDirectory(prefix="host build ")))
+        shared = cls.enterClassContext(tempfile.TemporaryDirectory(prefix="host build "))
+        cls.build = Path(shared, "hosts")
         cls.homes = runtime_homes()
 
     def require(self, *runtimes):
@@ -37,7 +38,9 @@ class HostTest(CliTest):
             (self.fail if os.environ.get("CI") == "true" else self.skipTest)(message)
 
     def rows(self, *arguments, **options):
-        self.saved = self.result("host", "--build-dir", self.build, *QUICK, *arguments, **options)
+        self.saved = self.result(
+            "host", "--build-dir", self.build.parent, *QUICK, *arguments, **options
+        )
         return {row["name"]: row for row in self.saved["boundaries"]}
 
     def assert_measured(self, row, sizes):

@@ -17,7 +17,8 @@ class PhasesTest(CliTest):
 
     @classmethod
     def setUpClass(cls):
-        cls.build = Path(cls.enterClassContext(tempfile.TemporaryDirectory(prefix="phases build ")))
+        shared = cls.enterClassContext(tempfile.TemporaryDirectory(prefix="phases build "))
+        cls.build = Path(shared, "phases")
         cls.runtimes = subprocess.check_output([CALLCOST, "runtimes"], text=True).splitlines()
 
     def require(self, *names):
@@ -29,7 +30,7 @@ class PhasesTest(CliTest):
     def arguments(self, *only, runs=1, elements=1000):
         chosen = [word for pattern in only for word in ("--only", pattern)]
         sizes = ["--runs", str(runs), "--elements", str(elements)]
-        return ["phases", "--build-dir", self.build, "--json", "saved.json", *sizes, *chosen]
+        return ["phases", "--build-dir", self.build.parent, "--json", "saved.json", *sizes, *chosen]
 
     def saved_rows(self):
         self.saved = json.loads((self.folder / "saved.json").read_text())

@@ -32,7 +32,7 @@ class Host(HostTest):
                 self.assert_measured(rows[name], [1, 10, 100, 1000])
         for name in CUDA_ROWS:
             self.assertEqual(rows[name]["status"], "unavailable")
-            self.assertIn("apt-get install", rows[name]["reason"])
+            self.assertRegex(rows[name]["reason"], "apt-get install|CUDA_VISIBLE_DEVICES")
             self.assertIsNone(rows[name]["ns_per_call"])
             self.assertIsNone(rows[name]["first_call_ns"])
 
@@ -137,7 +137,8 @@ class Host(HostTest):
         file = self.folder / "host.json"
         arguments = [*only("inline", "virtual", "ctypes"), *QUICK, "--json", file]
         with subprocess.Popen(
-            [CALLCOST, "host", "--build-dir", self.build, *arguments], stdout=subprocess.DEVNULL
+            [CALLCOST, "host", "--build-dir", self.build.parent, *arguments],
+            stdout=subprocess.DEVNULL,
         ) as program:
             while program.poll() is None and not (file.exists() and file.stat().st_size):
                 time.sleep(0.02)

@@ -2,11 +2,21 @@
 
 import json
 import os
+import re
+import subprocess
 import unittest
 
 from experiments import ExperimentTest, by_name
 
+PADDING = {"nop", "nopl", "nopw", "cs", "data16", "xchg"}
 NO_GPU = {"env": os.environ | {"CUDA_VISIBLE_DEVICES": ""}}
+
+
+def thread_loop_of(library):
+    """Its instructions, without their addresses."""
+    listing = subprocess.check_output(["objdump", "-dC", "--no-show-raw-insn", library], text=True)
+    (body,) = re.findall(r"<void callcost::run_threads<[^\n]*>:\n(.*?)\n\n", listing, re.DOTALL)
+    return tuple(word for word in re.findall(r":\t(\S+)", body) if word not in PADDING)
 
 
 class OnCpu(ExperimentTest):
@@ -32,6 +42,8 @@ class OnCpu(ExperimentTest):
             | dict.fromkeys(["noinline", "rdc"], ["user"])
             | dict.fromkeys(["pointer", "virtual"], ["indirect"]),
         )
+        loops = {thread_loop_of(self.folder / v["library"]) for v in chain.values()}
+        self.assertEqual(len(loops), 1)
         call = chain["rdc"]["calls"][0]
         self.assertEqual((call["callee"], call["line"]), ("nudge(float, float)", 12))
         self.assertNotEqual(chain["rdc"]["code_hash"], chain["inline"]["code_hash"])
@@ -95,6 +107,16 @@ class OnCpu(ExperimentTest):
         self.assertIn("need a GPU", result["warnings"][0])
         reason = self.on_cpu("--only=*/inline", expect=3)["drag/inline"]["reason"]
         self.assertRegex(reason, r"kernel.cu:8.*need a GPU")
+
+    def test_code_that_differs_on_the_cpu_is_wrong_there_and_the_run_says_why(self):
+        self.start_new()
+        self.edit("callee.cu", "8500.0f", "(1 + 8499.0f * ON_GPU)")
+        callee = self.folder / "my experiment/callee.cu"
+        choice = "#ifdef __CUDA_ARCH__\n#define ON_GPU 1\n#else\n#define ON_GPU 0\n#endif\n"
+        callee.write_text(choice + callee.read_text())
+        shown = self.callcost(*self.RUN, "--only=*/inline", expect=1, **NO_GPU).stdout
+        self.assertIn("__CUDA_ARCH__", shown)
+        self.assertNotIn("Nothing was run or timed", shown)
 
     def test_a_lost_call_is_caught(self):
         self.start_new()

@@ -37,7 +37,7 @@ class Phases(PhasesTest):
 
     def with_fault(self, fault):
         self.require("opencl", "pocl")
-        library = self.build.parent / f"faulty-opencl-{os.getpid()}.so"
+        library = self.build.parents[1] / f"faulty-opencl-{os.getpid()}.so"
         if not library.exists():
             source = FIXTURES / "faulty_opencl.cpp"
             subprocess.run(["g++", "-shared", "-fPIC", source, "-o", library], check=True)
@@ -58,7 +58,7 @@ class Phases(PhasesTest):
                     self.assertEqual(row["hardware"], self.saved["processor"])
                     self.assertIsNone(row["intervals"])
             for name in ON_CUDA:
-                self.assert_lost(rows[f"{workload}/{name}"], "unavailable", "NVIDIA", "install")
+                self.assert_lost(rows[f"{workload}/{name}"], "unavailable", "NVIDIA")
             # PoCL compiles for most of a second, in set-up alone, and then finds its cache.
             pocl = rows[f"{workload}/opencl-pocl"]
             first = pocl["first_run"]["phases_ns"]
@@ -95,6 +95,17 @@ class Phases(PhasesTest):
         row = self.rows([*self.arguments(OPENMP, runs=50), "--seconds", 0.001])[OPENMP]
         self.assertEqual(len(row["runs"]), 7)
         self.assertIsNotNone(row["intervals"])
+
+    def test_a_busy_machine_brings_a_warning(self):
+        self.rows(self.arguments(OPENMP))
+        cores = os.sched_getaffinity(0)
+        self.addCleanup(os.sched_setaffinity, 0, cores)
+        os.sched_setaffinity(0, {min(cores)})
+        for _ in range(2):
+            rival = self.enterContext(subprocess.Popen(["yes"], stdout=subprocess.DEVNULL))
+            self.addCleanup(rival.kill)
+        self.rows(self.arguments(OPENMP))
+        self.assertIn("busy", self.saved["warnings"][0])
 
     def test_each_fault_costs_one_row(self):
         for fault, status, exit_code, words in [
@@ -155,8 +166,8 @@ class Phases(PhasesTest):
             time.sleep(0.05)
         self.assertFalse(is_running(hung))
 
-    def test_an_api_with_no_driver_says_how_to_install_one(self):
-        self.require("opencl", "vulkan", "glslang")
+    def test_an_api_whose_driver_is_hidden_names_the_variable(self):
+        self.require("opencl", "pocl", "vulkan", "glslang", "lavapipe")
         nothing = self.folder / "nothing"
         nothing.mkdir()
         variables = ["OCL_ICD_VENDORS", "OCL_ICD_FILENAMES", "VK_DRIVER_FILES", "VK_ICD_FILENAMES"]
@@ -164,9 +175,8 @@ class Phases(PhasesTest):
             self.arguments("geodetic/opencl", "geodetic/vulkan"),
             **dict.fromkeys(variables, str(nothing)),
         )
-        command = "callcost runtimes --install"
-        self.assert_lost(rows["geodetic/opencl"], "unavailable", f"{command} pocl")
-        self.assert_lost(rows["geodetic/vulkan"], "unavailable", f"{command} lavapipe")
+        self.assert_lost(rows["geodetic/opencl"], "unavailable", "OCL_ICD_VENDORS")
+        self.assert_lost(rows["geodetic/vulkan"], "unavailable", "VK_DRIVER_FILES")
 
     def test_a_program_that_does_not_build_costs_its_rows_until_its_runtime_is_mended(self):
         self.require("vulkan", "glslang", "lavapipe")

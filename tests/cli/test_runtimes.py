@@ -69,6 +69,9 @@ class Runtimes(CliTest):
         update, install = self.commands()
         self.assertEqual((update[-1], install[-1]), ("update", "default-jdk-headless"))
 
+    def test_a_row_stands_for_what_it_needs(self):
+        self.assertRegex(self.callcost("runtimes", "pinvoke").stdout, r"^\s*dotnet ")
+
     def test_an_unknown_name_is_refused(self):
         self.assert_refused(["runtimes", "--install", "dotnot"], "Did you mean dotnet?")
 

@@ -96,6 +96,12 @@ TEST_CASE("the first call is the uncached one, and a restless JIT brings a warni
   CHECK(warnings[0].find("not settled in 1 of 12") != std::string::npos);
 }
 
+TEST_CASE("processes that disagree widely bring a warning") {
+  host_row(
+      [](double size, std::size_t load) { return size + (size == 0 && load % 2 == 0 ? 500 : 51); },
+      1);
+}
+
 TEST_CASE("a busy machine brings a warning") {
   auto samples = host_samples([](double size, auto) { return 51 + size; });
   samples.runs.assign(12, {.is_settled = true, .lost_share = 0.5});

@@ -64,4 +64,25 @@ template <typename T, typename Value> T atomicMin(T* address, Value value) {
 template <typename T, typename Value> T atomicMax(T* address, Value value) {
   return atomicExch(address, max(*address, T(value)));
 }
+template <typename T, typename Value> T atomicSub(T* address, Value value) {
+  return atomicExch(address, *address - T(value));
+}
+template <typename T, typename Value> T atomicAnd(T* address, Value value) {
+  return atomicExch(address, *address & T(value));
+}
+template <typename T, typename Value> T atomicOr(T* address, Value value) {
+  return atomicExch(address, *address | T(value));
+}
+template <typename T, typename Value> T atomicXor(T* address, Value value) {
+  return atomicExch(address, *address ^ T(value));
+}
+template <typename T, typename Old, typename Value> T atomicCAS(T* address, Old old, Value value) {
+  return atomicExch(address, *address == T(old) ? T(value) : *address);
+}
+inline unsigned atomicInc(unsigned* address, unsigned last) {
+  return atomicExch(address, *address >= last ? 0 : *address + 1);
+}
+inline unsigned atomicDec(unsigned* address, unsigned last) {
+  return atomicExch(address, *address == 0 || *address > last ? last : *address - 1);
+}
 // NOLINTEND(bugprone-reserved-identifier,readability-identifier-naming)

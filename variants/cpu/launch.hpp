@@ -15,12 +15,13 @@ struct GridLaunch {
   void* const* arguments;
 };
 
+// Each thread is one call that the compiler cannot see into. Otherwise it would do once what all
+// threads do alike, but only where the callee is inlined, and that work would pass for the cost of
+// a call. The loop is in every time, so it must also be the same code in every variant: inlined
+// into its caller, as it would be in some, it spills.
 template <typename... Parameters>
-void run_threads(const GridLaunch& launch, void (*kernel)(Parameters...), Parameters... arguments) {
-  // Each thread is one call that the compiler cannot see into. Otherwise it would do once what all
-  // threads do alike, but only where the callee is inlined, and that work would pass for the cost
-  // of a call.
-  asm volatile("" : "+r"(kernel));
+[[gnu::noipa, gnu::aligned(64)]] void
+run_threads(const GridLaunch& launch, void (*kernel)(Parameters...), Parameters... arguments) {
   const uint3 grid = gridDim = launch.grid;
   const uint3 block = blockDim = launch.block;
   for (unsigned layer = 0; layer < grid.z; ++layer) {

@@ -185,8 +185,13 @@ void Contenders::add_platforms(const Contender& api, const std::string& cpu_driv
   if (!failures.empty()) {
     all_.push_back(ruled_out(api, RowStatus::failed, listed(failures)));
   } else if (devices.empty()) {
-    all_.push_back(ruled_out(api, RowStatus::unavailable,
-                             "it lists no device, and " + how_to_install(survey_, {cpu_driver})));
+    const char* variable = api.row.api == "opencl" ? "OCL_ICD_VENDORS" : "VK_DRIVER_FILES";
+    all_.push_back(ruled_out(
+        api, RowStatus::unavailable,
+        find_named(survey_.needs, cpu_driver)->home
+            ? fmt::format("it lists no device, though {} is installed. See whether {} hides it.",
+                          cpu_driver, variable)
+            : "it lists no device, and " + how_to_install(survey_, {cpu_driver})));
   }
 }
 

@@ -13,6 +13,9 @@
 namespace callcost {
 namespace {
 
+// Only Ctrl-C leaves a row so, and it is then left out.
+constexpr const char* awaits_its_turn = "not yet run";
+
 // Makes the job, and takes the harness's events into the result.
 class PhasesSampler {
 public:
@@ -50,6 +53,12 @@ public:
     if (!finished.succeeded() && !interrupted()) {
       throw tool_failed("the harness " + finished.how_it_ended(), finished.errors);
     }
+    if (2 * crowded_loops_ > loops_) {
+      result_.warnings.emplace_back(
+          "Other programs kept this machine busy, so times are too long and "
+          "pay-back counts may be wrong. Run it again when it is idle.");
+    }
+    std::erase_if(result_.apis, [](const ApiRow& row) { return row.reason == awaits_its_turn; });
   }
 
 private:
@@ -66,7 +75,7 @@ private:
     row.workload = workload;
     if (!contender.command.empty()) {
       row.status = RowStatus::failed;
-      row.reason = "the measurement ended before its turn";
+      row.reason = awaits_its_turn;
       enter(workload, contender, false);
       row_of_[job_.entrants.back().name] = result_.apis.size() - 1;
     }
@@ -94,6 +103,8 @@ private:
     }
     const auto& workload = find_named(job_.entrants, event.name)->workload;
     if (is_sound) {
+      ++loops_;
+      crowded_loops_ += event.message == crowded_message ? 1 : 0;
       auto& samples = loop_samples_ns_[workload];
       samples.push_back(event.load_ns.at(0).back());
       find_named(result_.workloads, workload)->plain_loop_ns = median(samples);
@@ -138,6 +149,8 @@ private:
   PhasesJob job_;
   std::map<std::string, std::size_t> row_of_; // by entrant; the plain loops have none
   std::map<std::string, std::vector<double>> loop_samples_ns_;
+  int loops_ = 0;
+  int crowded_loops_ = 0;
 };
 
 } // namespace

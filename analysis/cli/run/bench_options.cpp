@@ -71,9 +71,11 @@ OptionalGpu BenchOptions::optional_gpu() const {
   std::string absence;
   try {
     auto device = find_device(absence);
-    return {std::move(device), RowStatus::unavailable,
-            absence +
-                ". It takes an NVIDIA GPU and its driver: sudo apt-get install nvidia-driver"};
+    const char* remedy =
+        absence.ends_with("is installed")
+            ? "It takes an NVIDIA GPU and its driver: sudo apt-get install nvidia-driver"
+            : "See what nvidia-smi says, and whether CUDA_VISIBLE_DEVICES hides it.";
+    return {std::move(device), RowStatus::unavailable, absence + ". " + remedy};
   } catch (const Error& error) {
     if (error.code() != ExitCode::tool_failed) {
       throw;

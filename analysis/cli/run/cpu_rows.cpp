@@ -82,6 +82,11 @@ void add_cpu_rows(RunResult& result, const MatrixSettings& settings, const Path&
     }
   }
   leave_out_failures(rows);
+  if (std::ranges::count(rows.variants, Status::wrong, &Variant::status) > 0) {
+    rows.warnings.emplace_back(
+        "On the CPU, __CUDA_ARCH__ is not defined and fast intrinsics are exact. If the "
+        "answers differ there on purpose, --target cuda leaves those rows out.");
+  }
   result.is_interrupted = interrupted();
   std::ranges::move(rows.groups, std::back_inserter(result.groups));
   std::ranges::move(rows.variants, std::back_inserter(result.variants));

@@ -61,8 +61,8 @@ cl_device_id choose_device() {
       }
     }
   }
-  throw Unavailable("no OpenCL platform has a device with doubles. Install apt's pocl-opencl-icd "
-                    "with: callcost runtimes --install pocl");
+  throw Unavailable("no OpenCL platform has a device with doubles. Unless OCL_ICD_VENDORS hides "
+                    "one, install apt's pocl-opencl-icd with: callcost runtimes --install pocl");
 }
 
 class OpenClBridge : public Bridge {

@@ -95,10 +95,12 @@ double BatchTimer::time_ns(const Batch& batch) {
     static_cast<void>(std::fflush(stdout));
   }
   // A device works on while the thread is off its core.
-  const double time_ns = has_device_ && !batch.is_plain ? reading.wall_ns : reading.running_ns;
+  if (has_device_ && !batch.is_plain) {
+    return reading.wall_ns;
+  }
   elapsed_ns_ += reading.wall_ns;
-  lost_ns_ += reading.wall_ns - time_ns;
-  return time_ns;
+  lost_ns_ += reading.wall_ns - reading.running_ns;
+  return reading.running_ns;
 }
 
 double BatchTimer::warm_time_ns(const Batch& batch) {

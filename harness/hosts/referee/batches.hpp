@@ -31,7 +31,7 @@ public:
   double warm_time_ns(const Batch& batch);
   // Gives the batch enough calls for the clock, and the way into the runtime, not to count.
   void lengthen(Batch& batch);
-  // Of the timed batches' time, the part for which other programs had the core.
+  // Of the time of the batches that use no device, the part for which other programs had the core.
   [[nodiscard]] double lost_share() const { return lost_ns_ / elapsed_ns_; }
 
 private:
