@@ -59,11 +59,10 @@ void describe_boundaries(const RunResult& result, Sentences& sentences) {
     }
     seen.push_back(variant.boundary);
     auto cases = crossing(result, variant.boundary);
-    if (!cases.empty() && std::ranges::all_of(cases, [&](const Variant* each) {
-          return !each->calls_callee &&
-                 each->kernel.code->hash ==
-                     find_named(result.variants, each->baseline)->kernel.code->hash;
-        })) {
+    const auto is_free_by_code = [&](const Variant* each) {
+      return !each->calls_callee && each->has_code_of(*find_named(result.variants, each->baseline));
+    };
+    if (!cases.empty() && std::ranges::all_of(cases, is_free_by_code)) {
       identical.push_back(variant.boundary);
       continue;
     }

@@ -31,6 +31,9 @@ struct Row {
   std::optional<Ratio> ratio;
 
   [[nodiscard]] bool is_empty_kernel() const { return kernel.code && kernel.code->work_eliminated; }
+  [[nodiscard]] bool has_code_of(const Row& other) const {
+    return kernel.code && other.kernel.code && kernel.code->hash == other.kernel.code->hash;
+  }
   [[nodiscard]] bool is_sound() const {
     return status == Status::built || status == Status::measured;
   }

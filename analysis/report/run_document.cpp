@@ -60,9 +60,8 @@ std::string verdict_cell(const Variant& variant, const RunResult& result) {
   if (baseline != nullptr && baseline->is_empty_kernel()) {
     return "no rival";
   }
-  if (baseline != nullptr && baseline->kernel.code && variant.kernel.code &&
-      baseline->kernel.code->hash == variant.kernel.code->hash &&
-      baseline->block == variant.block && baseline->grid == variant.grid) {
+  if (baseline != nullptr && variant.has_code_of(*baseline) && baseline->block == variant.block &&
+      baseline->grid == variant.grid) {
     return "same code";
   }
   return variant.ratio ? spell_verdict(variant.ratio->verdict) : "";

@@ -124,6 +124,15 @@ class Report(CliTest):
         (self.folder / "a.json").write_text('["\\\\",' * 80 + "0" + "]" * 80)
         self.assert_refused(["report", "a.json"], "nests deeper")
 
+    def test_rows_whose_code_is_unknown_are_not_called_the_same(self):
+        result = json.loads((STORED / "run.json").read_text())
+        for variant in result["variants"]:
+            variant["code_hash"] = None
+        (self.folder / "a.json").write_text(json.dumps(result))
+        shown = self.callcost("report", "a.json").stdout
+        self.assertNotRegex(shown, "same code|since the machine code")
+        self.callcost("report", "a.json", "--html=a.html")
+
     def test_an_edited_result_is_refused_by_name(self):
         for kind, key, value in [
             ("inspect", "kernels", []),

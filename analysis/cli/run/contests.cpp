@@ -106,8 +106,7 @@ bool runs_on(const std::string& arch, const Device& device) {
 }
 
 bool are_identical(const Row& one, const Row& other) {
-  return one.kernel.code && other.kernel.code && one.kernel.code->hash == other.kernel.code->hash &&
-         one.kernel.arch == other.kernel.arch &&
+  return one.has_code_of(other) && one.kernel.arch == other.kernel.arch &&
          one.kernel.resources.registers == other.kernel.resources.registers &&
          one.block == other.block && one.grid == other.grid;
 }
