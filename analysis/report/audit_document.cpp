@@ -17,6 +17,27 @@ std::string seconds_cell(std::optional<double> seconds) {
   return seconds ? fmt::format("{:.1f} s", *seconds) : "";
 }
 
+std::string code_comparison(const AuditedBuild& build) {
+  std::set<std::string> differing;
+  std::set<std::string> unread;
+  for (const auto& row : build.kernels) {
+    if (row.code_change != CodeChange::same) {
+      (row.code_change == CodeChange::unknown ? unread : differing)
+          .insert(short_name(row.kernel.name));
+    }
+  }
+  const auto opening = unread.empty() ? ""
+                                      : fmt::format("The machine code of {} could not be read. ",
+                                                    listed({unread.begin(), unread.end()}));
+  if (!differing.empty()) {
+    return opening + fmt::format("The machine code differs in {}.",
+                                 listed({differing.begin(), differing.end()}));
+  }
+  return opening + (build.removed_kernels.empty() && unread.empty()
+                        ? "No kernel's machine code differs."
+                        : "No other kernel's machine code differs.");
+}
+
 } // namespace
 
 std::string audit_opening(const Audit& audit, bool is_recorded) {
@@ -134,18 +155,7 @@ void add_advice(const Audit& audit, Document& document) {
 
 std::string audit_comparison(const Audit& audit) {
   const auto& build = audit.builds.back();
-  std::set<std::string> names;
-  for (const auto& row : build.kernels) {
-    if (row.code_change != CodeChange::same) {
-      names.insert(short_name(row.kernel.name));
-    }
-  }
-  const auto code =
-      names.empty()
-          ? std::string(build.removed_kernels.empty() ? "No kernel's machine code differs."
-                                                      : "No other kernel's machine code differs.")
-          : fmt::format("The machine code differs in {}.", listed({names.begin(), names.end()}));
-  return code +
+  return code_comparison(build) +
          (build.ratio
               ? fmt::format(" The kernels take {} ({}) of the time that they take in {}: {}.",
                             spell_ratio(*build.ratio), spell_interval(*build.ratio), *audit.against,

@@ -133,6 +133,15 @@ class Report(CliTest):
         self.assertNotRegex(shown, "same code|since the machine code")
         self.callcost("report", "a.json", "--html=a.html")
 
+    def test_code_that_an_audit_could_not_read_is_not_said_to_differ(self):
+        result = json.loads((STORED / "audit.json").read_text()) | {"against": "old"}
+        for change, said in [("changed", "code differs in step"), (None, "could not be read")]:
+            result["builds"][1]["kernels"][0]["code_change"] = change
+            (self.folder / "a.json").write_text(json.dumps(result))
+            shown = " ".join(self.callcost("report", "a.json").stdout.split())
+            self.assertIn(said, shown)
+        self.assertNotIn("differs in", shown)
+
     def test_an_edited_result_is_refused_by_name(self):
         for kind, key, value in [
             ("inspect", "kernels", []),
