@@ -123,6 +123,12 @@ class OnCpu(ExperimentTest):
         self.append('flags = ["-Xcompiler=-flto"]')
         self.assertTrue(self.on_cpu("--no-gpu", "--only=*/rdc", expect=1)["drag/rdc"]["lost_call"])
 
+    def test_a_host_option_may_follow_its_flag_as_a_word_of_its_own(self):
+        self.start_new()
+        self.append('flags = ["--compiler-options", "-Wall", "-Xcompiler", "-O2", "-D", "FAST"]')
+        variant = self.on_cpu("--no-gpu", "--only=*/inline")["drag/inline"]
+        self.assertEqual(variant["flags"], ["-Wall", "-O2", "-DFAST"])
+
     def test_only_a_kernel_that_is_told_its_size_gets_a_smaller_one(self):
         self.start_new()
         self.edit("experiment.toml", "4_194_304", "40_000")

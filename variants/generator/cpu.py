@@ -24,7 +24,8 @@ HOST_FLAGS = {
     "device-debug": "-O0",
 }
 LONG_FLAGS = {"define-macro": "-D", "undefine-macro": "-U", "include-path": "-I", "std": "-std="}
-TAKES_A_WORD = ("-D", "-U", "-I", "-std", "-Xcompiler", "-Xptxas", "-Xnvlink", "-fmad")
+PASSED_ON = ("Xcompiler", "compiler-options")
+TAKES_A_WORD = ("D", "U", "I", "Xptxas", "Xnvlink", "fmad", *LONG_FLAGS, *PASSED_ON)
 
 KERNEL = re.compile(
     r"(template\s*<[^;{]*?)?\b__global__\b(?:[^;{(]|__\w+__\s*\([^;{]*?\))*?"
@@ -46,14 +47,14 @@ def host_flags(nvcc_flags: tuple[str, ...]) -> tuple[str, ...]:
     words = iter(nvcc_flags)
     for word in words:
         name, _, value = word.lstrip("-").partition("=")
-        if word in TAKES_A_WORD or (not value and name in (*LONG_FLAGS, "std", "fmad")):
+        if not value and name in TAKES_A_WORD:
             value = next(words, "")
             word += value if len(word) == 2 else f"={value}"
         if re.fullmatch(SAME_FLAG, word):
             flags.append(word)
         elif name in LONG_FLAGS:
             flags.append(LONG_FLAGS[name] + value)
-        elif name in ("Xcompiler", "compiler-options"):
+        elif name in PASSED_ON:
             flags += value.split(",")
         elif word.lstrip("-") in HOST_FLAGS:
             flags.append(HOST_FLAGS[word.lstrip("-")])
