@@ -13,8 +13,9 @@ KEYS = {
     "output": ("output", "type", "length", "reference"),
     "value": ("value", "type"),
 }
+DIMENSIONS = ("width", "height", "depth")
 # Sizes can shrink on a small GPU, so a kernel is told them by name.
-SIZES = ("elements", "width", "height", "depth")
+SIZES = ("elements", *DIMENSIONS)
 QUALIFIED_NAME = r"[A-Za-z_]\w*(::[A-Za-z_]\w*)*(<[\w\s,:<>*+-]+>)?"
 
 

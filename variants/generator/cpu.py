@@ -5,7 +5,7 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
-from arguments import MAX_ELEMENTS
+from arguments import DIMENSIONS, MAX_ELEMENTS
 from cuda_source import TEMPLATE_ARGUMENTS, Source, Unfit, parts_of
 from settings import Table
 from workload import Dataset, read_dimensions
@@ -65,7 +65,7 @@ def can_shrink(dataset: Dataset, dimension: int) -> bool:
     """Only where the kernel is told the size, and no file or length was made for the whole."""
     arguments = dataset.arguments
     is_flat = len(dataset.elements) == 1
-    names = {("width", "height", "depth")[dimension], *(["elements"] if is_flat else [])}
+    names = {DIMENSIONS[dimension], *(["elements"] if is_flat else [])}
     return (
         any(argument.size in names for argument in arguments)
         and not any(a.role == "output" and (a.array or a.length) for a in arguments)
@@ -100,8 +100,7 @@ def kernel_name(source: Source, entry: str) -> str:
     """As C++ spells it outside any namespace. A template is named by its instantiation."""
     names = set()
     for found in KERNEL.finditer(source.code):
-        around = [name for span, name in source.namespaces if found.start() in span]
-        parts = parts_of("::".join([*around, found[2]]))
+        parts = source.qualified(found[2], found.start())
         if (found[3] or not found[1]) and (not entry or parts[-1] == parts_of(entry)[-1]):
             names.add("::".join(parts) + "".join(found[3].split("\n")))
     if len(names) != 1:

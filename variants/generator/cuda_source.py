@@ -127,6 +127,11 @@ class Source:
     def is_in_body(self, offset: int) -> bool:
         return any(offset in body for body in self.bodies)
 
+    def qualified(self, name: str, offset: int) -> list[str]:
+        """The parts of a name that is declared there, after those of the namespaces around it."""
+        around = [namespace for span, namespace in self.namespaces if offset in span]
+        return parts_of("::".join([*around, name]))
+
     def definitions(self, function: str) -> list[Definition]:
         found = []
         for use in re.finditer(name_pattern(function), self.code):
@@ -141,8 +146,7 @@ class Source:
                 specifiers = self.skip_space(self.after_closing(start + prefix.end()))
             elif prefix := re.match(r'extern\s*"C"', self.text[start:]):
                 specifiers = self.skip_space(start + prefix.end())
-            around = [name for span, name in self.namespaces if use.start() in span]
-            parts = parts_of("::".join([*around, use[1]]))
+            parts = self.qualified(use[1], use.start())
             if ends_with(parts, parts_of(function)):
                 offsets = (start, specifiers, use.start(), use.end(), body.start, body.stop)
                 found.append(Definition(*offsets, "::".join(parts[:-1])))

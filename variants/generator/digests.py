@@ -6,11 +6,12 @@ from collections import defaultdict
 from collections.abc import Iterable
 from pathlib import Path
 
-from matrix import BOUNDARIES_FILE, Toolchain, expand
-from plan import GENERATOR_FILES, INSTRUMENT, with_headers
+from matrix import Toolchain, expand
+from plan import OWN_INPUTS, with_headers
 from settings import Table
-from units import TEMPLATES
 from workload import read_dataset, read_workloads
+
+from cpu import HEADERS
 
 DIGITS = 16
 
@@ -39,8 +40,7 @@ def digests_of(experiment: Path, toolchain: Toolchain) -> dict[str, str]:
     by_name = defaultdict(list)
     for path in files:
         by_name[path.name].append(digest_of_file(path))
-    own = [BOUNDARIES_FILE, INSTRUMENT, *GENERATOR_FILES, *TEMPLATES.glob("*.j2")]
-    own += BOUNDARIES_FILE.with_name("cpu").glob("*.hpp")
+    own = [*OWN_INPUTS, *HEADERS.glob("*.hpp")]
     return {
         **{f"the file {name}": combined(digests) for name, digests in by_name.items()},
         "the TOML file": combined([json.dumps(Table.load(experiment).values, default=str)]),

@@ -19,6 +19,7 @@ import cpu
 
 INSTRUMENT = TEMPLATES.parent / "harness" / "cuda" / "instrument.cu"
 GENERATOR_FILES = sorted(Path(__file__).parent.glob("*.py"))
+OWN_INPUTS = (BOUNDARIES_FILE, INSTRUMENT, *GENERATOR_FILES, *TEMPLATES.glob("*.j2"))
 MAX_STEM = 160
 
 
@@ -174,14 +175,7 @@ def plan_support(plan: Plan, variants: list[Variant], workloads: dict[str, Table
 
 
 def make_plan(experiment: Path, toolchain: Toolchain, derived: list[dict[str, Any]]) -> Plan:
-    plan = Plan(environment=toolchain.environment)
-    plan.inputs = {
-        experiment,
-        BOUNDARIES_FILE,
-        INSTRUMENT,
-        *GENERATOR_FILES,
-        *TEMPLATES.glob("*.j2"),
-    }
+    plan = Plan(environment=toolchain.environment, inputs={experiment, *OWN_INPUTS})
     workloads = read_workloads(experiment)
     variants = expand(workloads, toolchain)
     plan.manifest = {"groups": [], "instruments": {}, "stamps": {}}

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from arguments import MAX_ELEMENTS, QUALIFIED_NAME, Argument, read_arguments
+from arguments import DIMENSIONS, MAX_ELEMENTS, QUALIFIED_NAME, Argument, read_arguments
 from settings import Table
 
 FORMAT = 1
@@ -160,7 +160,7 @@ def read_elements(workload: Table, arguments: list[Argument]) -> list[int]:
                 f"{array.path} has {array.rows} rows, and {length or math.prod(elements)} are due",
                 "Correct `elements`, or give that argument a `length` of its own.",
             )
-    sizes = dict(zip(("width", "height", "depth"), [*elements, 1, 1], strict=False))
+    sizes = dict(zip(DIMENSIONS, [*elements, 1, 1], strict=False))
     for argument in arguments:
         if argument.size:
             argument.element.pack(workload, [sizes.get(argument.size, math.prod(elements))])
