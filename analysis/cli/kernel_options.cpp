@@ -5,7 +5,7 @@
 #include "model/names.hpp"
 #include "report/csv.hpp"
 #include "report/formats.hpp"
-#include "report/kernel_cells.hpp"
+#include "report/gate.hpp"
 
 #include <fmt/core.h>
 

@@ -58,8 +58,8 @@ std::string audit_opening(const Audit& audit, bool is_recorded) {
          (*audit.agrees_with_binary
               ? fmt::format(" as-built has the machine code of {}.", detail)
               : fmt::format(" as-built DOES NOT AGREE with your binary: {}. Build it again; if "
-                            "that does not "
-                            "help, it has device code or flags that its commands do not show.",
+                            "that does not help, it has device code or flags that its commands do "
+                            "not show.",
                             detail));
 }
 
@@ -118,10 +118,10 @@ void add_builds(const Audit& audit, Document& document) {
 void add_advice(const Audit& audit, Document& document) {
   document.emplace_back(Heading{"Advice"});
   if (!audit.builds[0].timing) {
-    document.emplace_back(Paragraph{"Nothing was timed, so this advice rests on static figures, "
-                                    "which can mislead: a build with "
-                                    "more registers is often the faster one. To measure, end the "
-                                    "command with -- PROGRAM ARGUMENTS on a machine with a GPU."});
+    document.emplace_back(Paragraph{
+        "Nothing was timed, so this advice rests on static figures, which can mislead: a build "
+        "with more registers is often the faster one. To measure, end the command with -- PROGRAM "
+        "ARGUMENTS on a machine with a GPU."});
   }
   List declined;
   int rank = 0;

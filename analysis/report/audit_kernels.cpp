@@ -4,7 +4,6 @@
 #include "explain/selection.hpp"
 #include "model/names.hpp"
 #include "report/kernel_cells.hpp"
-#include "report/quantities.hpp"
 
 #include <fmt/core.h>
 
@@ -18,17 +17,22 @@ constexpr std::size_t most_calls = 12;
 
 std::string function_cell(const std::string& name) { return short_name(without_signature(name)); }
 
+void add_once(Cells& names, const std::string& name) {
+  if (std::ranges::count(names, name) == 0) {
+    names.push_back(name);
+  }
+}
+
 void add_calls(const KernelBuilds& rows, bool shows_all, Document& document) {
   std::map<std::tuple<std::string, Figure, std::string>, Cells> builds_by_call;
   Cells all;
   for (const auto& [build, row] : rows) {
-    all.insert(all.end(), std::ranges::count(all, build->name) == 0 ? 1 : 0, build->name);
+    add_once(all, build->name);
     for (const auto& call : row->kernel.code ? row->kernel.code->calls : std::vector<Call>()) {
       if (call.kind == CallKind::user || call.kind == CallKind::indirect) {
         auto& builds = builds_by_call[{call.file ? file_name(*call.file) : "", call.line,
                                        call.callee ? function_cell(*call.callee) : "(indirect)"}];
-        builds.insert(builds.end(), std::ranges::count(builds, build->name) == 0 ? 1 : 0,
-                      build->name);
+        add_once(builds, build->name);
       }
     }
   }
@@ -95,26 +99,6 @@ void add_kernel(const std::string& name, const KernelBuilds& rows, bool shows_al
 }
 
 } // namespace
-
-void add_time_cells(const std::optional<Timing>& timing, const std::optional<Ratio>& ratio,
-                    Cells& row) {
-  row.insert(row.end(),
-             {timing ? spell_time(timing->time_ns) : "", ratio ? spell_ratio(*ratio) : "",
-              ratio ? spell_interval(*ratio) : "", ratio ? spell_verdict(ratio->verdict) : ""});
-}
-
-Table without_empty_columns(Table table) {
-  for (auto column = std::ssize(table.columns); column-- > 0;) {
-    if (std::ranges::all_of(table.rows,
-                            [&](const Cells& row) { return row.begin()[column].empty(); })) {
-      table.columns.erase(table.columns.begin() + column);
-      for (auto& row : table.rows) {
-        row.erase(row.begin() + column);
-      }
-    }
-  }
-  return table;
-}
 
 std::string change_word(CodeChange change) {
   return std::array{"", "same", "changed", "new"}.at(static_cast<std::size_t>(change));

@@ -7,8 +7,6 @@
 
 namespace callcost {
 
-using Cells = std::vector<std::string>;
-
 using KernelBuilds = std::vector<std::pair<const AuditedBuild*, const AuditedKernel*>>;
 
 // Each kernel by its name. Between two builds, what changed comes first. Then what takes the time,
@@ -18,11 +16,5 @@ std::vector<std::pair<std::string, KernelBuilds>> kernels_by_weight(const Audit&
 std::string change_word(CodeChange change);
 
 void add_kernels(const Audit& audit, bool shows_all, Document& document);
-
-// Four: the time, the ratio, its interval and the verdict.
-void add_time_cells(const std::optional<Timing>& timing, const std::optional<Ratio>& ratio,
-                    Cells& row);
-
-Table without_empty_columns(Table table);
 
 } // namespace callcost

@@ -1,5 +1,6 @@
 #include "report/comparison.hpp"
 
+#include "report/gate.hpp"
 #include "report/kernel_cells.hpp"
 
 #include <fmt/core.h>
@@ -118,18 +119,6 @@ std::string code_change(const Pair& pair) {
   const auto lost = callees_only_in(*pair.before, *pair.after);
   return text + (gained.empty() ? "" : "; now calls " + gained) +
          (lost.empty() ? "" : "; no longer calls " + lost);
-}
-
-void drop_unknown_columns(Table& table) {
-  for (auto column = std::ssize(table.columns); column-- > 1;) {
-    if (std::ranges::all_of(table.rows,
-                            [&](const auto& row) { return row.begin()[column] == "?"; })) {
-      table.columns.erase(table.columns.begin() + column);
-      for (auto& row : table.rows) {
-        row.erase(row.begin() + column);
-      }
-    }
-  }
 }
 
 std::vector<Column> change_columns() {

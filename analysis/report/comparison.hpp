@@ -24,7 +24,6 @@ std::string count_changes(const Diff& diff);
 std::vector<Column> change_columns();
 std::vector<std::string> change_row(const Pair& pair);
 std::string code_change(const Pair& pair); // empty unless the machine code differs
-void drop_unknown_columns(Table& table);
 
 // Every kernel, with bare figures and whole names, for CSV.
 Table comparison_table(const Comparison& comparison);

@@ -38,10 +38,20 @@ struct Column {
   Align align = Align::right;
 };
 
+using Cells = std::vector<std::string>;
+
 struct Table {
   std::vector<Column> columns;
-  std::vector<std::vector<std::string>> rows;
+  std::vector<Cells> rows;
 };
+
+// Does nothing where the table has no such column.
+void drop_column(Table& table, const std::string& title);
+
+// Those that hold only "?". The first names the rows, and stays.
+void drop_unknown_columns(Table& table);
+
+Table without_empty_columns(Table table);
 
 // Source lines beside the machine code of several variants.
 struct CodeView {

@@ -1,5 +1,6 @@
 #include "report/inspection.hpp"
 
+#include "report/gate.hpp"
 #include "report/kernel_cells.hpp"
 
 #include <fmt/core.h>

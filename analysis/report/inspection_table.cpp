@@ -1,3 +1,4 @@
+#include "report/gate.hpp"
 #include "report/inspection.hpp"
 #include "report/kernel_cells.hpp"
 

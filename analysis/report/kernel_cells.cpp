@@ -1,10 +1,11 @@
 #include "report/kernel_cells.hpp"
 
 #include "explain/selection.hpp"
+#include "report/quantities.hpp"
 
 #include <fmt/core.h>
 
-#include <algorithm>
+#include <array>
 
 namespace callcost {
 namespace {
@@ -14,10 +15,6 @@ std::size_t at_character(std::string_view text, std::size_t at) {
     ++at;
   }
   return at;
-}
-
-const char* word_for(Breach::Kind kind) {
-  return kind == Breach::Kind::broken ? "broken" : "unknown";
 }
 
 } // namespace
@@ -54,6 +51,13 @@ std::string occupancy_field(const std::optional<Occupancy>& occupancy) {
   return occupancy ? fmt::format("{:.6g}", 100 * occupancy->fraction()) : "";
 }
 
+void add_time_cells(const std::optional<Timing>& timing, const std::optional<Ratio>& ratio,
+                    Cells& row) {
+  row.insert(row.end(),
+             {timing ? spell_time(timing->time_ns) : "", ratio ? spell_ratio(*ratio) : "",
+              ratio ? spell_interval(*ratio) : "", ratio ? spell_verdict(ratio->verdict) : ""});
+}
+
 std::string kind_word(CallKind kind) {
   return std::array{"user", "indirect", "runtime", "helper"}.at(static_cast<std::size_t>(kind));
 }
@@ -68,63 +72,6 @@ std::string place_of(const std::optional<std::string>& file, Figure line) {
 
 std::string counted(std::int64_t count, const std::string& noun) {
   return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
-}
-
-std::string describe(const Breach& breach) {
-  if (breach.entry == nullptr) {
-    return breach.detail;
-  }
-  const auto& arch = breach.entry->kernel.arch;
-  return fmt::format("{}{}: {}", short_name(breach.entry->title()), arch ? " on " + *arch : "",
-                     breach.detail);
-}
-
-BreachIndex::BreachIndex(const GateResult* gate) {
-  if (gate != nullptr) {
-    std::ranges::transform(gate->breaches, std::back_inserter(by_entry_),
-                           [](const Breach& breach) { return &breach; });
-    std::ranges::stable_sort(by_entry_, {}, &Breach::entry);
-  }
-}
-
-std::string BreachIndex::field(const Entry* entry) const {
-  std::string text;
-  for (const auto* breach : std::ranges::equal_range(by_entry_, entry, {}, &Breach::entry)) {
-    const auto item = fmt::format("{}: {}", word_for(breach->kind), breach->rule);
-    if (entry != nullptr && !text.ends_with(item)) {
-      text += (text.empty() ? "" : "; ") + item;
-    }
-  }
-  return text;
-}
-
-std::string gate_summary(const GateResult& gate) {
-  if (gate.breaches.empty()) {
-    return fmt::format("The gate passed {}.", counted(gate.checks, "check"));
-  }
-  return fmt::format("The gate did not pass: {} broken, and {} that could not be checked.",
-                     gate.count(Breach::Kind::broken), gate.count(Breach::Kind::unknown));
-}
-
-void add_gate(Document& document, const GateResult& gate, std::size_t most) {
-  document.emplace_back(Heading{"Gate"});
-  List list;
-  for (const auto kind : {Breach::Kind::broken, Breach::Kind::unknown}) {
-    for (const auto& breach : gate.breaches) {
-      if (breach.kind == kind && (most == 0 || list.items.size() < most)) {
-        list.items.push_back(
-            fmt::format("{} [{}] {}", word_for(kind), breach.rule, describe(breach)));
-      }
-    }
-  }
-  if (list.items.size() < gate.breaches.size()) {
-    list.items.push_back(
-        fmt::format("and {} more; --top 0 shows all", gate.breaches.size() - list.items.size()));
-  }
-  if (!list.items.empty()) {
-    document.emplace_back(std::move(list));
-  }
-  document.emplace_back(Paragraph{gate_summary(gate)});
 }
 
 } // namespace callcost

@@ -4,8 +4,10 @@ report_sources = files(
   'calibration_document.cpp',
   'comparison.cpp',
   'csv.cpp',
+  'document.cpp',
   'explanation_document.cpp',
   'formats.cpp',
+  'gate.cpp',
   'host_document.cpp',
   'inspection.cpp',
   'inspection_table.cpp',
@@ -15,10 +17,12 @@ report_sources = files(
   'phases_document.cpp',
   'quantities.cpp',
   'run_document.cpp',
+  'sarif_json.cpp',
   'sass_document.cpp',
   'shards_document.cpp',
   'saved_kernels_json.cpp',
   'text.cpp',
+  'variant_table.cpp',
 )
 
 page_sources = files(

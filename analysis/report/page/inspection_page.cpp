@@ -1,5 +1,5 @@
 #include "explain/selection.hpp"
-#include "report/audit_kernels.hpp"
+#include "report/gate.hpp"
 #include "report/kernel_cells.hpp"
 #include "report/page/kernel_tables.hpp"
 #include "report/page/pages.hpp"

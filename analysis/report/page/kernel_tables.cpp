@@ -1,6 +1,5 @@
 #include "report/page/kernel_tables.hpp"
 
-#include "report/audit_kernels.hpp"
 #include "report/kernel_cells.hpp"
 
 namespace callcost {

@@ -1,7 +1,6 @@
 #include "report/page/run_causes.hpp"
 
 #include "explain/findings.hpp"
-#include "report/audit_kernels.hpp"
 #include "report/explanation_document.hpp"
 #include "report/kernel_cells.hpp"
 #include "report/page/parts.hpp"
