@@ -10,6 +10,8 @@ CALLCOST_JSON_FIELDS(Invocation, arguments, system)
 
 namespace {
 
+constexpr const char* give_a_result = "Give a file that callcost saved with --json.";
+
 // The parser's own callback could tell, but with one it takes quadratic time over a list.
 bool nests_too_deeply(std::string_view text) {
   int depth = 0;
@@ -33,13 +35,13 @@ bool nests_too_deeply(std::string_view text) {
 Json parse_json(std::string_view text, const std::string& origin) {
   if (nests_too_deeply(text)) {
     throw bad_input(fmt::format("{} nests deeper than {} levels", origin, max_json_depth),
-                    "Give a file that callcost saved with --json.");
+                    give_a_result);
   }
   try {
     return Json::parse(text);
   } catch (const Json::exception& error) {
     throw bad_input(fmt::format("{} is not whole UTF-8 JSON: {}", origin, error.what()),
-                    "Give a file that callcost saved with --json.");
+                    give_a_result);
   }
 }
 
@@ -47,7 +49,7 @@ Json parse_result(std::string_view text, const std::string& origin) {
   auto json = parse_json(text, origin);
   if (!json.is_object() || !json.contains("format") || !json["format"].is_number_integer()) {
     throw bad_input(origin + " is not a callcost result: it has no \"format\" number",
-                    "Give a file that callcost saved with --json.");
+                    give_a_result);
   }
   if (json["format"] != result_format) {
     throw bad_input(fmt::format("{} has format {}, and this callcost reads format {}", origin,

@@ -76,13 +76,17 @@ struct Reader {
   }
 };
 
+inline Error not_as_written(const std::string& origin, const std::string& fault) {
+  return bad_input(origin + " is not as callcost wrote it: " + fault,
+                   "Save it again with --json, and do not edit it.");
+}
+
 // Turns a missing field or a wrong type, met inside `read`, into an error that names the input.
 template <typename Read> auto reading(const std::string& origin, Read read) {
   try {
     return read();
   } catch (const Json::exception& error) {
-    throw bad_input(origin + " is not as callcost wrote it: " + error.what(),
-                    "Save it again with --json, and do not edit it.");
+    throw not_as_written(origin, error.what());
   }
 }
 

@@ -181,8 +181,7 @@ RunResult read_result(const Json& json) {
 
 void check_shard(const std::optional<Shard>& shard, const std::string& origin) {
   if (!shard || shard->index < 1 || shard->index > shard->count || shard->count > Shard::most) {
-    throw bad_input(origin + " is not as callcost wrote it: a shard's number is out of range",
-                    "Save it again with --json, and do not edit it.");
+    throw not_as_written(origin, "a shard's number is out of range");
   }
 }
 

@@ -9,11 +9,6 @@
 namespace callcost {
 namespace {
 
-Error not_as_written(const SavedResult& saved, const std::string& fault) {
-  return bad_input(saved.origin + " is not as callcost wrote it: " + fault,
-                   "Save it again with --json, and do not edit it.");
-}
-
 Entry read_entry(const Json& json, bool with_time) {
   Entry entry{json.get<Kernel>(), json.at("source")};
   json.at("occupancy").get_to(entry.occupancy);
@@ -72,7 +67,7 @@ SavedInspection::SavedInspection(const SavedResult& saved) : inventory_{saved.or
     gate_ = read_gate(json.at("gate"), entries);
   });
   if (entries.empty()) {
-    throw not_as_written(saved, "it has no kernel");
+    throw not_as_written(saved.origin, "it has no kernel");
   }
   // Older results have the block size only in each occupancy.
   const auto sized = std::ranges::find_if(
@@ -106,7 +101,7 @@ SavedComparison::SavedComparison(const SavedResult& saved) {
       };
       Pair pair{side(before_, change.at("old")), side(after_, change.at("new"))};
       if (pair.before == nullptr && pair.after == nullptr) {
-        throw not_as_written(saved, "a change has neither an old kernel nor a new one");
+        throw not_as_written(saved.origin, "a change has neither an old kernel nor a new one");
       }
       using enum Pair::Status;
       pair.status = pair.before == nullptr                          ? appeared
