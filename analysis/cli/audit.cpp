@@ -15,6 +15,7 @@
 #include "model/names.hpp"
 #include "report/audit_document.hpp"
 #include "report/text.hpp"
+#include "stats/comparison.hpp"
 #include "system/interrupt.hpp"
 #include "system/parallel.hpp"
 
@@ -27,7 +28,7 @@ constexpr std::int64_t usual_moves = 3;
 constexpr double usual_seconds = 60;
 
 void require_built(const Target& target) {
-  if (target.steps.back().kind != StepKind::link) {
+  if (!target.is_linked()) {
     throw bad_input(target.name + " is a static library", "Give --target a program that links it.");
   }
   if (!is_regular_file(target.binary)) {
@@ -89,12 +90,15 @@ public:
          fmt::format("Try the N callees that matter most ({})", usual_moves)},
         {"--arch", "ARCH", &arch_,
          "The architecture to report on (the GPU's, or the newest built)"},
-        {"--block", "N", &block_, "Threads in a block, for the occupancy of untimed kernels (256)"},
+        {"--block", "N", &block_,
+         fmt::format("Threads in a block, for the occupancy of untimed kernels ({})",
+                     Launch::usual_block_size)},
         {"--compare", "FILE", &command_.compared_files,
          "A file that the command writes, to compare"},
         {"--stdin", "FILE", &input_, "The command's standard input"},
         {"--seconds", "S", &seconds_,
-         fmt::format("Run more than 12 rounds only within this time ({})", usual_seconds)},
+         fmt::format("Run more than {} rounds only within this time ({})", looks[0],
+                     usual_seconds)},
         {"--binary", "FILE", &binary_, "Your program, where the build does not lead to it"},
         {"--link-with", "ARG", &choice_.link_with, "A library or flag that the link needs as well"},
         {"--build-dir", "DIR", &folder_, "Where to build (in callcost's cache folder)"},
@@ -161,7 +165,7 @@ public:
 private:
   void check_options() {
     output_.check();
-    within<std::int64_t>("--block", block_.value_or(1), 1, 1024);
+    within<std::int64_t>("--block", block_.value_or(1), 1, max_block_size);
     within<std::int64_t>("--jobs", jobs_.value_or(1), 1, 4096);
     within("--seconds", seconds_.value_or(0), 0.0, 1e6);
     study_.most_moves = static_cast<std::size_t>(within<std::int64_t>(

@@ -26,6 +26,7 @@ running_dep = declare_dependency(
 
 cli_sources = files(
   'audit.cpp',
+  'audit/agreement.cpp',
   'audit/discovery.cpp',
   'audit/edits/cmake.cpp',
   'audit/edits/dialect.cpp',

@@ -31,7 +31,7 @@ struct Edit {
   enum class Action { by_hand, create, append, replace };
   Action action = Action::by_hand;
   std::string instruction;
-  std::optional<std::string> file; // empty for the build file, which only the user can name
+  std::optional<std::string> file; // empty where only the user can tell which it is
   Figure first_line;
   Figure last_line;
   std::vector<std::string> lines;

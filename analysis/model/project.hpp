@@ -68,6 +68,12 @@ struct Target {
   std::filesystem::path binary; // the user's own; empty or absent where none was found
   std::vector<BuildStep> steps; // each after those that make its inputs
 
+  // A program or a shared library, and not a static one.
+  [[nodiscard]] bool is_linked() const { return steps.back().kind == StepKind::link; }
+  [[nodiscard]] const BuildStep* first_step(StepKind kind) const {
+    const auto found = std::ranges::find(steps, kind, &BuildStep::kind);
+    return found == steps.end() ? nullptr : &*found;
+  }
   [[nodiscard]] Units relocatable_units() const {
     Units units;
     for (const auto& step : steps) {

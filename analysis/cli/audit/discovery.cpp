@@ -132,7 +132,7 @@ std::vector<Target> targets_of(const Steps& steps) {
 
 Target choose(std::vector<Target> targets, const std::string& name, const Path& build) {
   std::erase_if(targets, [](const Target& target) {
-    return std::ranges::count(target.steps, StepKind::cuda_compile, &BuildStep::kind) == 0;
+    return target.first_step(StepKind::cuda_compile) == nullptr;
   });
   if (targets.empty()) {
     throw bad_input(
@@ -140,17 +140,14 @@ Target choose(std::vector<Target> targets, const std::string& name, const Path& 
         "The audit needs nvcc's own commands. Where a script hides them, record a whole "
         "build with `bear -- make`, and name its compile_commands.json.");
   }
-  const auto is_linked = [](const Target& target) {
-    return target.steps.back().kind == StepKind::link;
-  };
-  const bool has_linked = std::ranges::any_of(targets, is_linked);
+  const bool has_linked = std::ranges::any_of(targets, &Target::is_linked);
   std::vector<const Target*> matches;
   Words names;
   for (const auto& target : targets) {
     const bool is_shared = std::ranges::count(targets, target.name, &Target::name) > 1;
     names.push_back(is_shared ? proximate(target.binary).string() : target.name);
     if (name.empty()
-            ? is_linked(target) || !has_linked
+            ? target.is_linked() || !has_linked
             : name == names.back() || name == target.binary.filename() ||
                   weakly_canonical(absolute(Path(name))) == weakly_canonical(target.binary)) {
       matches.push_back(&target);
@@ -211,7 +208,7 @@ Target find_target(const Path& build, const TargetChoice& choice) {
   auto target = choose(is_cmake || is_meson ? targets_of(steps)
                                             : reconstruct_targets(steps, folder, choice.binary),
                        choice.name, build);
-  const auto& unit = *std::ranges::find(target.steps, StepKind::cuda_compile, &BuildStep::kind);
+  const auto& unit = *target.first_step(StepKind::cuda_compile);
   target.system = is_cmake ? BuildSystem::cmake : is_meson ? BuildSystem::meson : BuildSystem::make;
   target.root = is_cmake   ? Path(cache_value(folder, "CMAKE_HOME_DIRECTORY"))
                 : is_meson ? meson_root(unit.source)

@@ -23,8 +23,7 @@ BuildStep link_like(const BuildStep& unit) {
 
 void add_device_link(Target& target) {
   const auto units = target.relocatable_units();
-  if (units.empty() ||
-      std::ranges::count(target.steps, StepKind::device_link, &BuildStep::kind) > 0) {
+  if (units.empty() || target.first_step(StepKind::device_link) != nullptr) {
     return;
   }
   auto& last = target.steps.back();

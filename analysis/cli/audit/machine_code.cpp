@@ -3,11 +3,9 @@
 #include "cli/binaries.hpp"
 #include "cli/cuobjdump.hpp"
 #include "explain/selection.hpp"
-#include "model/names.hpp"
 #include "read/build_text.hpp"
 #include "read/cubin.hpp"
 #include "read/scan.hpp"
-#include "report/kernel_cells.hpp"
 
 #include <fmt/core.h>
 
@@ -32,19 +30,6 @@ std::string list_symbols(const Path& object) {
     }
   }
   return lines;
-}
-
-std::string some_of(const std::set<std::string>& names) {
-  constexpr std::size_t most = 3;
-  Words shown;
-  for (const auto& name : names) {
-    if (shown.size() == most) {
-      shown.push_back(fmt::format("{} more", names.size() - most));
-      break;
-    }
-    shown.push_back(short_name(name));
-  }
-  return listed(shown);
 }
 
 } // namespace
@@ -94,57 +79,6 @@ Linkage linkage_of(const Workshop& workshop, const Path& object) {
     }
   }
   return linkage;
-}
-
-void check_agreement(const Workshop& workshop, const Target& target, Audit& audit) {
-  auto& detail = audit.agreement_detail;
-  if (target.steps.back().kind != StepKind::link) {
-    detail = "a static library holds no linked code";
-    return;
-  }
-  if (!is_regular_file(target.binary)) {
-    detail = target.binary.empty() ? "none was found; build it, or name it with --binary"
-                                   : proximate(target.binary).string() + " is not built";
-    return;
-  }
-  const auto own = kernels_in(workshop, target.binary, audit.arch);
-  if (own.empty() && !audit.builds[0].kernels.empty()) {
-    detail = fmt::format("{} has no kernel for {}", proximate(target.binary).string(), audit.arch);
-    return;
-  }
-  using Hashes = std::map<std::string, std::set<std::string>>;
-  const auto add = [](Hashes& hashes, const Kernel& kernel) {
-    hashes[kernel.name].insert(kernel.code ? kernel.code->hash : "");
-  };
-  Hashes theirs;
-  Hashes rebuilt;
-  for (const auto& kernel : own) {
-    add(theirs, kernel);
-  }
-  std::map<std::string, std::set<std::string>> faults;
-  for (const auto& row : audit.builds[0].kernels) {
-    add(rebuilt, row.kernel);
-    if (!row.kernel.code) {
-      detail = "the machine code could not be read";
-      return;
-    }
-  }
-  for (const auto& [name, hashes] : rebuilt) {
-    if (!theirs.contains(name) || theirs[name] != hashes) {
-      faults[theirs.contains(name) ? "has other machine code for" : "lacks"].insert(name);
-    }
-  }
-  for (const auto& [name, hashes] : theirs) {
-    if (!rebuilt.contains(name)) {
-      faults["also has"].insert(name);
-    }
-  }
-  Words parts;
-  for (const auto& [fault, names] : faults) {
-    parts.push_back(fault + " " + some_of(names));
-  }
-  audit.agrees_with_binary = faults.empty();
-  detail = proximate(target.binary).string() + (faults.empty() ? "" : " " + listed(parts));
 }
 
 } // namespace callcost

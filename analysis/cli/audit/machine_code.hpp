@@ -27,7 +27,4 @@ struct Linkage {
 
 Linkage linkage_of(const Workshop& workshop, const Path& object);
 
-// Sets Audit::agrees_with_binary and its detail.
-void check_agreement(const Workshop& workshop, const Target& target, Audit& audit);
-
 } // namespace callcost

@@ -1,4 +1,5 @@
 #include "cli/audit/changes.hpp"
+#include "cli/audit/edits/wording.hpp"
 #include "explain/selection.hpp"
 #include "read/lifting.hpp"
 #include "read/scan.hpp"
@@ -205,8 +206,7 @@ Change with_moved(const Target& target, const Workshop& workshop, const Linkages
       workshop.keep_source(source.filename(), text_of_copy(lifted.source, source, copy));
 
   auto& edits = change.build.edits;
-  edits.push_back({Edit::Action::create, fmt::format("Create {}:", proximate(header).string()),
-                   proximate(header)});
+  edits.push_back(created(header, {}));
   std::ranges::transform(lifted.header, std::back_inserter(edits[0].lines), &SourceLine::text);
   add_source_edits(before, lifted.source, proximate(source), edits);
   for (const auto index : callers) {
@@ -215,12 +215,8 @@ Change with_moved(const Target& target, const Workshop& workshop, const Linkages
     step_of(index).source =
         workshop.keep_source(caller.filename(), fmt::format("#include \"{}\"\n#include \"{}\"\n",
                                                             caller.string(), copy.string()));
-    edits.push_back(
-        {.action = Edit::Action::append,
-         .instruction = fmt::format("At the end of {}, add:", proximate(caller).string()),
-         .file = proximate(caller),
-         .lines = {fmt::format("#include \"{}\"",
-                               header.lexically_relative(caller.parent_path()).string())}});
+    const auto from_caller = header.lexically_relative(caller.parent_path());
+    edits.push_back(appended(caller, {fmt::format("#include \"{}\"", from_caller.string())}));
   }
   return change;
 }

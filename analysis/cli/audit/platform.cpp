@@ -34,10 +34,8 @@ std::optional<Device> device_to_suit(const Words& built, const ArchitectureWish&
 }
 
 Words architectures_of(const Target& target, const ArchitectureWish& wish) {
-  auto step = std::ranges::find(target.steps, StepKind::device_link, &BuildStep::kind);
-  step = step != target.steps.end()
-             ? step
-             : std::ranges::find(target.steps, StepKind::cuda_compile, &BuildStep::kind);
+  const auto* link = target.first_step(StepKind::device_link);
+  const auto* step = link != nullptr ? link : target.first_step(StepKind::cuda_compile);
   // Only nvcc knows what "native", "all" or no flag at all comes to.
   Words command{step->program, "--dryrun", "-x", "cu", "-c", "/dev/null"};
   for (const auto& flag : step->flags) {
@@ -90,8 +88,7 @@ void require_runnable(const std::string& arch, const ArchitectureWish& wish) {
 } // namespace
 
 Toolkit toolkit_of(Target& target) {
-  const auto named =
-      std::ranges::find(target.steps, StepKind::cuda_compile, &BuildStep::kind)->program;
+  const auto named = target.first_step(StepKind::cuda_compile)->program;
   const auto nvcc = named.has_parent_path() ? named : find_on_path(named);
   if (!nvcc.empty() && !exists(nvcc)) {
     throw bad_input(

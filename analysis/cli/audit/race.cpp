@@ -161,18 +161,19 @@ private:
         continue;
       }
       const auto& trace = found->second;
+      const auto& shape = trace.dearest;
       const auto own = conclusion(index, name);
       row.launches = trace.launches;
       row.timing = own.timing;
       row.ratio = own.ratio;
       row.occupancy = theoretical_occupancy(audit_.device->arch, row.kernel.resources,
-                                            trace.block_size, trace.dynamic_shared_bytes);
+                                            shape.block_size, shape.dynamic_shared_bytes);
       // CUPTI gives no count under the hardware's least.
       constexpr std::int64_t fewest_registers = 16;
-      if (trace.registers > fewest_registers && trace.registers != row.kernel.resources.registers) {
+      if (shape.registers > fewest_registers && shape.registers != row.kernel.resources.registers) {
         build.caveats.push_back(fmt::format(
             "{} ran with {} registers, so the code that was timed is not the code shown.",
-            short_name(name), trace.registers));
+            short_name(name), shape.registers));
       }
       if (const auto usual = original_.kernels().find(name);
           usual != original_.kernels().end() && usual->second.launches != trace.launches) {

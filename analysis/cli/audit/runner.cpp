@@ -37,20 +37,21 @@ void add_trace(const std::string& text, ProgramRun& run) {
     run.fault = "it ended without running its exit handlers, so its launches were not recorded";
   }
   std::istringstream lines(text);
-  for (std::string kind, rest; lines >> kind;) {
-    KernelTrace shape;
+  for (std::string kind, symbol; lines >> kind;) {
+    LaunchShape shape;
     std::int64_t device = 0;
+    std::int64_t launches = 0;
     if (kind == "error") {
       std::getline(lines >> std::ws, run.fault.emplace());
     } else if (kind == "kernel" && lines >> device >> shape.registers >> shape.block_size >>
-                                       shape.dynamic_shared_bytes >> shape.launches >>
-                                       shape.longest_ns >> rest) {
-      auto& sum = run.kernels[stable_name(rest)];
-      shape.launches += sum.launches;
-      shape.total_ns = sum.total_ns + shape.longest_ns;
-      sum = shape.longest_ns > sum.longest_ns ? shape : sum;
-      sum.launches = shape.launches;
-      sum.total_ns = shape.total_ns;
+                                       shape.dynamic_shared_bytes >> launches >> shape.total_ns >>
+                                       symbol) {
+      auto& trace = run.kernels[stable_name(symbol)];
+      trace.launches += launches;
+      trace.total_ns += shape.total_ns;
+      if (shape.total_ns > trace.dearest.total_ns) {
+        trace.dearest = shape;
+      }
       run.devices.insert(device);
     }
   }
@@ -78,8 +79,8 @@ Runner::Runner(UserCommand command, const std::vector<Path>& binaries)
     throw bad_input(fmt::format("the command `{}` does not use {}", quoted_command(command_.words),
                                 proximate(binaries[0]).string()),
                     "One of its words must be that program, or a program that links to that "
-                    "library, so that each "
-                    "build can take its place. For `< FILE`, use --stdin FILE.");
+                    "library, so that each build can take its place. For `< FILE`, use --stdin "
+                    "FILE.");
   }
   if (!command_.input.empty() && !is_regular_file(command_.input)) {
     throw bad_input(fmt::format("--stdin {} is not a file", command_.input.string()),

@@ -17,14 +17,18 @@ struct UserCommand {
   Words compared_files;
 };
 
-struct KernelTrace {
-  std::int64_t launches = 0;
+// The launches of one kernel that were alike.
+struct LaunchShape {
   double total_ns = 0;
-  // Of the shape of launch that took the most time.
-  double longest_ns = 0;
   std::int64_t block_size = 0;
   std::int64_t dynamic_shared_bytes = 0;
   std::int64_t registers = 0;
+};
+
+struct KernelTrace {
+  std::int64_t launches = 0;
+  double total_ns = 0;
+  LaunchShape dearest;
 };
 
 struct ProgramRun {

@@ -1,5 +1,6 @@
 #include "cli/audit/study.hpp"
 
+#include "cli/audit/agreement.hpp"
 #include "cli/audit/changes.hpp"
 #include "cli/console.hpp"
 #include "model/error.hpp"

@@ -145,6 +145,7 @@ void Workshop::run(Task& task) const {
   const auto has_inputs = [&] { return !is_compile(task.step) || exists(beside(task, "depfile")); };
   if (const auto known = exists(record) && has_inputs() ? split_words(read_file(record)) : Words();
       known.size() == 3 && known[0] == state_of(task)) {
+    task.is_from_cache = true;
     task.seconds = std::stod(known[1]);
     task.failure = known[2].empty() ? std::nullopt : std::optional(known[2]);
     return;
@@ -159,7 +160,7 @@ void Workshop::run(Task& task) const {
   }
   write_file(beside(task, "log"),
              quoted_command(command) + "\n" + finished.errors + finished.output);
-  task.seconds = task.seconds_now = finished.processor_seconds;
+  task.seconds = finished.processor_seconds;
   task.failure = finished.succeeded() ? std::nullopt : std::optional(cause_of(task, finished));
   // A file that was saved during the step may not be the one that it read.
   const auto is_settled = [&](const Path& file) {
@@ -178,7 +179,7 @@ void Workshop::run_tasks() {
   std::map<int, std::vector<Task*>> levels;
   std::size_t total = 0;
   for (auto& task : tasks_) {
-    if (!std::exchange(task.is_done, true)) {
+    if (!std::exchange(task.is_scheduled, true)) {
       levels[task.level].push_back(&task);
       ++total;
     }
@@ -222,7 +223,7 @@ std::string Workshop::remember(const Path& file, const std::string& topic,
 double Workshop::seconds_spent() const {
   double seconds = 0;
   for (const auto& task : tasks_) {
-    seconds += task.seconds_now;
+    seconds += task.is_from_cache ? 0 : task.seconds;
   }
   return seconds;
 }

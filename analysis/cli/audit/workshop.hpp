@@ -17,10 +17,10 @@ struct Task {
   BuildStep step; // its output and inputs are in the workshop
   std::vector<const Task*> needs;
   int level = 0; // above all that it needs
-  bool is_done = false;
+  bool is_scheduled = false;
   std::optional<std::string> failure;
   double seconds = 0; // of processor time, when it last ran
-  double seconds_now = 0;
+  bool is_from_cache = false;
 };
 
 class Workshop {

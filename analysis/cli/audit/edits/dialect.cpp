@@ -22,13 +22,12 @@ Edits unity_edits(const Target& target, const BuildStep& home, const std::vector
     unity.source.replace_filename("device_" + unity.source.filename().string());
   }
   unity.output = Path(unity.source).replace_extension(".o");
-  const std::string file = proximate(unity.source);
-  Edit create{Edit::Action::create, fmt::format("Create {}:", file), file};
+  Words includes;
   for (const auto* unit : target.relocatable_units()) {
-    create.lines.push_back(fmt::format("#include \"{}\"", from_root(target, unit->source)));
+    includes.push_back(fmt::format("#include \"{}\"", from_root(target, unit->source)));
   }
   auto edits = dialect_of(target).unity(target, home, unity, added);
-  edits.insert(edits.begin(), create);
+  edits.insert(edits.begin(), created(unity.source, includes));
   return edits;
 }
 

@@ -1,6 +1,6 @@
 #pragma once
 
-// What the build systems' dialects share.
+// The kinds of edit, and the spelling of what goes into them.
 
 #include "model/audit.hpp"
 #include "model/names.hpp"
@@ -45,6 +45,14 @@ inline std::string names_of(const Target& target, const Units& units, Path Build
 
 inline Edit by_hand(const std::string& instruction, const Words& lines = {}) {
   return {.instruction = instruction, .lines = lines};
+}
+
+inline Edit created(const Path& path, const Words& lines) {
+  const std::string file = proximate(path);
+  return {.action = Edit::Action::create,
+          .instruction = fmt::format("Create {}:", file),
+          .file = file,
+          .lines = lines};
 }
 
 inline Edit appended(const Path& path, const Words& lines) {

@@ -1,0 +1,14 @@
+#pragma once
+
+// Whether the audit's as-built is the user's own binary. If it is not, every other build is a
+// change to some other program.
+
+#include "cli/audit/workshop.hpp"
+#include "model/audit.hpp"
+
+namespace callcost {
+
+// Sets Audit::agrees_with_binary and its detail.
+void check_agreement(const Workshop& workshop, const Target& target, Audit& audit);
+
+} // namespace callcost
