@@ -49,7 +49,9 @@ std::map<Place, std::size_t> add_source(Excerpt& excerpt, const MarkedCode& code
   std::map<std::string, std::set<std::int64_t>> numbers;
   for (const auto& line : code.lines) {
     if (line.line > 0) {
-      files.insert(files.end(), numbers.contains(line.file) ? 0 : 1, line.file);
+      if (!numbers.contains(line.file)) {
+        files.push_back(line.file);
+      }
       numbers[line.file].insert(line.line);
     }
   }

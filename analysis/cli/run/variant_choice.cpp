@@ -18,21 +18,29 @@ bool is_chosen_by(const std::string& pattern, const VariantSpec& variant) {
   return matches_glob(pattern, variant.name) || pattern == variant.workload;
 }
 
-void add_rivals(const Manifest& manifest, const VariantSpec& variant,
-                std::set<std::string>& chosen) {
-  for (const auto* link = &variant; link->baseline != link->name;) {
-    link = find_named(manifest.variants, link->baseline);
-    chosen.insert(link->name);
-  }
-  const auto& limit = find_named(manifest.groups, variant.group)->limit;
-  for (const auto& other : manifest.variants) {
-    if (other.group == limit && other.baseline == other.name) {
-      chosen.insert(other.name);
+using VariantNames = std::set<std::string>;
+
+VariantNames and_their_rivals(const Manifest& manifest, const VariantNames& names) {
+  auto chosen = names;
+  for (const auto& variant : manifest.variants) {
+    if (!names.contains(variant.name)) {
+      continue;
+    }
+    for (const auto* link = &variant; link->baseline != link->name;) {
+      link = find_named(manifest.variants, link->baseline);
+      chosen.insert(link->name);
+    }
+    const auto& limit = find_named(manifest.groups, variant.group)->limit;
+    for (const auto& other : manifest.variants) {
+      if (other.group == limit && other.baseline == other.name) {
+        chosen.insert(other.name);
+      }
     }
   }
+  return chosen;
 }
 
-void keep_only(Manifest& manifest, const std::set<std::string>& chosen) {
+void keep_only(Manifest& manifest, const VariantNames& chosen) {
   std::erase_if(manifest.variants,
                 [&](const auto& variant) { return !chosen.contains(variant.name); });
   std::erase_if(manifest.groups, [&](const Group& group) {
@@ -78,14 +86,14 @@ void choose_variants(Manifest& manifest, const std::vector<std::string>& pattern
   if (patterns.empty()) {
     return;
   }
-  std::set<std::string> chosen;
+  VariantNames chosen;
   for (const auto& pattern : patterns) {
     std::vector<std::string> others;
     for (const auto& variant : manifest.variants) {
-      if (!is_chosen_by(pattern, variant)) {
+      if (is_chosen_by(pattern, variant)) {
+        chosen.insert(variant.name);
+      } else {
         others.push_back(variant.name);
-      } else if (chosen.insert(variant.name); with_rivals) {
-        add_rivals(manifest, variant, chosen);
       }
     }
     if (others.size() == manifest.variants.size()) {
@@ -94,29 +102,23 @@ void choose_variants(Manifest& manifest, const std::vector<std::string>& pattern
                                   listed(nearest_names(pattern, others), "or")));
     }
   }
-  keep_only(manifest, chosen);
+  keep_only(manifest, with_rivals ? and_their_rivals(manifest, chosen) : chosen);
 }
 
 void choose_with_rivals(Manifest& manifest, const std::set<std::string>& names) {
-  auto chosen = names;
-  for (const auto& variant : manifest.variants) {
-    if (names.contains(variant.name)) {
-      add_rivals(manifest, variant, chosen);
-    }
-  }
-  keep_only(manifest, chosen);
+  keep_only(manifest, and_their_rivals(manifest, names));
 }
 
 Shard choose_shard(Manifest& manifest, Shard shard, bool with_rivals) {
   const auto owners = deal(manifest, shard.count);
-  std::set<std::string> chosen;
+  VariantNames chosen;
   for (std::size_t place = 0; place < owners.size(); ++place) {
     if (owners[place] == shard.index) {
       chosen.insert(manifest.variants[place].name);
-      if (with_rivals) {
-        add_rivals(manifest, manifest.variants[place], chosen);
-      }
     }
+  }
+  if (with_rivals) {
+    chosen = and_their_rivals(manifest, chosen);
   }
   for (std::size_t place = 0; place < owners.size(); ++place) {
     if (const auto& name = manifest.variants[place].name; chosen.contains(name)) {
