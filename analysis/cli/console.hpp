@@ -32,6 +32,7 @@ public:
   // What goes to "-" is printed in place of the text.
   void deliver(std::string_view json, std::string_view text) const;
 
+  [[nodiscard]] const std::string& json_path() const { return path_; }
   [[nodiscard]] bool wants_json() const { return !path_.empty() || !page_.empty(); }
   [[nodiscard]] bool wants_text() const { return path_ != "-" && page_ != "-"; }
 

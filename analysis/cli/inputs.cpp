@@ -86,7 +86,11 @@ Input read_stream(const std::string& path, const std::string& origin, const Want
     content = readable_content(held, origin);
   }
   if (content == Content::result) {
-    return {read_saved_result(held, origin)};
+    auto inventory = read_saved_result(held, origin);
+    if (inventory.gap) {
+      warn(*inventory.gap);
+    }
+    return {std::move(inventory)};
   }
   if (content == Content::log) {
     log.feed(held);

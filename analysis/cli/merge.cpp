@@ -50,6 +50,7 @@ public:
 
   ExitCode run() override {
     output_.check();
+    refuse_to_replace_a_shard();
     std::vector<ShardResult> inputs;
     std::ranges::transform(files_, std::back_inserter(inputs), read_shard);
     auto merged = merge(inputs);
@@ -67,6 +68,21 @@ public:
   }
 
 private:
+  // As in `merge --partial --json shard-*.json`, where the result's name was forgotten.
+  void refuse_to_replace_a_shard() const {
+    const auto& file = output_.json_path();
+    bool is_shard = false;
+    try {
+      is_shard = is_regular_file(Path(file)) && read_shard(file).result.shard;
+    } catch (const Error&) {
+      return;
+    }
+    if (is_shard) {
+      throw bad_input(fmt::format("--json would replace {}, which is a shard", file),
+                      "Name another file for the merged result.");
+    }
+  }
+
   std::vector<std::string> files_;
   bool is_partial_ = false;
   ResultOutput output_;

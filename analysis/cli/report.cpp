@@ -49,7 +49,7 @@ const Chart& named_chart(const Page& page, const std::string& name, const std::s
       names.push_back(chart->name);
     }
   }
-  throw bad_input(fmt::format("{} has no chart {}", origin, name),
+  throw bad_input(fmt::format("{} has no chart{}{}", origin, name.empty() ? "" : " ", name),
                   names.empty() ? "Leave --svg out." : "Its charts are " + listed(names) + ".");
 }
 
@@ -103,6 +103,10 @@ private:
           "For example: callcost report result.json --svg a.svg --chart ratios/ecef-f32");
     }
     check_choice("--format", format_, document_formats());
+    if (format_ != document_formats().front() && !(html_.empty() && svg_.empty())) {
+      throw bad_input("--format is for the text, which --html and --svg replace",
+                      "Leave one of them out.");
+    }
     check_drawing("--html", html_);
     check_drawing("--svg", svg_);
   }

@@ -134,11 +134,14 @@ private:
           "--no-gpu runs nothing, so it cannot go with --explain, --profile or --device",
           "Leave one of them out.");
     }
-    if ((profiles && (explains_ || !patterns_.empty())) ||
-        ((profiles || lists_) && output_.wants_json())) {
-      throw bad_input("--profile and --list give no result for --json, and --profile takes one "
-                      "variant, with no --only or --explain",
+    if (profiles && (explains_ || !patterns_.empty())) {
+      throw bad_input("--profile takes one variant, with no --only or --explain",
                       "Leave one of them out.");
+    }
+    if ((profiles || lists_) && output_.wants_json()) {
+      throw bad_input(
+          fmt::format("{} gives no result for --json or --html", profiles ? "--profile" : "--list"),
+          "Leave one of them out.");
     }
   }
 

@@ -56,6 +56,21 @@ const Viewer& viewer_of(const SavedResult& result) {
   return all.at(result.command);
 }
 
+// A merge measures nothing, so to repeat it takes its shards' commands. Empty if they are unknown.
+std::string commands_behind(const RunResult& merged) {
+  std::string commands;
+  std::vector<std::string> joining{"callcost", "merge"};
+  for (const auto& part : merged.shards) {
+    if (!part.invocation) {
+      return "";
+    }
+    joining.push_back(fmt::format("shard-{}.json", part.shard->index));
+    commands += fmt::format("callcost {} --json {}\n", quoted_command(part.invocation->arguments),
+                            joining.back());
+  }
+  return commands + quoted_command(joining);
+}
+
 } // namespace
 
 Document text_of_result(const SavedResult& saved) { return viewer_of(saved).text(saved); }
@@ -63,8 +78,12 @@ Document text_of_result(const SavedResult& saved) { return viewer_of(saved).text
 Page page_of_result(const SavedResult& saved) {
   auto page = viewer_of(saved).page(saved);
   if (const auto& invocation = saved.invocation) {
-    page.environment.emplace_back("System", invocation->system);
-    page.command = "callcost " + quoted_command(invocation->arguments);
+    if (!invocation->arguments.empty() && invocation->arguments[0] == "merge") {
+      page.command = commands_behind(parse_run_result(saved));
+    } else {
+      page.environment.emplace_back("System", invocation->system);
+      page.command = "callcost " + quoted_command(invocation->arguments);
+    }
   }
   page.environment.emplace_back("callcost", saved.release);
   return page;

@@ -102,8 +102,8 @@ void headline_dearest(const std::vector<BoundaryCost>& costs, std::vector<std::s
                          : "Run with --explain to learn why, and which change gets it back.";
   sentences.push_back(text);
   if (const auto* best = dearest->best_remedy()) {
-    sentences.push_back(fmt::format("To get it back: {} It then takes {} the time.", best->advice,
-                                    spell_times(best->ratio->value)));
+    sentences.push_back(fmt::format("To get it back: {} That leaves {} of its present time.",
+                                    best->advice, spell_times(best->ratio->value)));
   }
 }
 

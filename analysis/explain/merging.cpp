@@ -65,6 +65,10 @@ void take_groups(RunResult& merged, const RunResult& part) {
     });
     if (known != merged.groups.end()) {
       known->elements = std::min(known->elements, group.elements);
+      std::ranges::copy_if(
+          group.excerpts, std::back_inserter(known->excerpts), [&](const auto& excerpt) {
+            return std::ranges::count(known->excerpts, excerpt.variant, &Excerpt::variant) == 0;
+          });
     } else {
       merged.groups.push_back(group);
     }

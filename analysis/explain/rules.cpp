@@ -156,6 +156,12 @@ GateResult check_rules(const std::vector<Rule>& rules, const Diff& diff) {
           {Breach::Kind::unknown, rule.text, nullptr,
            "no kernel matched: the two sides share no name and architecture"});
     }
+    if (const auto lost = diff.count(Pair::Status::disappeared); lost > 0 && diff.after.gap) {
+      result.breaches.push_back(
+          {Breach::Kind::unknown, rule.text, nullptr,
+           fmt::format("{}, and lacks {} of the old variants. Merge them all first",
+                       *diff.after.gap, lost)});
+    }
     if (rule.measures == measures_named("spills")) {
       note_callee_spills(diff, result);
     }

@@ -39,6 +39,7 @@ struct Inventory {
   std::vector<Entry> entries;
   std::vector<FunctionReport> functions;
   TimedOn timed_on;
+  std::optional<std::string> gap; // says which part of a split run this is, unless it is whole
 };
 
 // The launch that occupancy is worked out for.

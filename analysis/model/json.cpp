@@ -1,12 +1,11 @@
 #include "model/json.hpp"
 
+#include "model/invocation_json.hpp"
 #include "version.hpp"
 
 #include <fmt/core.h>
 
 namespace callcost {
-
-CALLCOST_JSON_FIELDS(Invocation, arguments, system)
 
 namespace {
 
@@ -37,8 +36,18 @@ Json parse_json(std::string_view text, const std::string& origin) {
     throw bad_input(fmt::format("{} nests deeper than {} levels", origin, max_json_depth),
                     give_a_result);
   }
+  if (text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF")) {
+    throw bad_input(origin + " is in UTF-16, as PowerShell's > writes it",
+                    "Save it as UTF-8, or give --json the file's name.");
+  }
   try {
     return Json::parse(text);
+  } catch (const Json::parse_error& error) {
+    throw bad_input(fmt::format("{} is not whole UTF-8 JSON: {}", origin,
+                                text.empty()               ? "it is empty"
+                                : error.byte > text.size() ? "it is cut short"
+                                                           : error.what()),
+                    give_a_result);
   } catch (const Json::exception& error) {
     throw bad_input(fmt::format("{} is not whole UTF-8 JSON: {}", origin, error.what()),
                     give_a_result);

@@ -112,6 +112,7 @@ struct RunResult {
   std::vector<GroupSummary> groups;
   std::vector<Variant> variants;
   std::optional<Shard> shard;
+  std::optional<Invocation> invocation; // of one that was read back; a merge keeps its shards'
   // What a merged result was made of, each with only its repeated rows. Its own `device` is empty
   // unless they all had the same one.
   std::vector<RunResult> shards;

@@ -1,5 +1,6 @@
 #include "model/device_json.hpp"
 #include "model/excerpt_json.hpp"
+#include "model/invocation_json.hpp"
 #include "model/kernel_json.hpp"
 #include "model/run_result.hpp"
 #include "model/timing_json.hpp"
@@ -159,6 +160,7 @@ void write_result(Json& json, const RunResult& result) {
   }
   for (const auto& part : result.shards) {
     write_result(json["shards"].emplace_back(), part);
+    json["shards"].back()["invocation"] = part.invocation;
   }
 }
 
@@ -176,6 +178,7 @@ RunResult read_result(const Json& json) {
     }
   }
   read_optional(json, "shard", result.shard);
+  read_optional(json, "invocation", result.invocation);
   return result;
 }
 

@@ -18,9 +18,7 @@ void check_figures(const Json& object, const std::string& origin) {
   for (const auto& [key, value] : object.items()) {
     if ((key == "registers" || key == "sites" || key.ends_with("_bytes")) && !value.is_null() &&
         !is_count(value)) {
-      throw bad_input(
-          fmt::format("{} is not as callcost wrote it: {} is {:.40}", origin, key, value.dump()),
-          "Save it again with --json, and do not edit it.");
+      throw not_as_written(origin, fmt::format("{} is {:.40}", key, value.dump()));
     }
     if (value.is_structured() && key != "samples_ns") {
       check_figures(value, origin);
@@ -53,6 +51,17 @@ VariantRow read_row(const Json& json, const TimedOn& timed_on) {
   return row;
 }
 
+std::optional<std::string> gap_in(const Json& json, const std::string& origin) {
+  const auto parts = json.contains("shard")
+                         ? Json::array({Json::object({{"shard", json["shard"]}})})
+                         : json.value("shards", Json::array());
+  const auto count = parts.empty() ? 0 : parts.at(0).at("shard").at("count").get<std::size_t>();
+  if (parts.size() >= count) {
+    return std::nullopt;
+  }
+  return fmt::format("{} holds only {} of its run's {} shards", origin, parts.size(), count);
+}
+
 } // namespace
 
 Inventory read_saved_result(std::string_view text, const std::string& origin) {
@@ -66,6 +75,7 @@ Inventory read_saved_result(std::string_view text, const std::string& origin) {
   check_figures(*rows, origin);
   return reading(origin, [&] {
     Inventory inventory{.origin = origin, .timed_on = with_device_of(json, {})};
+    inventory.gap = gap_in(json, origin);
     read_optional(json, "cold_l2", inventory.timed_on.cold_l2);
     for (const auto& row : *rows) {
       Entry entry{row.get<Kernel>(), origin,

@@ -43,8 +43,9 @@ std::string footnote_of(const GroupSummary& group, const std::vector<const Varia
 std::string cpu_opening_of(const RunResult& result, bool is_recorded) {
   const auto processor = result.variants[0].processor.value_or(Processor{});
   const auto recorded = is_recorded ? ", recorded on " + result.date : "";
-  if (std::ranges::none_of(result.variants,
-                           [](const Row& row) { return row.checked.has_value(); })) {
+  if (std::ranges::none_of(result.variants, [](const Row& row) {
+        return row.checked || row.status == Status::wrong;
+      })) {
     return fmt::format("Static figures for the CPU, from {}{}. Nothing was run or timed.",
                        processor.compiler, recorded);
   }

@@ -20,7 +20,7 @@ LAYERS = {
     "analysis/cli": {"report", "explain", "stats", "read", "schedule", "system", "model"},
     "harness/schedule": {"stats", "system", "model"},
     # It verifies against the references of the built-in workloads.
-    "harness/phases": {"harness", "variants", "stats", "system", "model"},
+    "harness/phases": {"harness", "schedule", "variants", "stats", "system", "model"},
     "harness": {"phases", "schedule", "stats", "system", "model"},
     "variants/builder": {"read", "system", "model"},
     "variants": set(),

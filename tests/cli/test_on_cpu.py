@@ -8,15 +8,16 @@ import unittest
 
 from experiments import ExperimentTest, by_name
 
-PADDING = {"nop", "nopl", "nopw", "cs", "data16", "xchg"}
 NO_GPU = {"env": os.environ | {"CUDA_VISIBLE_DEVICES": ""}}
 
 
 def thread_loop_of(library):
-    """Its instructions, without their addresses."""
+    """The opcodes around its call of the kernel."""
     listing = subprocess.check_output(["objdump", "-dC", "--no-show-raw-insn", library], text=True)
     (body,) = re.findall(r"<void callcost::run_threads<[^\n]*>:\n(.*?)\n\n", listing, re.DOTALL)
-    return tuple(word for word in re.findall(r":\t(\S+)", body) if word not in PADDING)
+    opcodes = re.findall(r":\t(\S+)", body)
+    call = next(place for place, opcode in enumerate(opcodes) if opcode in ("call", "blr"))
+    return tuple(opcodes[call - 5 : call + 3])
 
 
 class OnCpu(ExperimentTest):

@@ -87,6 +87,23 @@ class Report(CliTest):
         self.assertIn("prefers-color-scheme: dark", self.read("a.svg"))
         self.assert_refused(["report", STORED / "run.json", "--svg=a.svg", "--chart=pie"], chart)
 
+    def test_a_wrong_row_opens_the_answer(self):
+        result = json.loads((STORED / "phases.json").read_text())
+        result["apis"][1]["status"] = "wrong"
+        (self.folder / "wrong.json").write_text(json.dumps(result))
+        page = self.callcost("report", "wrong.json", "--html=-").stdout
+        self.assertRegex(page, r'"The answer">\s*<p>1 of 4 rows gave a wrong answer')
+
+    def test_a_result_that_was_saved_badly_is_refused_with_the_cause(self):
+        text = (STORED / "host.json").read_text()
+        for content, cause in [
+            (text.encode("utf-16"), "UTF-16"),
+            (text[:900].encode(), "cut short"),
+            (b"", "is empty"),
+        ]:
+            (self.folder / "bad.json").write_bytes(content)
+            self.assert_refused(["report", "bad.json"], "bad.json", cause)
+
     def test_any_result_is_also_markdown(self):
         host = FIXTURES / "format-1/host.json"
         shown = self.callcost("report", host, "--format", "markdown").stdout

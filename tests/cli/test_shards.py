@@ -139,6 +139,23 @@ class Shards(FakeGpuTest):
         self.assertEqual(self.text.count("floor on the CPU"), 2)
         self.assert_refused(["merge", self.shard(1), "2.json"], "having a GPU")
 
+    def test_no_gate_passes_on_half_a_run(self):
+        self.merged(self.shard(1), self.shard(2), name="whole.json")
+        self.merged(self.shard(1), "--partial", name="half.json")
+        for half in ("half.json", self.shard(1)):
+            gate = ["diff", "whole.json", half, "--fail-on", "registers>0"]
+            self.assertIn("only 1 of its run's 2 shards", self.callcost(*gate, expect=2).stderr)
+        self.callcost("diff", self.shard(1), self.shard(1), "--fail-on", "registers>0")
+
+    def test_a_merge_keeps_its_shards_commands_and_replaces_no_shard(self):
+        page = self.callcost("merge", self.shard(1), self.shard(2), "--html=-").stdout
+        self.assertRegex(
+            page, r"callcost run .* --shard=2/2 .* --json shard-2.json\ncallcost merge"
+        )
+        self.assert_refused(
+            ["merge", "--partial", "--json", self.shard(1), self.shard(2)], "is a shard"
+        )
+
     def test_bad_usage_is_refused(self):
         for text in ("0/2", "3/2", "2", "1/0", "-1/2", "1/2/3", "a/b", "1/99999999999", "1/1001"):
             self.assert_refused(["run", f"--shard={text}"], text, "counts from 1")

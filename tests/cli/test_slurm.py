@@ -88,6 +88,7 @@ class Slurm(FakeGpuTest):
     def test_a_job_outlives_ctrl_c_is_found_again_and_may_be_cancelled(self):
         array = ("--slurm", "5", "--no-gpu", "--only", "floor")
         process, job = self.start_waiting(*array, "--sbatch=--hold")
+        self.assertIn("PENDING for JobHeldUser", self.said)
         self.assertIn("work for only 1 of the 5 shards", self.said)
         process.send_signal(signal.SIGINT)
         self.assertIn(f"scancel {job}", process.stderr.read())

@@ -121,8 +121,10 @@ private:
       if (const auto saved = read_saved_shard(array_, index); saved.fault) {
         submission.tasks.push_back(index);
         remove(shard_file(array_, index, ".log"));
-        if (exists(shard_file(array_, index, ".json"))) {
+        if (const Path earlier = shard_file(array_, index, ".json"); exists(earlier)) {
           by_fault[*saved.fault].push_back(index);
+          // So that it is not taken for what the new job left.
+          rename(earlier, shard_file(array_, index, ".earlier.json"));
         }
       }
     }

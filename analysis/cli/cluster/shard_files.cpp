@@ -17,7 +17,7 @@ std::optional<std::string> why_redo(const RunResult& result, bool is_timed) {
   }
   for (const auto& variant : result.variants) {
     if (variant.status == Status::failed && !variant.lost_call) {
-      return variant.name + " failed";
+      return fmt::format("{} failed: {:.300}", variant.name, variant.reason.value_or(""));
     }
   }
   const auto is_static = [](const Variant& variant) { return variant.status == Status::built; };

@@ -102,9 +102,10 @@ std::string submit_array(const Submission& submission) {
     return finished.output;
   }
   stop_if_interrupted();
-  throw tool_failed(fmt::format("sbatch {}, and queued nothing:\n{}", finished.how_it_ended(),
-                                finished.errors.substr(0, finished.errors.rfind('\n'))),
-                    "Give each of its options as one word, as in --sbatch=--partition=gpu.");
+  throw tool_failed(
+      fmt::format("sbatch {}, and queued nothing:\n{}", finished.how_it_ended(),
+                  finished.errors.substr(0, finished.errors.rfind('\n'))),
+      "Change the --sbatch options. Each is one word, as in --sbatch=--partition=gpu.");
 }
 
 TaskStates task_states(const SlurmJob& job, const Path& script) {
@@ -113,9 +114,9 @@ TaskStates task_states(const SlurmJob& job, const Path& script) {
                              "SQUEUE_PARTITION", "SQUEUE_QOS", "SQUEUE_USERS"}) {
     unsetenv(filter);
   }
-  std::vector<std::string> command{"squeue",           "--noheader",   "--all",
-                                   "--array",          "--states=all", "--jobs=" + job.id,
-                                   "--format=%K %T %o"};
+  std::vector<std::string> command{
+      "squeue",           "--noheader",          "--all", "--array", "--states=all",
+      "--jobs=" + job.id, "--format=%K %T %r %o"};
   if (!job.cluster.empty()) {
     command.push_back("--clusters=" + job.cluster);
   }
@@ -130,8 +131,10 @@ TaskStates task_states(const SlurmJob& job, const Path& script) {
     std::istringstream words(line);
     int task = 0;
     std::string state;
-    if (words >> task >> state && line.find(script.string()) != std::string::npos) {
-      states[task] = state;
+    std::string reason;
+    if (words >> task >> state >> reason && line.find(script.string()) != std::string::npos) {
+      // Some reasons, such as PartitionConfig, mean that it will never start.
+      states[task] = state == "PENDING" && reason != "None" ? state + " for " + reason : state;
     }
   }
   return states;

@@ -36,7 +36,7 @@ void check_sbatch_option(const std::string& option);
 // Gives what sbatch printed.
 std::string submit_array(const Submission& submission);
 
-// As Slurm spells them: PENDING, RUNNING, TIMEOUT and so on.
+// As Slurm spells them: RUNNING, TIMEOUT and so on. PENDING may be followed by its reason.
 using TaskStates = std::map<int, std::string>;
 
 // Empty once Slurm has forgotten the job, or has given its number to another script's. Throws if

@@ -38,8 +38,10 @@ std::vector<std::string> host_answer(const HostResult& result, const Boundaries&
         std::ranges::count_if(measured, [](const auto* row) { return row->break_even_size > 0U; }),
         measured.size()));
   }
-  if (const auto missing = result.boundaries.size() - measured.size(); missing > 0) {
-    sentences.push_back(fmt::format("{} of {} were not measured; the reasons are below.", missing,
+  if (const auto missing =
+          std::ranges::count(result.boundaries, RowStatus::unavailable, &HostBoundary::status);
+      missing > 0) {
+    sentences.push_back(fmt::format("{} of {} were unavailable; the reasons are below.", missing,
                                     result.boundaries.size()));
   }
   return sentences;
@@ -79,7 +81,8 @@ Page host_page(const HostResult& result) {
       measured.push_back(&row);
     }
   }
-  page.answer = host_answer(result, measured);
+  page.answer = troubles_of(result.boundaries, result.interrupted);
+  std::ranges::move(host_answer(result, measured), std::back_inserter(page.answer));
   page.body.insert(page.body.begin(), Heading{"Costs"});
   if (std::ranges::any_of(measured, [](const auto* row) { return !row->sweep.empty(); })) {
     page.body.insert(page.body.begin(), size_chart(measured));

@@ -4,6 +4,7 @@
 
 #include "model/job.hpp"
 #include "model/kernel.hpp"
+#include "model/row_status.hpp"
 #include "report/page/page.hpp"
 
 namespace callcost {
@@ -44,6 +45,23 @@ void add_staircase(Document& document, std::string name, const std::vector<Climb
 // Logarithmic, with a tick at each power of ten. Those beyond the data are not drawn.
 LinePlot::Axis decades(std::string title, std::string (*spell)(double));
 LinePlot::Axis time_axis(std::string title);
+
+// What an answer of `host` or `phases` opens with, if anything.
+template <typename Row>
+std::vector<std::string> troubles_of(const std::vector<Row>& rows, bool is_interrupted) {
+  std::vector<std::string> sentences;
+  for (const auto& [status, words] : {std::pair(RowStatus::wrong, "gave a wrong answer"),
+                                      std::pair(RowStatus::failed, "failed")}) {
+    if (const auto count = std::ranges::count(rows, status, &Row::status); count > 0) {
+      sentences.push_back(std::to_string(count) + " of " + std::to_string(rows.size()) + " rows " +
+                          words + "; see below.");
+    }
+  }
+  if (is_interrupted) {
+    sentences.emplace_back("The measurement was interrupted, so it is not whole.");
+  }
+  return sentences;
+}
 
 Facts facts_of(const Device& device);
 

@@ -49,6 +49,7 @@ std::string phases_sentence(const Rivals& rivals) {
 
 Page phases_page(const PhasesResult& result) {
   auto page = page_from_text("Where a whole job's time goes", phases_document(result, false));
+  page.answer = troubles_of(result.apis, result.interrupted);
   const auto groups = rivals_in(result);
   for (const auto& rivals : groups) {
     page.answer.push_back(phases_sentence(rivals));
@@ -59,7 +60,7 @@ Page phases_page(const PhasesResult& result) {
     page.body.insert(std::ranges::next(heading, 1, page.body.end()), phases_chart(rivals));
   }
   if (groups.empty()) {
-    page.answer = {"Nothing could be measured; the reasons are below."};
+    page.answer.emplace_back("Nothing could be measured; the reasons are below.");
   }
   page.environment = result.gpu ? facts_of(*result.gpu) : Facts{};
   page.environment.insert(

@@ -45,7 +45,7 @@ void add_cause_chart(Document& document, const GroupSummary& group,
 
 void add_remedies(Document& document, const std::vector<const Variant*>& variants) {
   auto best = cause_table();
-  best.columns.insert(best.columns.end(), {{"best change", Align::left}, {"it takes"}});
+  best.columns.insert(best.columns.end(), {{"best change", Align::left}, {"time left"}});
   Table all{{{"variant", Align::left},
              {"remedy", Align::left},
              {"regs"},
@@ -68,7 +68,9 @@ void add_remedies(Document& document, const std::vector<const Variant*>& variant
     }
   }
   if (!best.rows.empty()) {
-    document.insert(document.end(), {Heading{"What gets it back", Heading::Rank::minor}, best});
+    document.insert(document.end(), {Heading{"What gets it back", Heading::Rank::minor}, best,
+                                     Paragraph{"The ratio is to the baseline. The time left is "
+                                               "after the change, over the variant's own."}});
   }
   if (!all.rows.empty()) {
     document.insert(document.end(),

@@ -146,9 +146,12 @@ Facts environment_of(const RunResult& result) {
   if (!result.is_all_on_cpu()) {
     facts.insert(facts.end(), {{"CUDA toolkit", result.toolkit}, {"Architecture", result.arch}});
   }
-  if (!result.variants.empty() && result.variants.back().processor) {
-    const auto& [name, compiler] = *result.variants.back().processor;
-    facts.insert(facts.end(), {{"Processor", name}, {"Host compiler", compiler}});
+  // Shards may have had different ones.
+  for (const auto& variant : result.variants) {
+    if (const auto& cpu = variant.processor;
+        cpu && named.insert(cpu->name + cpu->compiler).second) {
+      facts.insert(facts.end(), {{"Processor", cpu->name}, {"Host compiler", cpu->compiler}});
+    }
   }
   facts.insert(facts.end(), {{"Experiment", result.experiment}});
   return facts;
