@@ -48,7 +48,7 @@ Table payback_table(const Rivals& rivals, const PhasesWorkload& workload) {
                {"steady kernel ms"},
                {"overhead in kernels"},
                {"runs to pay back"},
-               {"largest error"}}};
+               {"max error"}}};
   for (const auto* row : rivals) {
     const bool is_weighed = row->steady_kernel_ns && workload.plain_loop_ns;
     table.rows.push_back(
