@@ -61,9 +61,9 @@ void build_guests(const MesonFolder& folder, std::vector<HostBoundary>& rows) {
     return;
   }
   for (auto& row : rows) {
-    if (const auto failure = row.reason ? std::nullopt : folder.build({row.name})) {
+    if (const auto failure = row.reason ? std::nullopt : folder.why_unbuilt(row.name)) {
       row.status = RowStatus::failed;
-      row.reason = fmt::format("it does not build: {:.2000}", *failure);
+      row.reason = failure;
     }
   }
 }

@@ -57,6 +57,19 @@ std::optional<std::string> MesonFolder::build(const std::vector<std::string>& ta
   return fmt::format("Ninja {}\n{}{}", finished.how_it_ended(), said, finished.errors);
 }
 
+std::optional<std::string> MesonFolder::why_unbuilt(const std::string& target) const {
+  const auto said = build({target});
+  if (!said) {
+    return std::nullopt;
+  }
+  // Ninja's own lines and the command come first, and say less than the compiler's first error.
+  const auto error = said->find("error");
+  const auto start = error == std::string::npos ? 0 : said->rfind('\n', error) + 1;
+  return fmt::format("it does not build: {}. For the rest, run: {}",
+                     said->substr(start, said->find('\n', start) - start),
+                     quoted_command({installation().ninja, "-C", proximate(path_), target}));
+}
+
 Path own_part_of(const Path& shared, const char* name) {
   mark_build_folder(shared, MesonFolder::lock_name);
   return shared / name;

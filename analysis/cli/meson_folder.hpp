@@ -28,6 +28,8 @@ public:
   [[nodiscard]] const Path& path() const { return path_; }
   // Gives what Ninja said if any target failed. The others are still built.
   [[nodiscard]] std::optional<std::string> build(const std::vector<std::string>& targets) const;
+  // Builds one target. If that fails, gives the first error and how to see the rest.
+  [[nodiscard]] std::optional<std::string> why_unbuilt(const std::string& target) const;
 
 private:
   Path path_;

@@ -11,7 +11,7 @@ MAX_ELEMENTS = 1 << 40
 KEYS = {
     "input": ("input", "type", "length", "from", "uniform"),
     "output": ("output", "type", "length", "reference"),
-    "value": ("value", "type"),
+    "value": ("value", "cpu_value", "type"),
 }
 DIMENSIONS = ("width", "height", "depth")
 # Sizes can shrink on a small GPU, so a kernel is told them by name.
@@ -32,13 +32,13 @@ class Argument:
     packed: list[int] = field(default_factory=list)
 
 
-def read_value(table: Table, element: Element) -> Argument:
-    value = table.values["value"]
+def read_value(table: Table, key: str, element: Element) -> Argument:
+    value = table.values[key]
     if type(value) is str:
         if len(element.fields) != 1:
             table.fail(f"`{value}` is one number", 'Give it a type such as "unsigned".')
-        return Argument("value", value, element, size=table.one_of("value", value, SIZES))
-    numbers: list[float] = [value] if type(value) is bool else table.each("value", float)
+        return Argument("value", value, element, size=table.one_of(key, value, SIZES))
+    numbers: list[float] = [value] if type(value) is bool else table.each(key, float)
     return Argument("value", str(value), element, packed=list(element.pack(table, numbers)))
 
 
@@ -79,7 +79,7 @@ def read_input(table: Table, argument: Argument) -> None:
         )
 
 
-def read_argument(table: Table, parameters: dict[str, str]) -> Argument:
+def read_argument(table: Table, parameters: dict[str, str], target: str) -> Argument:
     table.allow(list(dict.fromkeys(key for keys in KEYS.values() for key in keys)))
     roles = [role for role in KEYS if role in table.values]
     if len(roles) != 1:
@@ -88,7 +88,9 @@ def read_argument(table: Table, parameters: dict[str, str]) -> Argument:
     table.allow(KEYS[role])
     element = read_element(table, parameters)
     if role == "value":
-        return read_value(table, element)
+        given = [key for key in ("value", "cpu_value") if key in table.values]
+        values = [read_value(table, key, element) for key in given]
+        return values[-1 if target == "cpu" else 0]
     argument = Argument(role, table.need(role, str), element)
     if "length" in table.values:
         argument.length = table.within("length", table.need("length", int), 1, MAX_ELEMENTS)
@@ -99,8 +101,8 @@ def read_argument(table: Table, parameters: dict[str, str]) -> Argument:
     return argument
 
 
-def read_arguments(workload: Table, parameters: dict[str, str]) -> list[Argument]:
+def read_arguments(workload: Table, parameters: dict[str, str], target: str) -> list[Argument]:
     return [
-        read_argument(workload.child(f"arguments.{number}", values), parameters)
+        read_argument(workload.child(f"arguments.{number}", values), parameters, target)
         for number, values in enumerate(workload.need("arguments", list), start=1)
     ]

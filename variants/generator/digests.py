@@ -35,7 +35,8 @@ def digests_of(experiment: Path, toolchain: Toolchain) -> dict[str, str]:
         path for sources in {each.sources for each in groups} for path in with_headers(sources)
     }
     for variant in groups:
-        arguments = read_dataset(workloads[variant.workload], variant.parameters).arguments
+        workload = workloads[variant.workload]
+        arguments = read_dataset(workload, variant.parameters, variant.target).arguments
         files |= {Path(argument.array.path) for argument in arguments if argument.array}
     by_name = defaultdict(list)
     for path in files:

@@ -121,7 +121,7 @@ def plan_host_code(plan: Plan, variant: Variant, dataset: Dataset) -> dict[str, 
 
 def plan_group(plan: Plan, first: Variant, workloads: dict[str, Table]) -> dict[str, Any]:
     workload = workloads[first.workload]
-    dataset = plan.datasets[first.group] = read_dataset(workload, first.parameters)
+    dataset = plan.datasets[first.group] = read_dataset(workload, first.parameters, first.target)
     on_cpu = cpu.cpu_elements(workload, dataset)
     if first.target == "cpu":
         dataset.elements = on_cpu

@@ -167,8 +167,8 @@ def read_elements(workload: Table, arguments: list[Argument]) -> list[int]:
     return elements
 
 
-def read_dataset(workload: Table, parameters: dict[str, str]) -> Dataset:
-    arguments = read_arguments(workload, parameters)
+def read_dataset(workload: Table, parameters: dict[str, str], target: str) -> Dataset:
+    arguments = read_arguments(workload, parameters, target)
     if any(argument.function for argument in arguments):
         workload.need("host", str)
     tolerances = [workload.get(key, float, 0) for key in ("tolerance", "relative_tolerance")]

@@ -62,13 +62,6 @@ Contender ruled_out(Contender contender, RowStatus status, const std::string& re
   return contender;
 }
 
-// Ninja's own lines and the command come first, and say less than the compiler's first error.
-std::string first_build_error(const std::string& said) {
-  const auto error = said.find("error");
-  const auto start = error == std::string::npos ? 0 : said.rfind('\n', error) + 1;
-  return said.substr(start, said.find('\n', start) - start);
-}
-
 } // namespace
 
 std::vector<RowChoice::Row> possible_rows() {
@@ -141,12 +134,8 @@ Contender Contenders::built(const Program& program) const {
   if (const auto missing = missing_of(program); !missing.empty()) {
     return ruled_out(contender, RowStatus::unavailable, how_to_install(survey_, missing));
   }
-  if (const auto failure = is_all_built_ ? std::nullopt : folder_.build({program.target})) {
-    return ruled_out(
-        contender, RowStatus::failed,
-        fmt::format(
-            "it does not build: {}. For the rest, run: {}", first_build_error(*failure),
-            quoted_command({installation().ninja, "-C", proximate(folder()), program.target})));
+  if (const auto failure = is_all_built_ ? std::nullopt : folder_.why_unbuilt(program.target)) {
+    return ruled_out(contender, RowStatus::failed, *failure);
   }
   return contender;
 }
