@@ -9,7 +9,7 @@ import unittest
 from xml.etree import ElementTree
 
 from reports import link_report, report
-from support import FIXTURES, CliTest
+from support import FIXTURES, ROOT, CliTest
 
 STORED = FIXTURES / "format-1"
 
@@ -103,6 +103,13 @@ class Report(CliTest):
         ]:
             (self.folder / "bad.json").write_bytes(content)
             self.assert_refused(["report", "bad.json"], "bad.json", cause)
+
+    def test_the_readme_quotes_the_recorded_result(self):
+        recorded = sorted((ROOT / "results").glob("*.json"))
+        shown = self.callcost("report", *recorded).stdout
+        self.assertEqual(shown.count("not measured now"), len(recorded))
+        table = re.search(r"```\n(ecef-f32: .*?)```", (ROOT / "README.md").read_text(), re.DOTALL)
+        self.assertIn(table[1], shown)
 
     def test_any_result_is_also_markdown(self):
         host = FIXTURES / "format-1/host.json"
