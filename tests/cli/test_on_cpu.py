@@ -7,6 +7,7 @@ import subprocess
 import unittest
 
 from experiments import ExperimentTest, by_name
+from support import FIXTURES
 
 NO_GPU = {"env": os.environ | {"CUDA_VISIBLE_DEVICES": ""}}
 
@@ -137,6 +138,10 @@ class OnCpu(ExperimentTest):
         self.assertEqual(self.on_cpu(*only)["drag/inline"]["elements"], 10_000)
         self.edit("experiment.toml", '"elements"', "40_000")
         self.assertEqual(self.on_cpu(*only)["drag/inline"]["elements"], 40_000)
+
+    def test_a_stored_result_with_cpu_rows_opens(self):
+        shown = self.callcost("report", FIXTURES / "format-1/cpu.json").stdout
+        self.assertRegex(shown, r"(?s)^Static figures.*drag on the CPU.*CPU time")
 
     def test_options_for_a_gpu_are_refused(self):
         self.assert_refused(["run", "--target=cpu", "--explain"], "--explain is for a GPU")
