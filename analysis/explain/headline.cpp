@@ -3,6 +3,7 @@
 #include "explain/findings.hpp"
 #include "explain/merging.hpp"
 #include "model/names.hpp"
+#include "stats/signed_rank.hpp"
 
 #include <fmt/core.h>
 
@@ -126,11 +127,11 @@ std::vector<BoundaryCost> boundary_costs(const RunResult& result, const std::str
       cost.baselines.insert(baseline->boundary);
     }
   }
-  for (auto& [boundary, cases, median, baselines] : costs) {
-    std::ranges::stable_sort(cases, {}, ratio_to_baseline);
-    median = (ratio_to_baseline(cases[(cases.size() - 1) / 2]) +
-              ratio_to_baseline(cases[cases.size() / 2])) /
-             2;
+  for (auto& cost : costs) {
+    std::ranges::stable_sort(cost.cases, {}, ratio_to_baseline);
+    std::vector<double> ratios;
+    std::ranges::transform(cost.cases, std::back_inserter(ratios), ratio_to_baseline);
+    cost.median = median(ratios);
   }
   std::ranges::stable_sort(costs, {}, &BoundaryCost::median);
   return costs;

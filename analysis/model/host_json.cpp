@@ -28,17 +28,28 @@ SweepPoint read_point(const Json& json, std::uint64_t size) {
   return {size, timing_in(json), timing_in(json.at("plain")), json.at("ratio").get<Ratio>()};
 }
 
+void boundary_fields(auto& row, const auto& field) {
+  field("name", row.name);
+  field("status", row.status);
+  field("reason", row.reason);
+  field("method", row.method);
+  field("runtime", row.runtime);
+  field("device", row.device);
+  field("first_call_ns", row.first_call_ns);
+  field("first_call_cached_ns", row.first_call_cached_ns);
+  field("fixed_ns", row.fixed_ns);
+  field("bytes_per_second", row.bytes_per_second);
+  field("break_even_size", row.break_even_size);
+  field("faster_from_size", row.faster_from_size);
+  field("settling", row.settling);
+  field("first_call_samples_ns", row.first_call_samples_ns);
+}
+
 } // namespace
 
-#define CALLCOST_HOST_FIELDS                                                                       \
-  name, status, reason, method, runtime, device, first_call_ns, first_call_cached_ns, fixed_ns,    \
-      bytes_per_second, break_even_size, faster_from_size, settling, first_call_samples_ns
-
 // The empty call's timing stands flat in the row, as that of anything timed does.
-inline void to_json(Json& nlohmann_json_j, const HostBoundary& nlohmann_json_t) {
-  NLOHMANN_JSON_EXPAND(NLOHMANN_JSON_PASTE(NLOHMANN_JSON_TO, CALLCOST_HOST_FIELDS))
-  auto& json = nlohmann_json_j;
-  const auto& row = nlohmann_json_t;
+void to_json(Json& json, const HostBoundary& row) {
+  boundary_fields(row, Writer{json});
   json["ns_per_call"] = row.empty_call ? Json(row.empty_call->timing.time_ns) : Json();
   write_point(json, row.empty_call);
   json["sweep"] = Json::array();
@@ -47,10 +58,8 @@ inline void to_json(Json& nlohmann_json_j, const HostBoundary& nlohmann_json_t) 
   }
 }
 
-inline void from_json(const Json& nlohmann_json_j, HostBoundary& nlohmann_json_t) {
-  NLOHMANN_JSON_EXPAND(NLOHMANN_JSON_PASTE(NLOHMANN_JSON_FROM, CALLCOST_HOST_FIELDS))
-  const auto& json = nlohmann_json_j;
-  auto& row = nlohmann_json_t;
+void from_json(const Json& json, HostBoundary& row) {
+  boundary_fields(row, Reader{json});
   if (row.status == RowStatus::measured) {
     row.empty_call = read_point(json, 0);
   }

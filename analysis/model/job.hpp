@@ -19,6 +19,8 @@ struct Device {
   std::uint64_t memory_bytes = 0;
 };
 
+inline constexpr const char* no_driver = "no NVIDIA driver is installed";
+
 struct Census {
   std::vector<Device> devices;
   std::string absence;    // why there are none

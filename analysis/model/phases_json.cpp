@@ -20,6 +20,28 @@ template <typename Figure> void read_phases(const Json& json, ByPhase<Figure>& f
   }
 }
 
+void api_fields(auto& row, const auto& field) {
+  field("name", row.name);
+  field("api", row.api);
+  field("workload", row.workload);
+  field("device", row.device);
+  field("device_kind", row.device_kind);
+  field("hardware", row.hardware);
+  field("driver", row.driver);
+  field("status", row.status);
+  field("reason", row.reason);
+  field("intervals", row.intervals);
+  field("ratio", row.ratio);
+  field("steady_kernel_ns", row.steady_kernel_ns);
+  field("overhead_in_kernels", row.overhead_in_kernels);
+  field("payback_runs", row.payback_runs);
+  field("max_error", row.max_error);
+  field("checked", row.checked);
+  field("first_run", row.first_run);
+  field("runs", row.runs);
+  field("steady_samples_ns", row.steady_samples_ns);
+}
+
 } // namespace
 
 void to_json(Json& json, const PhaseTimes& times) {
@@ -40,56 +62,21 @@ void from_json(const Json& json, PhaseIntervals& intervals) {
   read_phases(json.at("phases_ns"), intervals.phases_ns);
 }
 
+// The typical run stands flat in the row.
 void to_json(Json& json, const ApiRow& row) {
+  api_fields(row, Writer{json});
   const Json wall_ns = row.typical ? Json(row.typical->wall_ns) : Json();
-  json = {{"name", row.name},
-          {"api", row.api},
-          {"workload", row.workload},
-          {"device", row.device},
-          {"device_kind", row.device_kind},
-          {"hardware", row.hardware},
-          {"driver", row.driver},
-          {"status", row.status},
-          {"reason", row.reason},
-          {"wall_ns", wall_ns},
-          {"phases_ns",
-           row.typical ? named_phases(row.typical->phases_ns) : named_phases(ByPhase<Json>{})},
-          {"intervals", row.intervals},
-          {"time_ns", wall_ns},
-          {"ratio", row.ratio},
-          {"steady_kernel_ns", row.steady_kernel_ns},
-          {"overhead_in_kernels", row.overhead_in_kernels},
-          {"payback_runs", row.payback_runs},
-          {"max_error", row.max_error},
-          {"checked", row.checked},
-          {"first_run", row.first_run},
-          {"runs", row.runs},
-          {"steady_samples_ns", row.steady_samples_ns}};
+  json["wall_ns"] = wall_ns;
+  json["time_ns"] = wall_ns;
+  json["phases_ns"] =
+      row.typical ? named_phases(row.typical->phases_ns) : named_phases(ByPhase<Json>{});
 }
 
 void from_json(const Json& json, ApiRow& row) {
-  json.at("name").get_to(row.name);
-  json.at("api").get_to(row.api);
-  json.at("workload").get_to(row.workload);
-  json.at("device").get_to(row.device);
-  json.at("device_kind").get_to(row.device_kind);
-  json.at("hardware").get_to(row.hardware);
-  json.at("driver").get_to(row.driver);
-  json.at("status").get_to(row.status);
-  json.at("reason").get_to(row.reason);
+  api_fields(row, Reader{json});
   if (!json.at("wall_ns").is_null()) {
     row.typical = json.get<PhaseTimes>();
   }
-  json.at("intervals").get_to(row.intervals);
-  json.at("ratio").get_to(row.ratio);
-  json.at("steady_kernel_ns").get_to(row.steady_kernel_ns);
-  json.at("overhead_in_kernels").get_to(row.overhead_in_kernels);
-  json.at("payback_runs").get_to(row.payback_runs);
-  json.at("max_error").get_to(row.max_error);
-  json.at("checked").get_to(row.checked);
-  json.at("first_run").get_to(row.first_run);
-  json.at("runs").get_to(row.runs);
-  json.at("steady_samples_ns").get_to(row.steady_samples_ns);
 }
 
 CALLCOST_JSON_FIELDS(PhasesWorkload, name, elements, input_bytes, output_bytes, tolerance,

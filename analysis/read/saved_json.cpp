@@ -52,14 +52,17 @@ VariantRow read_row(const Json& json, const TimedOn& timed_on) {
 }
 
 std::optional<std::string> gap_in(const Json& json, const std::string& origin) {
-  const auto parts = json.contains("shard")
-                         ? Json::array({Json::object({{"shard", json["shard"]}})})
-                         : json.value("shards", Json::array());
-  const auto count = parts.empty() ? 0 : parts.at(0).at("shard").at("count").get<std::size_t>();
-  if (parts.size() >= count) {
+  const bool is_merged = json.contains("shards") && !json["shards"].empty();
+  if (!is_merged && !json.contains("shard")) {
     return std::nullopt;
   }
-  return fmt::format("{} holds only {} of its run's {} shards", origin, parts.size(), count);
+  const auto held = is_merged ? json["shards"].size() : 1;
+  const auto& first = is_merged ? json["shards"].at(0) : json;
+  const auto count = first.at("shard").at("count").get<std::size_t>();
+  if (held >= count) {
+    return std::nullopt;
+  }
+  return fmt::format("{} holds only {} of its run's {} shards", origin, held, count);
 }
 
 } // namespace

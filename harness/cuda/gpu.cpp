@@ -65,7 +65,7 @@ Device describe_device(int ordinal) {
 
 Census take_census() {
   if (dlopen(driver_library, RTLD_NOW) == nullptr) {
-    return {.absence = "no NVIDIA driver is installed"};
+    return {.absence = no_driver};
   }
   try {
     const CUresult started = driver().cuInit(0);

@@ -1,4 +1,4 @@
-"""What the tests of `callcost host` share."""
+"""What the tests of `callcost host` share, and those of `phases` need too."""
 
 import os
 import re
@@ -23,19 +23,23 @@ def only(*names):
     return [word for name in names for word in ("--only", name)]
 
 
-class HostTest(CliTest):
-    """The tests of one class share a build folder."""
+class RuntimeTest(CliTest):
+    """The tests of one class share a build folder, of which the command uses PART."""
 
     @classmethod
     def setUpClass(cls):
-        shared = cls.enterClassContext(tempfile.TemporaryDirectory(prefix="host build "))
-        cls.build = Path(shared, "hosts")
+        shared = cls.enterClassContext(tempfile.TemporaryDirectory(prefix="shared build "))
+        cls.build = Path(shared, cls.PART)
         cls.homes = runtime_homes()
 
     def require(self, *runtimes):
         if missing := [name for name in runtimes if not self.homes[name]]:
             message = f"install them with: callcost runtimes --install {' '.join(missing)}"
             (self.fail if os.environ.get("CI") == "true" else self.skipTest)(message)
+
+
+class HostTest(RuntimeTest):
+    PART = "hosts"
 
     def rows(self, *arguments, **options):
         self.saved = self.result(

@@ -2,35 +2,27 @@
 
 import json
 import os
-import subprocess
-import tempfile
-from pathlib import Path
 
-from support import CALLCOST, CliTest
+from hosts import RuntimeTest, only
 
 PHASES = ["setup", "copy_in", "kernel", "copy_out", "release"]
 WORKLOADS = ["geodetic", "black-scholes"]
 
 
-class PhasesTest(CliTest):
-    """The tests of one class share a build folder."""
+class PhasesTest(RuntimeTest):
+    PART = "phases"
 
-    @classmethod
-    def setUpClass(cls):
-        shared = cls.enterClassContext(tempfile.TemporaryDirectory(prefix="phases build "))
-        cls.build = Path(shared, "phases")
-        cls.runtimes = subprocess.check_output([CALLCOST, "runtimes"], text=True).splitlines()
-
-    def require(self, *names):
-        for line in self.runtimes:
-            if line.endswith(" missing") and line.split()[0] in names:
-                message = f"install it with: callcost runtimes --install {line.split()[0]}"
-                (self.fail if os.environ.get("CI") == "true" else self.skipTest)(message)
-
-    def arguments(self, *only, runs=1, elements=1000):
-        chosen = [word for pattern in only for word in ("--only", pattern)]
+    def arguments(self, *patterns, runs=1, elements=1000):
         sizes = ["--runs", str(runs), "--elements", str(elements)]
-        return ["phases", "--build-dir", self.build.parent, "--json", "saved.json", *sizes, *chosen]
+        return [
+            "phases",
+            "--build-dir",
+            self.build.parent,
+            "--json",
+            "saved.json",
+            *sizes,
+            *only(*patterns),
+        ]
 
     def saved_rows(self):
         self.saved = json.loads((self.folder / "saved.json").read_text())

@@ -20,8 +20,8 @@ struct GridLaunch {
 // a call. The loop is in every time, so it must also be the same code in every variant: inlined
 // into its caller, as it would be in some, it spills.
 template <typename... Parameters>
-[[gnu::noipa, gnu::aligned(64)]] void
-run_threads(const GridLaunch& launch, void (*kernel)(Parameters...), Parameters... arguments) {
+[[gnu::noipa]] void run_threads(const GridLaunch& launch, void (*kernel)(Parameters...),
+                                Parameters... arguments) {
   const uint3 grid = gridDim = launch.grid;
   const uint3 block = blockDim = launch.block;
   for (unsigned layer = 0; layer < grid.z; ++layer) {

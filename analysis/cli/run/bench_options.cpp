@@ -72,7 +72,7 @@ OptionalGpu BenchOptions::optional_gpu() const {
   try {
     auto device = find_device(absence);
     const char* remedy =
-        absence.ends_with("is installed")
+        absence == no_driver
             ? "It takes an NVIDIA GPU and its driver: sudo apt-get install nvidia-driver"
             : "See what nvidia-smi says, and whether CUDA_VISIBLE_DEVICES hides it.";
     return {std::move(device), RowStatus::unavailable, absence + ". " + remedy};
