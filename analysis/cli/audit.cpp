@@ -51,15 +51,9 @@ void warn_of_staleness(const Target& target, Audit& audit) {
 
 // A result that is shared should not name the folders of the machine that made it.
 void make_places_relative(Kernel& kernel) {
-  const auto make_relative = [](auto& place) {
-    if (place.file && place.file->starts_with('/')) {
-      place.file = proximate(Path(*place.file));
-    }
-  };
-  if (kernel.code) {
-    std::ranges::for_each(kernel.code->calls, make_relative);
-    std::ranges::for_each(kernel.code->spills, make_relative);
-  }
+  kernel.for_each_file([](std::string& file) {
+    file = file.starts_with('/') ? proximate(Path(file)).string() : file;
+  });
 }
 
 std::optional<Device> device_for_timing(Audit& audit) {

@@ -6,6 +6,8 @@
 #include "explain/selection.hpp"
 #include "read/code.hpp"
 #include "read/scan.hpp"
+#include "read/stack_screen.hpp"
+#include "read/symbol.hpp"
 #include "system/interrupt.hpp"
 #include "system/mapped_file.hpp"
 #include "system/parallel.hpp"
@@ -15,9 +17,8 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <deque>
 #include <fstream>
-#include <future>
+#include <mutex>
 #include <set>
 
 namespace callcost {
@@ -39,81 +40,115 @@ ReadAt reader_of(std::ifstream& file, const Path& path) {
   };
 }
 
-void add_code(const Path& path, const Cubin& cubin, const std::vector<Entry*>& entries) {
+// Returns false if nvdisasm cannot read the cubin.
+bool add_code(const Path& path, const Cubin& cubin, const std::vector<Entry*>& entries) {
   Process nvdisasm{{installation().nvdisasm}};
   nvdisasm.arguments.insert(nvdisasm.arguments.end(), listing_flags.begin(), listing_flags.end());
   nvdisasm.arguments.push_back(absolute(path));
   const auto finished = run_process(nvdisasm);
   stop_if_interrupted();
   if (!finished.succeeded()) {
-    warn(fmt::format("{}: the calls and spills of its {} code are unknown, since nvdisasm {}: {}",
+    warn(fmt::format("{}: the calls and spills of its {} code are unknown, and so is any stack "
+                     "that calls may add to, since nvdisasm {}: {}",
                      entries[0]->source, cubin.arch, finished.how_it_ended(),
                      scan::trimmed(finished.errors, " \n")));
-    return;
+    return false;
   }
   const auto listing = parse_listing(finished.output);
   for (auto* entry : entries) {
-    auto& kernel = entry->kernel;
-    kernel.code = read_code(cubin, listing, kernel.symbol);
-    count_own_spills(cubin, *listing.find(kernel.symbol), kernel.resources);
+    add_machine_code(cubin, listing, entry->kernel);
   }
+  return true;
 }
 
 std::vector<Entry> read_cubin(const Path& path, const std::string& origin,
-                              const WantsCode& wants_code) {
+                              const DepthOf& depth_of) {
   const MappedFile file(path);
   const auto cubin = parse_cubin(file.bytes());
   auto entries = entries_of(kernels_of(cubin), origin);
+  const auto doubtful = kernels_with_doubtful_stack(cubin);
   std::vector<Entry*> wanted;
   for (auto& entry : entries) {
-    if (wants_code(entry)) {
+    const auto depth = depth_of(entry);
+    if (depth == Depth::code ||
+        (depth == Depth::figures && doubtful.contains(entry.kernel.symbol))) {
       wanted.push_back(&entry);
     }
   }
-  if (!wanted.empty()) {
-    add_code(path, cubin, wanted);
+  if (wanted.empty()) {
+    return entries;
+  }
+  if (add_code(path, cubin, wanted)) {
     demangle_long_names(entries);
+    return entries;
+  }
+  for (auto* entry : wanted) {
+    if (doubtful.contains(entry->kernel.symbol)) {
+      entry->kernel.resources.stack_bytes.reset();
+    }
   }
   return entries;
 }
 
 std::vector<Entry> read_cubins(const std::vector<Path>& cubins, const std::string& origin,
-                               const WantsCode& wants_code) {
+                               const DepthOf& depth_of) {
   // A listing can take a gigabyte, so more cores than this are left idle.
   const std::size_t at_once = std::min<std::size_t>(usable_cores(), 8);
-  std::vector<Entry> entries;
-  std::deque<std::future<std::vector<Entry>>> running;
-  for (std::size_t started = 0; started < cubins.size() || !running.empty();) {
-    if (started < cubins.size() && running.size() < at_once) {
-      running.push_back(
-          std::async(std::launch::async, read_cubin, cubins[started++], origin, wants_code));
-      continue;
-    }
+  std::vector<std::vector<Entry>> of_each(cubins.size());
+  std::mutex console;
+  std::size_t done = 0;
+  for_each_in_parallel(cubins.size(), at_once, [&](std::size_t index) {
     stop_if_interrupted();
-    progress(fmt::format("reading cubin {} of {} in {}", started - running.size() + 1,
-                         cubins.size(), origin));
-    std::ranges::move(running.front().get(), std::back_inserter(entries));
-    running.pop_front();
+    of_each[index] = read_cubin(cubins[index], origin, depth_of);
+    const std::lock_guard lock(console);
+    progress(fmt::format("read cubin {} of {} in {}", ++done, cubins.size(), origin));
+  });
+  std::vector<Entry> entries;
+  for (auto& of_one : of_each) {
+    std::ranges::move(of_one, std::back_inserter(entries));
   }
   return entries;
 }
 
+std::vector<Unread> uncompiled_kernels(const Path& path, const std::string& origin) {
+  const MappedFile file(path);
+  const auto code = uncompiled_code_in(file.bytes());
+  std::set<std::string> symbols;
+  for (const auto fatbin : code.ptx_fatbins) {
+    std::ranges::copy(ptx_kernels_in(fatbin), std::inserter(symbols, symbols.end()));
+  }
+  std::vector<Unread> unread;
+  for (const auto& symbol : symbols) {
+    const auto name = stable_name(symbol);
+    unread.push_back(
+        {origin,
+         fmt::format("holds {:.200} only as PTX or LTO code, which has no figures yet. "
+                     "Build it for a real architecture, or give the linked program.",
+                     name),
+         symbol, name});
+  }
+  if (code.has_lto_code) {
+    unread.push_back({origin, "holds LTO code, whose kernels have no figures before the device "
+                              "link. Give the linked program."});
+  }
+  return unread;
+}
+
 // A thin archive only names its objects, and cuobjdump does not follow the names.
-std::vector<Entry> read_thin_archive(const Path& path, const std::string& origin,
-                                     const WantsCode& wants_code) {
+Inventory read_thin_archive(const Path& path, const std::string& origin, const DepthOf& depth_of) {
   const auto finished = run_process({{"ar", "t", absolute(path)}});
   if (!finished.succeeded()) {
     throw bad_input("ar cannot list this thin archive: " + finished.errors,
                     "Keep it beside its objects.");
   }
-  std::vector<Entry> entries;
+  Inventory inventory{origin};
   for (std::string_view members = finished.output; !members.empty();) {
     const Path member = scan::take_until(members, '\n');
     if (content_of_file(member) != Content::thin_archive) {
-      std::ranges::move(read_binary(member, origin, wants_code), std::back_inserter(entries));
+      inventory.append(read_binary(member, origin, depth_of));
     }
   }
-  return entries;
+  return inventory;
 }
 
 } // namespace
@@ -128,37 +163,29 @@ bool holds_code(Content content) {
          content == Content::archive || content == Content::thin_archive;
 }
 
-std::vector<Entry> read_binary(const Path& path, const std::string& origin,
-                               const WantsCode& wants_code) {
+Inventory read_binary(const Path& path, const std::string& origin, const DepthOf& depth_of) {
   const auto content = content_of_file(path);
   if (content == Content::thin_archive) {
-    return read_thin_archive(path, origin, wants_code);
+    return read_thin_archive(path, origin, depth_of);
   }
   try {
     std::ifstream file(path, std::ios::binary);
-    const auto read_at = reader_of(file, path);
-    check_is_whole(content, file_size(path), read_at);
+    check_is_whole(content, file_size(path), reader_of(file, path));
     if (content == Content::cubin) {
-      return read_cubin(path, origin, wants_code);
-    }
-    if (is_linked_program(read_at(0, telling_bytes))) {
-      auto entries = dump_resources(path, origin);
-      if (std::ranges::none_of(entries, [&](const Entry& entry) {
-            return entry.kernel.awaits_link || wants_code(entry);
-          })) {
-        return entries;
-      }
+      return {origin, read_cubin(path, origin, depth_of)};
     }
     // Ctrl-C would otherwise leave gigabytes of cubins behind.
     const InterruptGuard guard;
     const TemporaryFolder folder;
-    return read_cubins(extract_cubins(path, folder.path()), origin, wants_code);
+    return {.origin = origin,
+            .entries = read_cubins(extract_cubins(path, folder.path()), origin, depth_of),
+            .unread = uncompiled_kernels(path, origin)};
   } catch (const Error& error) {
     throw Error(error.code(), fmt::format("{}: {}", origin, error.what()), "");
   }
 }
 
-std::vector<Entry> read_folder(const Path& folder, const WantsCode& wants_code) {
+Inventory read_folder(const Path& folder, const DepthOf& depth_of) {
   std::set<Path> files;
   try {
     for (const auto& file : fs::recursive_directory_iterator(folder)) {
@@ -173,15 +200,15 @@ std::vector<Entry> read_folder(const Path& folder, const WantsCode& wants_code) 
         "Name the binaries themselves, or a folder that you may read.");
   }
   std::set<Path> seen; // a library and the links to it
-  std::vector<Entry> entries;
+  Inventory inventory{folder};
   for (const auto& path : files) {
     if (seen.insert(canonical(path)).second && holds_code(content_of_file(path))) {
       progress("reading " + path.string());
-      std::ranges::move(read_binary(path, path, wants_code), std::back_inserter(entries));
+      inventory.append(read_binary(path, path, depth_of));
     }
   }
-  drop_superseded(entries);
-  return entries;
+  drop_superseded(inventory.entries);
+  return inventory;
 }
 
 } // namespace callcost

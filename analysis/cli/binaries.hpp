@@ -8,19 +8,20 @@
 
 namespace callcost {
 
-// Disassembly takes far longer than the rest, so it is done only for the kernels that need it.
-using WantsCode = std::function<bool(const Entry&)>;
+// How closely a kernel is read. Disassembly takes far longer than the rest: `code` always needs it,
+// and `figures` only where the stated stack is in doubt.
+enum class Depth { name, figures, code };
+using DepthOf = std::function<Depth(const Entry&)>;
 
 // The content of a regular file.
 Content content_of_file(const Path& path);
 
 bool holds_code(Content content);
 
-// Empty for a binary with no device code. `origin` names it in entries and in errors.
-std::vector<Entry> read_binary(const Path& path, const std::string& origin,
-                               const WantsCode& wants_code);
+// It has no entries for a binary with no device code. `origin` names it in them and in errors.
+Inventory read_binary(const Path& path, const std::string& origin, const DepthOf& depth_of);
 
 // Every binary under the folder, once.
-std::vector<Entry> read_folder(const Path& folder, const WantsCode& wants_code);
+Inventory read_folder(const Path& folder, const DepthOf& depth_of);
 
 } // namespace callcost

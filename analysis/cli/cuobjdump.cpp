@@ -1,9 +1,8 @@
 #include "cli/cuobjdump.hpp"
 
-#include "cli/long_names.hpp"
 #include "model/error.hpp"
 #include "read/content.hpp"
-#include "read/log.hpp"
+#include "read/log_lines.hpp"
 #include "read/scan.hpp"
 #include "system/interrupt.hpp"
 #include "system/mapped_file.hpp"
@@ -14,7 +13,6 @@
 
 #include <algorithm>
 #include <fstream>
-#include <thread>
 
 namespace callcost {
 namespace {
@@ -57,25 +55,33 @@ Path without_source_names(const Path& binary, const Path& copy) {
 
 } // namespace
 
-std::vector<Entry> dump_resources(const Path& binary, const std::string& origin) {
+std::vector<std::string> ptx_kernels_in(std::string_view fatbin) {
   const TemporaryFolder folder;
-  LogReader reader("cuobjdump's output");
-  const auto take = [&](std::string_view piece) {
-    reader.feed(piece);
-    // cuobjdump flushes each line, and waking for each would cost half as much as its own work.
-    constexpr std::size_t few_lines = 4096;
-    if (piece.size() < few_lines) {
-      std::this_thread::sleep_for(std::chrono::milliseconds(1));
+  write_file(folder.path() / "fatbin", fatbin);
+  std::vector<std::string> symbols;
+  LineSplitter lines([&](std::string_view line) {
+    constexpr std::string_view directive = ".entry ";
+    const auto at = line.starts_with('.') ? line.find(directive) : scan::nowhere;
+    if (at != scan::nowhere && !line.starts_with(".extern") && !line.starts_with(".file")) {
+      line.remove_prefix(at + directive.size());
+      symbols.emplace_back(scan::trimmed(scan::take_until(line, '(')));
     }
-  };
-  run_cuobjdump(binary, {.arguments = {"-res-usage"}, .folder = folder.path(), .on_output = take});
-  return entries_of(reader.finish().kernels, origin);
+  });
+  run_cuobjdump(folder.path() / "fatbin",
+                {.arguments = {"-ptx"},
+                 .folder = folder.path(),
+                 .on_output = [&](std::string_view piece) { lines.feed(piece); }});
+  return symbols;
 }
 
 std::vector<Path> extract_cubins(const Path& binary, const Path& folder) {
   const TemporaryFolder scratch;
-  run_cuobjdump(without_source_names(binary, scratch.path() / link_name),
-                {{"-xelf", "all"}, folder});
+  Process process{{"-xelf", "all"}, folder};
+  // cuobjdump passes over relocatable code where there is linked code too, as after `ld -r`.
+  if (!is_linked_program(MappedFile(binary).bytes())) {
+    process.arguments.emplace_back("-all");
+  }
+  run_cuobjdump(without_source_names(binary, scratch.path() / link_name), process);
   // They are named binary.NUMBER.ARCH.cubin.
   std::vector<std::pair<Figure, Path>> numbered;
   for (const auto& file : std::filesystem::directory_iterator(folder)) {

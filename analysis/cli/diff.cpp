@@ -59,8 +59,8 @@ public:
 
 private:
   [[nodiscard]] Inventory read_side(const std::string& path) const {
-    auto [inventory, why_empty] = read_input(
-        path, [&](const Entry& entry) { return with_code_ && common_.selection().takes(entry); });
+    auto [inventory, why_empty] =
+        read_input(path, [&](const Entry& entry) { return common_.depth_of(entry, with_code_); });
     if (inventory.entries.empty()) {
       throw Error(*why_empty);
     }

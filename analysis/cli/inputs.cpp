@@ -2,12 +2,14 @@
 
 #include "cli/console.hpp"
 #include "cli/long_names.hpp"
+#include "explain/notices.hpp"
 #include "read/log.hpp"
 #include "read/saved.hpp"
 
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <ranges>
 #include <utility>
 
 namespace callcost {
@@ -18,21 +20,16 @@ constexpr const char* how_to_get_a_report =
     "The reports go to standard error, so save them with 2>&1, from a build that compiles the "
     "kernels again. Or give the binary itself.";
 
-Input from_binary(std::vector<Entry> entries, const std::string& origin) {
-  if (std::ranges::any_of(entries, [](const Entry& entry) { return entry.kernel.awaits_link; })) {
+Input from_binary(Inventory inventory) {
+  const auto origin = inventory.origin;
+  if (std::ranges::any_of(inventory.entries, [](const Entry& e) { return e.kernel.awaits_link; })) {
     warn(origin + " holds -rdc code from before the device link, so its figures are not final: the "
                   "link adds what the callees need. Inspect the linked program.");
   }
-  return {{origin, std::move(entries)},
+  return {std::move(inventory),
           bad_input(origin + " holds no kernel's machine code",
                     "PTX and LTO objects have none yet. Give a binary that was built for a real "
                     "architecture, as with -arch=sm_90, or the log of a build with -Xptxas=-v.")};
-}
-
-Input from_log(LogReading reading, const std::string& origin) {
-  std::ranges::for_each(reading.warnings, warn);
-  return {{origin, entries_of(std::move(reading.kernels), origin), std::move(reading.functions)},
-          bad_input(origin + " holds no kernel's resource report", how_to_get_a_report)};
 }
 
 Content readable_content(std::string_view first_bytes, const std::string& origin) {
@@ -50,7 +47,7 @@ Content readable_content(std::string_view first_bytes, const std::string& origin
 }
 
 // A pipe can be read only once, so its start is held back until it tells what follows.
-Input read_stream(const std::string& path, const std::string& origin, const WantsCode& wants_code) {
+Input read_stream(const std::string& path, const std::string& origin, const DepthOf& depth_of) {
   std::string held;
   std::optional<Content> content;
   LogReader log(origin);
@@ -80,7 +77,8 @@ Input read_stream(const std::string& path, const std::string& origin, const Want
     }
   });
   if (total_bytes == 0) {
-    return {{origin}, bad_input(origin + " is empty", how_to_get_a_report)};
+    return {{.origin = origin, .unread = {{origin, "is empty. Give the log of the build."}}},
+            bad_input(origin + " is empty", how_to_get_a_report)};
   }
   if (!content) {
     content = readable_content(held, origin);
@@ -94,28 +92,49 @@ Input read_stream(const std::string& path, const std::string& origin, const Want
   }
   if (content == Content::log) {
     log.feed(held);
-    return from_log(log.finish(), origin);
+    auto reading = log.finish();
+    std::ranges::for_each(reading.warnings, warn);
+    return input_from_log(std::move(reading), origin);
   }
   const TemporaryFolder folder;
   write_file(folder.path() / "piped", held);
-  return from_binary(read_binary(folder.path() / "piped", origin, wants_code), origin);
+  return from_binary(read_binary(folder.path() / "piped", origin, depth_of));
 }
 
 } // namespace
 
-Input read_input(const std::string& path, const WantsCode& wants_code) {
+Input input_from_log(LogReading reading, const std::string& origin) {
+  Inventory inventory{origin, entries_of(std::move(reading.kernels), origin),
+                      std::move(reading.functions), std::move(reading.notices)};
+  std::string cause = origin + " holds no kernel's resource report";
+  for (const auto& gap : reading.gaps) {
+    cause += "\n" + inventory.unread.emplace_back(origin, gap).message();
+  }
+  for (const auto& notice : inventory.notices | std::views::take(3)) {
+    const auto& kind = kind_of(notice);
+    cause +=
+        fmt::format("\nThe compiler says: {:.400}\n{} {}", notice.text, kind.meaning, kind.remedy);
+  }
+  if (!reading.has_report) {
+    inventory.unread.push_back({origin, "holds no resource report, so kernels may be missing. "
+                                        "Build with -Xptxas=-v, or give the binary."});
+  }
+  return {std::move(inventory), bad_input(cause, how_to_get_a_report)};
+}
+
+Input read_input(const std::string& path, const DepthOf& depth_of) {
   if (path == "-") {
-    return read_stream(path, "standard input", wants_code);
+    return read_stream(path, "standard input", depth_of);
   }
   std::error_code absent;
   const auto status = std::filesystem::status(path, absent);
   if (is_directory(status)) {
-    return from_binary(read_folder(path, wants_code), path);
+    return from_binary(read_folder(path, depth_of));
   }
   if (is_regular_file(status) && holds_code(content_of_file(path))) {
-    return from_binary(read_binary(path, path, wants_code), path);
+    return from_binary(read_binary(path, path, depth_of));
   }
-  return read_stream(path, path, wants_code);
+  return read_stream(path, path, depth_of);
 }
 
 } // namespace callcost

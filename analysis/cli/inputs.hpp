@@ -2,6 +2,7 @@
 
 #include "cli/binaries.hpp"
 #include "model/error.hpp"
+#include "read/log.hpp"
 
 namespace callcost {
 
@@ -12,6 +13,9 @@ struct Input {
   std::optional<Error> why_empty;
 };
 
-Input read_input(const std::string& path, const WantsCode& wants_code);
+// It prints none of the reading's warnings.
+Input input_from_log(LogReading reading, const std::string& origin);
+
+Input read_input(const std::string& path, const DepthOf& depth_of);
 
 } // namespace callcost

@@ -45,9 +45,6 @@ public:
     }
     check_selection(common_.selection(), inventory.entries);
     common_.narrow(inventory);
-    if (!budget.empty()) {
-      drop_superseded(inventory.entries);
-    }
     if ((with_calls_ || with_spills_) &&
         std::ranges::none_of(inventory.entries,
                              [](const Entry& entry) { return entry.kernel.code.has_value(); })) {
@@ -56,7 +53,7 @@ public:
     }
     // JSON alone keeps the input's order, unless another was asked for.
     sort_entries(inventory.entries, order_.empty() && !common_.prints_text() ? "input" : order);
-    const auto gate = check_budget(budget, inventory.entries, common_.launch());
+    const auto gate = check_budget(budget, inventory, common_.launch());
     const Inspection inspection{inventory,
                                 common_.launch(),
                                 order,
@@ -84,15 +81,17 @@ private:
   }
 
   [[nodiscard]] Inventory read_inputs(const Budget& budget) const {
-    const auto wants_code = [&](const Entry& entry) {
-      return (with_calls_ || with_spills_ || order_ == "calls" ||
-              needs_machine_code(budget, entry)) &&
-             common_.selection().takes(entry);
+    const auto depth_of = [&](const Entry& entry) {
+      return common_.depth_of(entry, with_calls_ || with_spills_ || order_ == "calls" ||
+                                         order_ == "spills" || needs_machine_code(budget, entry));
     };
     Inventory all;
     std::vector<Error> empty_inputs;
     for (const auto& path : paths_) {
-      auto [inventory, why_empty] = read_input(path, wants_code);
+      auto [inventory, why_empty] = read_input(path, depth_of);
+      if (!budget.empty()) {
+        drop_superseded(inventory.entries);
+      }
       if (inventory.entries.empty()) {
         empty_inputs.push_back(*why_empty);
       }
@@ -101,8 +100,7 @@ private:
         continue;
       }
       all.origin = fmt::format("{} inputs", paths_.size());
-      std::ranges::move(inventory.entries, std::back_inserter(all.entries));
-      std::ranges::move(inventory.functions, std::back_inserter(all.functions));
+      all.append(std::move(inventory));
     }
     if (all.entries.empty()) {
       throw Error(empty_inputs.front());

@@ -53,13 +53,26 @@ void KernelOptions::check() const {
 }
 
 void KernelOptions::narrow(Inventory& inventory) const {
-  std::erase_if(inventory.entries, [&](const Entry& entry) { return !selection_.takes(entry); });
-  std::erase_if(inventory.functions, [&](const FunctionReport& function) {
-    return function.arch && !selection_.takes_architecture(function.arch);
-  });
+  keep_selected(selection_, inventory);
+  constexpr std::size_t most_warnings = 3;
+  const auto& unread = inventory.unread;
+  for (std::size_t index = 0; index < std::min(unread.size(), most_warnings); ++index) {
+    warn(unread[index].message());
+  }
+  if (unread.size() > most_warnings) {
+    warn(fmt::format("{} more were not read; --json lists them.", unread.size() - most_warnings));
+  }
   for (auto& entry : inventory.entries) {
     entry.occupancy = occupancy_of(entry, launch_);
   }
+}
+
+Depth KernelOptions::depth_of(const Entry& entry, bool wants_code) const {
+  if (!selection_.takes(entry)) {
+    return Depth::name;
+  }
+  // SARIF places each kernel at its line, which only the machine code gives.
+  return wants_code || format_ == "sarif" ? Depth::code : Depth::figures;
 }
 
 std::size_t KernelOptions::most_rows() const {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "cli/binaries.hpp"
 #include "cli/console.hpp"
 #include "explain/measure.hpp"
 #include "explain/selection.hpp"
@@ -19,6 +20,7 @@ public:
   // Call before the work.
   void check() const;
 
+  [[nodiscard]] Depth depth_of(const Entry& entry, bool wants_code) const;
   // Drops what was not selected, and works out the occupancy of the rest.
   void narrow(Inventory& inventory) const;
 

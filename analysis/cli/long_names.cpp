@@ -26,6 +26,13 @@ Uses long_symbols(std::vector<Entry>& entries) {
   };
   for (auto& entry : entries) {
     consider(entry.kernel.name);
+    if (auto& stack = entry.kernel.unbounded_stack) {
+      for (auto* name : {&stack->function, &stack->callee}) {
+        if (*name) {
+          consider(**name);
+        }
+      }
+    }
     if (auto& code = entry.kernel.code) {
       if (code->registers_set_by) {
         consider(*code->registers_set_by);

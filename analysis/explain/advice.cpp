@@ -1,10 +1,12 @@
 #include "explain/advice.hpp"
 
-#include "explain/measure.hpp"
+#include "explain/notices.hpp"
+#include "model/names.hpp"
 
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <map>
 #include <set>
 
 namespace callcost {
@@ -12,17 +14,48 @@ namespace {
 
 // Over all kernels. The fields stand in the order in which they rank a build; less is better.
 struct Burden {
+  std::size_t losses = 0;
   std::int64_t calls = 0;
   std::int64_t registers = 0;
 
   auto operator<=>(const Burden&) const = default;
 };
 
+// The losses of performance that ptxas reports, by kind and function. One that it said of a whole
+// unit counts once, however many kernels the unit has.
+std::map<std::string, std::string_view> losses_of(const AuditedBuild& build) {
+  std::map<std::string, std::string_view> losses;
+  const auto add = [&](const std::vector<Notice>& notices) {
+    for (const auto& notice : notices) {
+      if (const auto& kind = kind_of(notice); kind.is_loss) {
+        losses.emplace(fmt::format("{} {}", kind.name, notice.function.value_or("")), kind.name);
+      }
+    }
+  };
+  add(build.notices);
+  for (const auto& row : build.kernels) {
+    add(row.kernel.notices.value_or(std::vector<Notice>()));
+  }
+  return losses;
+}
+
+// As in "ignored setmaxnreg and serialised wgmma".
+std::string losses_only_in(const AuditedBuild& build, const AuditedBuild& other) {
+  std::set<std::string> names;
+  const auto known = losses_of(other);
+  for (const auto& [key, name] : losses_of(build)) {
+    if (!known.contains(key)) {
+      names.emplace(name);
+    }
+  }
+  return listed({names.begin(), names.end()});
+}
+
 // Empty where some code was not read.
 std::optional<Burden> burden_of(const AuditedBuild& build) {
-  Burden burden;
+  Burden burden{.losses = losses_of(build).size()};
   for (const auto& row : build.kernels) {
-    const auto calls = own_calls(row.kernel);
+    const auto calls = row.kernel.calls();
     if (!calls) {
       return std::nullopt;
     }
@@ -59,11 +92,10 @@ std::string measured_gain(const Ratio& ratio) {
 
 std::string static_gain(const Burden& before, const Burden& after) {
   if (before.calls != after.calls) {
-    return fmt::format("Calls to your functions go from {} to {}.", before.calls, after.calls);
+    return fmt::format("Calls go from {} to {}.", before.calls, after.calls);
   }
-  return fmt::format(
-      "Calls to your functions stay at {}; the kernels' registers, summed, go from {} to {}.",
-      before.calls, before.registers, after.registers);
+  return fmt::format("Calls stay at {}; the kernels' registers, summed, go from {} to {}.",
+                     before.calls, before.registers, after.registers);
 }
 
 Advice advice_on(const AuditedBuild& baseline, const AuditedBuild& build) {
@@ -83,6 +115,12 @@ Advice advice_on(const AuditedBuild& baseline, const AuditedBuild& build) {
   } else {
     advice.summary = "Its machine code could not be read.";
   }
+  if (const auto ended = losses_only_in(baseline, build); !ended.empty()) {
+    advice.summary += fmt::format(" It ends a loss that ptxas reports now: {}.", ended);
+  }
+  if (const auto brought = losses_only_in(build, baseline); !brought.empty()) {
+    advice.summary += fmt::format(" It brings a new loss that ptxas reports: {}.", brought);
+  }
   advice.summary += fmt::format(
       " Building the device code takes {:.1f} s against {:.1f} s now, and after editing one source "
       "{:.1f} s against {:.1f} s.",
@@ -95,8 +133,6 @@ Advice advice_on(const AuditedBuild& baseline, const AuditedBuild& build) {
 }
 
 } // namespace
-
-Figure own_calls(const Kernel& kernel) { return figure_of(kernel, Measure::user_calls); }
 
 void mark_code_changes(Audit& audit) {
   // Static kernels of several units can share a name. An empty hash is of code that was not read.
@@ -142,7 +178,8 @@ std::vector<Advice> advise(const Audit& audit) {
     // A few registers are no reason to prefer the larger change.
     const auto burden = burden_of(one);
     const auto rival = burden_of(other);
-    return burden && rival && burden->calls < rival->calls;
+    return burden && rival &&
+           std::pair(burden->losses, burden->calls) < std::pair(rival->losses, rival->calls);
   };
   std::vector<Advice> ranked;
   while (!builds.empty()) {

@@ -7,11 +7,8 @@ namespace callcost {
 // Sets each kernel's code_change, and each build's removed_kernels, against the first build.
 void mark_code_changes(Audit& audit);
 
-// The call instructions to the user's own functions that the kernel reaches. Empty if unknown.
-Figure own_calls(const Kernel& kernel);
-
 // One for each build that worked, besides the first: by time where that was measured, and
-// otherwise by the calls that it removes.
+// otherwise by the losses that ptxas reports, and then by the calls that it removes.
 std::vector<Advice> advise(const Audit& audit);
 
 } // namespace callcost

@@ -20,14 +20,21 @@ void check_limit(const Entry& entry, const char* key, Figure limit, Measure meas
     return;
   }
   ++result.checks;
-  const auto figure = figure_of(entry.kernel, measure);
-  // A link only adds, so a figure that is over the limit before it is over for good.
-  if (figure > limit) {
-    result.breaches.push_back({Breach::Kind::broken, fmt::format("{} = {}", key, *limit), &entry,
-                               fmt::format("{} {}", *figure, label_of(measure))});
-  } else if (const auto doubt = doubt_about(entry.kernel, measure)) {
-    result.breaches.push_back({Breach::Kind::unknown, fmt::format("{} = {}", key, *limit), &entry,
-                               fmt::format("{} {}", label_of(measure), *doubt)});
+  const auto bounds = final_bounds_of(entry.kernel, measure);
+  if (bounds.most && bounds.most <= limit) {
+    return;
+  }
+  const auto rule = fmt::format("{} = {}", key, *limit);
+  if (bounds.least > limit) {
+    const auto& unbounded = entry.kernel.unbounded_stack;
+    result.breaches.push_back(
+        {Breach::Kind::broken, rule, &entry,
+         fmt::format("{} {}{}", lower_bound_text(bounds), label_of(measure),
+                     measure == Measure::stack && unbounded ? ": " + describe(*unbounded) : "")});
+  } else {
+    result.breaches.push_back(
+        {Breach::Kind::unknown, rule, &entry,
+         fmt::format("{} {}", label_of(measure), *doubt_about(entry.kernel, measure))});
   }
 }
 
@@ -59,12 +66,24 @@ bool needs_machine_code(const Budget& budget, const Entry& entry) {
   });
 }
 
-GateResult check_budget(const Budget& budget, const std::vector<Entry>& entries,
-                        const Launch& launch) {
+GateResult check_budget(const Budget& budget, const Inventory& inventory, const Launch& launch) {
+  const auto& entries = inventory.entries;
   GateResult result;
+  for (const auto& unread : inventory.unread) {
+    if (std::ranges::any_of(budget, [&](const Allowance& allowance) {
+          return !unread.name || name_matches(allowance.pattern, entry_named_by(unread));
+        })) {
+      result.add_unread(unread);
+    }
+  }
   for (const auto& allowance : budget) {
     const auto checks_before = result.checks;
     for (const auto& entry : entries) {
+      if (allowance.arch && !entry.kernel.arch && name_matches(allowance.pattern, entry)) {
+        result.breaches.push_back({Breach::Kind::unknown,
+                                   fmt::format("arch = \"{}\"", *allowance.arch), &entry,
+                                   "its report names no architecture; give the binary"});
+      }
       if (!applies(allowance, entry)) {
         continue;
       }

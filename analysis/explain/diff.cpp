@@ -1,11 +1,13 @@
 #include "explain/diff.hpp"
 
 #include "explain/measure.hpp"
+#include "explain/notices.hpp"
 #include "explain/selection.hpp"
 
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <filesystem>
 #include <map>
 
 namespace callcost {
@@ -23,7 +25,7 @@ using ByArchitecture = std::map<std::string, Sides>;
 auto figures_of(const Entry* entry) {
   std::array<Figure, compared_measures.size()> figures;
   std::ranges::transform(compared_measures, figures.begin(),
-                         [&](Measure measure) { return figure_of(entry->kernel, measure); });
+                         [&](Measure measure) { return bounds_of(entry->kernel, measure).least; });
   return figures;
 }
 
@@ -37,15 +39,22 @@ bool differs(const Pair& pair) {
       return true;
     }
   }
-  // A log knows no calls and a binary no spills; that is no change. Losing the registers is one.
+  // A log and a binary show different things of one kernel, which is no change.
+  const bool read_alike = before.code.has_value() == after.code.has_value();
+  const auto has_changed = [&](Measure measure) {
+    const auto old_bounds = bounds_of(before, measure);
+    const auto new_bounds = bounds_of(after, measure);
+    const auto lies_above = [](const Bounds& one, const Bounds& other) {
+      return other.most && one.least > other.most;
+    };
+    return lies_above(old_bounds, new_bounds) || lies_above(new_bounds, old_bounds) ||
+           (read_alike && old_bounds.least && new_bounds.least && old_bounds != new_bounds);
+  };
   return (before.code && after.code && before.code->hash != after.code->hash) ||
          before.resources.registers != after.resources.registers ||
-         before.resources.stack_bytes != after.resources.stack_bytes ||
-         std::ranges::any_of(compared_measures, [&](Measure measure) {
-           const auto old_figure = figure_of(before, measure);
-           const auto new_figure = figure_of(after, measure);
-           return old_figure && new_figure && old_figure != new_figure;
-         });
+         before.stack().most != after.stack().most ||
+         std::ranges::any_of(compared_measures, has_changed) ||
+         !notices_only_in(before, after).empty() || !notices_only_in(after, before).empty();
 }
 
 // Several kernels of one name: a template in several units, statics, or an autotuner's tries.
@@ -82,6 +91,33 @@ void pair_namesakes(Sides& sides, Diff& diff) {
   }
 }
 
+// In two folders, a kernel is first held against its namesake in the same file.
+void pair_by_file(Sides& sides, Diff& diff) {
+  if (sides.before.size() < 2 && sides.after.size() < 2) {
+    pair_namesakes(sides, diff);
+    return;
+  }
+  std::map<std::filesystem::path, Sides> by_file;
+  for (const auto* entry : sides.before) {
+    by_file[std::filesystem::path(entry->source).lexically_relative(diff.before.origin)]
+        .before.push_back(entry);
+  }
+  for (const auto* entry : sides.after) {
+    by_file[std::filesystem::path(entry->source).lexically_relative(diff.after.origin)]
+        .after.push_back(entry);
+  }
+  Sides rest;
+  for (auto& [file, in_file] : by_file) {
+    if (!in_file.before.empty() && !in_file.after.empty()) {
+      pair_namesakes(in_file, diff);
+    } else {
+      rest.before.insert(rest.before.end(), in_file.before.begin(), in_file.before.end());
+      rest.after.insert(rest.after.end(), in_file.after.begin(), in_file.after.end());
+    }
+  }
+  pair_namesakes(rest, diff);
+}
+
 // nvlink names no architecture where there is only one, and nor does cuobjdump for a cubin.
 bool join_unstated_architecture(ByArchitecture& groups) {
   if (groups.size() != 2 || !groups.begin()->first.empty()) {
@@ -103,8 +139,8 @@ std::array<double, 3> rank_of(const Pair& pair) {
     return {};
   }
   const auto fall = [&](Measure measure) {
-    const auto before = figure_of(pair.before->kernel, measure);
-    const auto after = figure_of(pair.after->kernel, measure);
+    const auto before = bounds_of(pair.before->kernel, measure).least;
+    const auto after = bounds_of(pair.after->kernel, measure).least;
     return before && after ? static_cast<double>(*before - *after) : 0;
   };
   const auto& before = pair.before->occupancy;
@@ -136,7 +172,7 @@ Diff compare(const Inventory& before, const Inventory& after) {
   for (auto& [name, by_architecture] : groups) {
     joined |= join_unstated_architecture(by_architecture);
     for (auto& [arch, sides] : by_architecture) {
-      pair_namesakes(sides, diff);
+      pair_by_file(sides, diff);
     }
   }
   if (joined) {

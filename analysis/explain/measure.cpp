@@ -1,5 +1,7 @@
 #include "explain/measure.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 
 namespace callcost {
@@ -12,8 +14,8 @@ struct Naming {
 };
 
 constexpr std::string_view untold = "the report is interleaved, cut short or too old to say";
-constexpr std::string_view no_spills = "ptxas reports spills, and nvlink and cuobjdump do not; "
-                                       "give the log of a build with -Xptxas=-v";
+constexpr std::string_view no_spills =
+    "the report does not give them for the kernel and all its callees; give the binary";
 constexpr std::string_view no_calls =
     "only machine code shows calls; give the binary, or what inspect --calls saved";
 
@@ -30,17 +32,10 @@ constexpr auto namings = std::to_array<Naming>({
 
 const Naming& naming_of(Measure measure) { return namings.at(static_cast<std::size_t>(measure)); }
 
-Figure count_calls(const Kernel& kernel, bool with_runtime) {
-  if (!kernel.code) {
-    return std::nullopt;
-  }
-  std::int64_t sites = 0;
-  for (const auto& call : kernel.code->calls) {
-    if (call.kind != CallKind::helper && (with_runtime || call.kind != CallKind::runtime)) {
-      sites += call.sites;
-    }
-  }
-  return sites;
+Bounds exactly(Figure figure) { return {figure, figure}; }
+
+bool is_spills(Measure measure) {
+  return measure == Measure::spill_stores || measure == Measure::spill_loads;
 }
 
 } // namespace
@@ -54,33 +49,86 @@ std::vector<Measure> measures_named(std::string_view word) {
 
 std::string_view label_of(Measure measure) { return naming_of(measure).label; }
 
-Figure figure_of(const Kernel& kernel, Measure measure) {
+Bounds bounds_of(const Kernel& kernel, Measure measure) {
   switch (measure) {
   case Measure::registers:
-    return kernel.resources.registers;
+    return exactly(kernel.resources.registers);
   case Measure::spill_stores:
-    return kernel.resources.spill_store_bytes;
+    return kernel.spills(Direction::stores);
   case Measure::spill_loads:
-    return kernel.resources.spill_load_bytes;
+    return kernel.spills(Direction::loads);
   case Measure::stack:
-    return kernel.resources.stack_bytes;
+    return kernel.stack();
   case Measure::shared:
-    return kernel.resources.own_shared_bytes();
+    return exactly(kernel.resources.own_shared_bytes());
   case Measure::calls:
+    return exactly(kernel.calls());
   case Measure::user_calls:
     break;
   }
-  return count_calls(kernel, measure == Measure::calls);
+  return kernel.code ? exactly(*kernel.calls() - kernel.code->call_sites(CallKind::runtime))
+                     : Bounds();
+}
+
+Bounds final_bounds_of(const Kernel& kernel, Measure measure) {
+  const auto bounds = bounds_of(kernel, measure);
+  return kernel.awaits_link ? Bounds{bounds.least} : bounds;
 }
 
 std::optional<std::string> doubt_about(const Kernel& kernel, Measure measure) {
-  if (!figure_of(kernel, measure)) {
+  const auto bounds = bounds_of(kernel, measure);
+  if (measure == Measure::stack && kernel.unbounded_stack) {
+    return "without a bound: " + describe(*kernel.unbounded_stack);
+  }
+  if (is_spills(measure) && bounds.most && !bounds.exact()) {
+    return fmt::format("from {} to {}: a log does not tell a callee's spills from its register "
+                       "saves; give the binary",
+                       *bounds.least, *bounds.most);
+  }
+  if (is_spills(measure) && kernel.code && !bounds.most) {
+    return "unknown: before CUDA 13, machine code does not always tell a spill from a variable";
+  }
+  if (!bounds.most) {
     return "unknown: " + std::string(naming_of(measure).if_unknown);
   }
-  if (kernel.awaits_link && measure != Measure::spill_stores && measure != Measure::spill_loads) {
+  if (kernel.awaits_link) {
     return "not final before the device link; give the linked program, or link with -Xnvlink=-v";
   }
   return std::nullopt;
+}
+
+std::string lower_bound_text(const Bounds& bounds) {
+  return fmt::format("{}{}", bounds.exact() ? "" : "at least ", bounds.least.value_or(0));
+}
+
+std::string describe(const UnboundedStack& stack) {
+  const auto function = fmt::format("{:.120}", stack.function.value_or(""));
+  const auto callee = fmt::format("{:.120}", stack.callee.value_or(""));
+  const auto place =
+      stack.file && stack.line
+          ? fmt::format(" at {}:{}", stack.file->substr(stack.file->rfind('/') + 1), *stack.line)
+          : "";
+  switch (stack.cause) {
+  case UnboundedStack::Cause::recursion:
+    return stack.function == stack.callee
+               ? fmt::format("{} calls itself{}", function, place)
+               : fmt::format("{} calls {}{}, which leads back to it", function, callee, place);
+  case UnboundedStack::Cause::indirect_call:
+    return fmt::format("{} calls through a pointer{}, which may lead back to it", function, place);
+  case UnboundedStack::Cause::alloca_call:
+    return fmt::format("{} calls alloca{}", function, place);
+  case UnboundedStack::Cause::unstated:
+    break;
+  }
+  return stack.function
+             ? fmt::format("ptxas left out the frame of {}, as it does under recursion; the binary "
+                           "shows whether that is the cause",
+                           function)
+             : "the compiler cannot determine it, as under recursion; the binary shows the call";
+}
+
+void GateResult::add_unread(const Unread& unread) {
+  breaches.push_back({Breach::Kind::unknown, "input", nullptr, unread.message()});
 }
 
 std::int64_t GateResult::count(Breach::Kind kind) const {

@@ -20,11 +20,23 @@ inline constexpr std::array compared_measures{Measure::registers,   Measure::spi
 std::vector<Measure> measures_named(std::string_view word);
 std::string_view label_of(Measure measure);
 
-// Shared memory is the kernel's own. Calls are call instructions, without those to helpers.
-Figure figure_of(const Kernel& kernel, Measure measure);
+// What the input shows so far. Shared memory is the kernel's own, without the system's part.
+Bounds bounds_of(const Kernel& kernel, Measure measure);
+inline Figure figure_of(const Kernel& kernel, Measure measure) {
+  return bounds_of(kernel, measure).exact();
+}
 
-// Why no gate can rest on this figure, and the remedy; empty if one can.
+// What holds for the finished program. A link only adds, so before it there is no upper bound.
+Bounds final_bounds_of(const Kernel& kernel, Measure measure);
+
+// Why the final figure is not known exactly, and the remedy; empty if it is.
 std::optional<std::string> doubt_about(const Kernel& kernel, Measure measure);
+
+// "at least 32", or "32" where that is exact.
+std::string lower_bound_text(const Bounds& bounds);
+
+// "walk(int) calls itself at tree.cu:7"
+std::string describe(const UnboundedStack& stack);
 
 // Only what does not simply hold is recorded.
 struct Breach {
@@ -43,6 +55,7 @@ struct GateResult {
   // A broken rule is certain, so it outranks one that could not be checked.
   [[nodiscard]] ExitCode exit_code() const;
   [[nodiscard]] std::int64_t count(Breach::Kind kind) const;
+  void add_unread(const Unread& unread);
 };
 
 } // namespace callcost

@@ -11,6 +11,7 @@ explain_sources = files(
   'headline.cpp',
   'measure.cpp',
   'merging.cpp',
+  'notices.cpp',
   'occupancy.cpp',
   'phases.cpp',
   'remedies.cpp',

@@ -26,23 +26,41 @@ std::optional<double> scale_of(std::string_view unit, bool is_time, double bound
   return is_time && found != nanoseconds.end() ? std::optional(found->second) : std::nullopt;
 }
 
+// A log gives a callee's saves and spills as one figure. While that stays the same, so do both.
+bool has_same_callee_spills(const Pair& pair, Measure measure) {
+  const auto& before = pair.before->kernel;
+  const auto& after = pair.after->kernel;
+  return (measure == Measure::spill_stores || measure == Measure::spill_loads) && !before.code &&
+         !after.code && before.callee_spill_bytes == after.callee_spill_bytes &&
+         before.callee_spill_load_bytes == after.callee_spill_load_bytes;
+}
+
 void check_figure(const Rule& rule, Measure measure, const Pair& pair, GateResult& result) {
   ++result.checks;
-  const auto before = figure_of(pair.before->kernel, measure);
-  const auto after = figure_of(pair.after->kernel, measure);
-  const auto old_doubt = doubt_about(pair.before->kernel, measure);
-  const auto new_doubt = doubt_about(pair.after->kernel, measure);
-  // A link only adds, so a new figure that is too high before it stays too high.
-  if (!old_doubt && after &&
-      static_cast<double>(*after) > rule.most_after(static_cast<double>(*before))) {
+  const auto before = final_bounds_of(pair.before->kernel, measure);
+  const auto after = final_bounds_of(pair.after->kernel, measure);
+  const auto is_past = [&](Figure new_figure, Figure old_figure) {
+    return static_cast<double>(*new_figure) > rule.most_after(static_cast<double>(*old_figure));
+  };
+  const bool same_callees = before.most && after.most && has_same_callee_spills(pair, measure);
+  if (same_callees ? !is_past(after.least, before.least)
+                   : before.least && after.most && !is_past(after.most, before.least)) {
+    return;
+  }
+  if (before.most && after.least && is_past(same_callees ? after.most : after.least, before.most)) {
+    const auto& unbounded = pair.after->kernel.unbounded_stack;
     result.breaches.push_back(
         {Breach::Kind::broken, rule.text, pair.after,
-         fmt::format("{} rose from {} to {}", label_of(measure), *before, *after)});
-  } else if (old_doubt || new_doubt) {
-    result.breaches.push_back({Breach::Kind::unknown, rule.text, pair.after,
-                               fmt::format("{} {} {}", new_doubt ? "new" : "old", label_of(measure),
-                                           new_doubt ? *new_doubt : *old_doubt)});
+         fmt::format("{} rose from {} to {}{}", label_of(measure), lower_bound_text(before),
+                     lower_bound_text(after),
+                     measure == Measure::stack && unbounded ? ": " + describe(*unbounded) : "")});
+    return;
   }
+  const auto new_doubt = doubt_about(pair.after->kernel, measure);
+  result.breaches.push_back(
+      {Breach::Kind::unknown, rule.text, pair.after,
+       fmt::format("{} {} {}", new_doubt ? "new" : "old", label_of(measure),
+                   new_doubt ? *new_doubt : *doubt_about(pair.before->kernel, measure))});
 }
 
 void check_time(const Rule& rule, const Pair& pair, GateResult& result) {
@@ -64,26 +82,19 @@ void check_time(const Rule& rule, const Pair& pair, GateResult& result) {
   }
 }
 
-// A kernel's spill figure is its own, as ptxas gives it.
-void note_callee_spills(const Diff& diff, GateResult& result) {
-  // Only a log reports on callees, and a binary's silence is not a figure of 0.
-  if (std::ranges::any_of(diff.before.entries,
-                          [](const Entry& entry) { return entry.kernel.code.has_value(); })) {
-    return;
-  }
-  std::map<std::string, std::array<std::int64_t, 2>> most_stored;
+// A kernel that one side lacks is held to no rule, so that side must be known to lack it.
+void check_both_sides_whole(const Diff& diff, GateResult& result) {
   for (const auto* side : {&diff.before, &diff.after}) {
-    for (const auto& function : side->functions) {
-      auto& most = most_stored[function.name].at(side == &diff.after ? 1 : 0);
-      most = std::max(most, function.resources.spill_store_bytes.value_or(0));
+    for (const auto& unread : side->unread) {
+      result.add_unread(unread);
     }
-  }
-  for (const auto& [name, bytes] : most_stored) {
-    if (bytes[1] > bytes[0]) {
-      result.notes.push_back(fmt::format(
-          "the callee {:.200} stores {} bytes of saves and spills, up from {}. The spills rule "
-          "bounds a kernel's own; a stack rule counts its callees' too",
-          name, bytes[1], bytes[0]));
+    const bool is_new = side == &diff.after;
+    const auto lacked = diff.count(is_new ? Pair::Status::disappeared : Pair::Status::appeared);
+    if (side->gap && lacked > 0) {
+      result.breaches.push_back(
+          {Breach::Kind::unknown, "input", nullptr,
+           fmt::format("{}, and lacks {} of the {} variants. Merge them all first", *side->gap,
+                       lacked, is_new ? "old" : "new")});
     }
   }
 }
@@ -156,15 +167,9 @@ GateResult check_rules(const std::vector<Rule>& rules, const Diff& diff) {
           {Breach::Kind::unknown, rule.text, nullptr,
            "no kernel matched: the two sides share no name and architecture"});
     }
-    if (const auto lost = diff.count(Pair::Status::disappeared); lost > 0 && diff.after.gap) {
-      result.breaches.push_back(
-          {Breach::Kind::unknown, rule.text, nullptr,
-           fmt::format("{}, and lacks {} of the old variants. Merge them all first",
-                       *diff.after.gap, lost)});
-    }
-    if (rule.measures == measures_named("spills")) {
-      note_callee_spills(diff, result);
-    }
+  }
+  if (!rules.empty()) {
+    check_both_sides_whole(diff, result);
   }
   if (const auto appeared = diff.count(Pair::Status::appeared); appeared > 0 && !rules.empty()) {
     result.notes.push_back(fmt::format("no rule bounds a kernel that appeared, and {} did. "

@@ -1,5 +1,6 @@
 #include "explain/selection.hpp"
 
+#include "explain/measure.hpp"
 #include "explain/occupancy.hpp"
 #include "model/error.hpp"
 #include "model/names.hpp"
@@ -7,6 +8,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <map>
 #include <set>
 
 namespace callcost {
@@ -109,20 +111,62 @@ void check_selection(const Selection& selection, const std::vector<Entry>& entri
   }
 }
 
+Entry entry_named_by(const Unread& unread) {
+  return {{.symbol = unread.symbol.value_or(""), .name = unread.name.value_or("")}, unread.source};
+}
+
+void keep_selected(const Selection& selection, Inventory& inventory) {
+  const Selection by_name{{}, selection.only, selection.excluded};
+  std::erase_if(inventory.unread, [&](const Unread& unread) {
+    return unread.name && !by_name.takes(entry_named_by(unread));
+  });
+  for (const auto& entry : inventory.entries) {
+    if (!entry.kernel.arch && !selection.takes(entry) && by_name.takes(entry)) {
+      inventory.unread.push_back(
+          {entry.source,
+           fmt::format("names no architecture for {:.200}. Leave --arch out, or give the binary.",
+                       entry.title()),
+           entry.kernel.symbol, entry.kernel.name});
+    }
+  }
+  std::erase_if(inventory.entries, [&](const Entry& entry) { return !selection.takes(entry); });
+  std::erase_if(inventory.functions, [&](const FunctionReport& function) {
+    return function.arch && !selection.takes_architecture(function.arch);
+  });
+}
+
 void drop_superseded(std::vector<Entry>& entries) {
   if (std::ranges::none_of(entries, [](const Entry& entry) { return entry.kernel.awaits_link; })) {
     return;
   }
+  using Figures = std::array<Bounds, compared_measures.size()>;
+  const auto figures_of = [](const Entry& entry) {
+    Figures figures;
+    std::ranges::transform(compared_measures, figures.begin(),
+                           [&](Measure measure) { return bounds_of(entry.kernel, measure); });
+    return figures;
+  };
   // By symbol, which tells the static kernels of two units apart.
-  std::set<std::pair<std::string, std::string>> linked;
+  const auto key_of = [](const Entry& entry) {
+    return std::pair(entry.kernel.symbol, architecture_key(entry.kernel.arch));
+  };
+  std::map<std::pair<std::string, std::string>, std::vector<Figures>> linked;
   for (const auto& entry : entries) {
     if (!entry.kernel.awaits_link) {
-      linked.emplace(entry.kernel.symbol, architecture_key(entry.kernel.arch));
+      linked[key_of(entry)].push_back(figures_of(entry));
     }
   }
   std::erase_if(entries, [&](const Entry& entry) {
-    return entry.kernel.awaits_link &&
-           linked.contains({entry.kernel.symbol, architecture_key(entry.kernel.arch)});
+    const auto namesakes = linked.find(key_of(entry));
+    // A link only adds, so a linked kernel with a lower figure was built from other code.
+    const auto may_be_its_link = [&](const Figures& after) {
+      return std::ranges::equal(figures_of(entry), after,
+                                [](const Bounds& own, const Bounds& other) {
+                                  return !other.least || own.least <= other.least;
+                                });
+    };
+    return entry.kernel.awaits_link && namesakes != linked.end() &&
+           std::ranges::any_of(namesakes->second, may_be_its_link);
   });
 }
 

@@ -31,7 +31,14 @@ struct Selection {
 // Throws, with the nearest names, if an --arch or an --only matches none of the entries.
 void check_selection(const Selection& selection, const std::vector<Entry>& entries);
 
-// Drops the kernels of relocatable objects where the linked program is there as well.
+// A stand-in for an unread kernel, for patterns to match.
+Entry entry_named_by(const Unread& unread);
+
+// Keeps what is selected. A kernel with no stated architecture may be of the selected one, so it
+// then counts as unread.
+void keep_selected(const Selection& selection, Inventory& inventory);
+
+// Within one input, drops each relocatable kernel whose linked form is there as well.
 void drop_superseded(std::vector<Entry>& entries);
 
 std::optional<Occupancy> occupancy_of(const Entry& entry, const Launch& launch);

@@ -13,7 +13,7 @@ namespace {
 using Badness = std::array<double, 4>;
 
 double amount(const Entry& entry, Measure measure) {
-  return static_cast<double>(figure_of(entry.kernel, measure).value_or(-1));
+  return static_cast<double>(bounds_of(entry.kernel, measure).least.value_or(-1));
 }
 
 double vacancy(const Entry& entry) {

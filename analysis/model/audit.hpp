@@ -51,6 +51,7 @@ struct AuditedBuild {
   // Against the original program. Empty where the build was not run.
   std::optional<std::vector<std::string>> output_differences;
   std::vector<std::string> caveats;
+  std::vector<Notice> notices; // those that belong to none of its kernels
   std::vector<Edit> edits;
 
   [[nodiscard]] bool is_usable() const { return status >= BuildStatus::built; }

@@ -43,6 +43,7 @@ void build_fields(auto& build, const auto& field) {
   field("ratio", build.ratio);
   field("output_differences", build.output_differences);
   field("caveats", build.caveats);
+  field.optional("notices", build.notices);
   field("edits", build.edits);
   field("removed_kernels", build.removed_kernels);
   field("kernels", build.kernels);

@@ -3,6 +3,9 @@
 #include "model/kernel.hpp"
 #include "model/timing.hpp"
 
+#include <algorithm>
+#include <iterator>
+
 namespace callcost {
 
 struct TimedOn {
@@ -33,13 +36,34 @@ struct Entry {
   [[nodiscard]] bool runs_on_gpu() const { return !row || row->target == "cuda"; }
 };
 
+// A part of an input that holds kernels, or may, and gives no figures for them. No gate passes it.
+struct Unread {
+  std::string source;
+  std::string reason; // follows the source's name, and ends with the remedy
+  // Of the kernel, where the input tells which one it is.
+  std::optional<std::string> symbol;
+  std::optional<std::string> name;
+
+  [[nodiscard]] std::string message() const { return source + " " + reason; }
+};
+
 // The kernels of logs, binaries or saved results.
 struct Inventory {
   std::string origin;
   std::vector<Entry> entries;
   std::vector<FunctionReport> functions;
+  std::vector<Notice> notices; // those that belong to no kernel in particular
+  std::vector<Unread> unread;
   TimedOn timed_on;
   std::optional<std::string> gap; // says which part of a split run this is, unless it is whole
+
+  // Takes the other's kernels, and all that it says of them.
+  void append(Inventory other) {
+    std::ranges::move(other.entries, std::back_inserter(entries));
+    std::ranges::move(other.functions, std::back_inserter(functions));
+    std::ranges::move(other.notices, std::back_inserter(notices));
+    std::ranges::move(other.unread, std::back_inserter(unread));
+  }
 };
 
 // The launch that occupancy is worked out for.

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
@@ -10,6 +11,17 @@ namespace callcost {
 // Empty where the input does not say; never 0 in its place.
 using Figure = std::optional<std::int64_t>;
 
+// What an input shows of a figure that it may not state exactly.
+struct Bounds {
+  Figure least;
+  Figure most;
+
+  [[nodiscard]] Figure exact() const { return least == most ? least : std::nullopt; }
+  bool operator==(const Bounds&) const = default;
+};
+
+// As the tools print them. The spill bytes are one function's own, and a callee's include the
+// registers that it saves for its caller.
 struct Resources {
   Figure registers;
   Figure stack_bytes;
@@ -51,6 +63,29 @@ struct Spill {
   Figure line;
   std::int64_t store_bytes = 0;
   std::int64_t load_bytes = 0;
+  bool in_shared_memory = false;
+};
+
+enum class Direction { stores, loads };
+
+// Why no figure holds for a kernel's stack. A log shows that there is a cause, but not which.
+struct UnboundedStack {
+  enum class Cause { unstated, recursion, indirect_call, alloca_call };
+  std::int64_t at_least_bytes = 0;
+  Cause cause = Cause::unstated;
+  std::optional<std::string> function; // demangled: it makes the call, or its frame was left out
+  std::optional<std::string> callee;
+  std::optional<std::string> file;
+  Figure line;
+};
+
+// What ptxas or nvlink said about a cost, in its own words.
+struct Notice {
+  std::optional<std::string> code; // as in "C7510"; warnings and errors have none
+  std::string text;
+  std::optional<std::string> function; // demangled; empty where it was said of a whole unit
+
+  bool operator==(const Notice&) const = default;
 };
 
 // What the machine code says about a kernel and every function that it reaches.
@@ -62,6 +97,14 @@ struct Code {
   std::vector<Spill> spills;
   // No store outside the stack, no atomic and no call but to helpers: nothing can be observed.
   bool work_eliminated = false;
+  // False for older code in which some stack traffic may as well be a variable.
+  bool all_spills_known = false;
+  // Where the kernel itself begins.
+  std::optional<std::string> file;
+  Figure line;
+
+  [[nodiscard]] std::int64_t spill_bytes(SpillKind kind, Direction direction) const;
+  [[nodiscard]] std::int64_t call_sites(CallKind kind) const;
 };
 
 struct Kernel {
@@ -73,6 +116,22 @@ struct Kernel {
   std::optional<Code> code;
   // Relocatable code that no link has seen: registers, stack and shared memory may yet rise.
   bool awaits_link = false;
+  std::optional<UnboundedStack> unbounded_stack; // then resources.stack_bytes is empty
+  // What ptxas reports for the functions that it may reach: saves and spills, not told apart.
+  Figure callee_spill_bytes;
+  Figure callee_spill_load_bytes;
+  std::optional<std::vector<Notice>> notices; // a binary keeps none
+
+  // The three below are what "stack", "spills" and "calls" mean in every table, file and rule.
+  [[nodiscard]] Bounds stack() const;
+  // Bytes spilled under pressure in all that it reaches, without a call's register saves.
+  [[nodiscard]] Bounds spills(Direction direction) const;
+  // Call instructions in all that it reaches, without those to the compiler's helpers.
+  [[nodiscard]] Figure calls() const;
+
+  void set_unbounded(UnboundedStack why);
+  // Each source file's name that it holds.
+  void for_each_file(const std::function<void(std::string&)>& change);
 };
 
 // A device function that is not a kernel. ptxas gives only its own frame and spills.

@@ -10,6 +10,14 @@ NLOHMANN_JSON_SERIALIZE_ENUM(CallKind, {{CallKind::user, "user"},
 NLOHMANN_JSON_SERIALIZE_ENUM(SpillKind,
                              {{SpillKind::pressure, "pressure"}, {SpillKind::save, "save"}})
 
+NLOHMANN_JSON_SERIALIZE_ENUM(UnboundedStack::Cause,
+                             {{UnboundedStack::Cause::unstated, nullptr},
+                              {UnboundedStack::Cause::recursion, "recursion"},
+                              {UnboundedStack::Cause::indirect_call, "indirect"},
+                              {UnboundedStack::Cause::alloca_call, "alloca"}})
+
+CALLCOST_JSON_FIELDS(UnboundedStack, at_least_bytes, cause, function, callee, file, line)
+
 namespace {
 
 void resources_fields(auto& resources, const auto& field) {
@@ -37,6 +45,13 @@ void spill_fields(auto& spill, const auto& field) {
   field("line", spill.line);
   field("store_bytes", spill.store_bytes);
   field("load_bytes", spill.load_bytes);
+  field.optional("in_shared_memory", spill.in_shared_memory);
+}
+
+void notice_fields(auto& notice, const auto& field) {
+  field("code", notice.code);
+  field("text", notice.text);
+  field.optional("function", notice.function);
 }
 
 void code_fields(auto& code, const auto& field) {
@@ -46,6 +61,9 @@ void code_fields(auto& code, const auto& field) {
   field("calls", code.calls);
   field.optional("spills", code.spills);
   field("work_eliminated", code.work_eliminated);
+  field.optional("all_spills_known", code.all_spills_known);
+  field.optional("file", code.file);
+  field.optional("line", code.line);
 }
 
 void function_fields(auto& function, const auto& field) {
@@ -56,9 +74,20 @@ void function_fields(auto& function, const auto& field) {
 }
 
 void kernel_fields(auto& kernel, const auto& field) {
-  function_fields(kernel, field);
+  resources_fields(kernel.resources, field);
   field.optional("before_link", kernel.before_link);
   field.optional("awaits_link", kernel.awaits_link);
+  field.optional("unbounded_stack", kernel.unbounded_stack);
+  field.optional("callee_spill_bytes", kernel.callee_spill_bytes);
+  field.optional("callee_spill_load_bytes", kernel.callee_spill_load_bytes);
+  field.optional("notices", kernel.notices);
+}
+
+void unread_fields(auto& unread, const auto& field) {
+  field("source", unread.source);
+  field("symbol", unread.symbol);
+  field("name", unread.name);
+  field("reason", unread.reason);
 }
 
 void occupancy_fields(auto& occupancy, const auto& field) {
@@ -85,8 +114,19 @@ void to_json(Json& json, const Spill& spill) { spill_fields(spill, Writer{json})
 
 void from_json(const Json& json, Spill& spill) { spill_fields(spill, Reader{json}); }
 
+void to_json(Json& json, const Notice& notice) { notice_fields(notice, Writer{json}); }
+
+void from_json(const Json& json, Notice& notice) { notice_fields(notice, Reader{json}); }
+
 void to_json(Json& json, const Kernel& kernel) {
+  // A variant that did not build has no kernel to name.
+  json["symbol"] = kernel.symbol.empty() ? Json() : Json(kernel.symbol);
+  json["name"] = kernel.symbol.empty() ? Json() : Json(kernel.name);
+  json["arch"] = kernel.arch;
   kernel_fields(kernel, Writer{json});
+  json["pressure_store_bytes"] = kernel.spills(Direction::stores).exact();
+  json["pressure_load_bytes"] = kernel.spills(Direction::loads).exact();
+  json["call_sites"] = kernel.calls();
   if (kernel.code) {
     code_fields(*kernel.code, Writer{json});
   } else {
@@ -96,9 +136,16 @@ void to_json(Json& json, const Kernel& kernel) {
 }
 
 void from_json(const Json& json, Kernel& kernel) {
+  if (!json.at("symbol").is_null()) {
+    json.at("symbol").get_to(kernel.symbol);
+    json.at("name").get_to(kernel.name);
+  }
+  json.at("arch").get_to(kernel.arch);
   kernel_fields(kernel, Reader{json});
   if (json.contains("code_hash") && !json["code_hash"].is_null()) {
-    code_fields(kernel.code.emplace(), Reader{json});
+    // Results without the field show unclear spills by a null figure.
+    kernel.code = {.all_spills_known = kernel.resources.spill_store_bytes.has_value()};
+    code_fields(*kernel.code, Reader{json});
   }
 }
 
@@ -110,6 +157,10 @@ void from_json(const Json& json, FunctionReport& function) {
   function_fields(function, Reader{json});
 }
 
+void to_json(Json& json, const Unread& unread) { unread_fields(unread, Writer{json}); }
+
+void from_json(const Json& json, Unread& unread) { unread_fields(unread, Reader{json}); }
+
 void to_json(Json& json, const Occupancy& occupancy) {
   json["fraction"] = occupancy.fraction();
   occupancy_fields(occupancy, Writer{json});
@@ -117,6 +168,26 @@ void to_json(Json& json, const Occupancy& occupancy) {
 
 void from_json(const Json& json, Occupancy& occupancy) {
   occupancy_fields(occupancy, Reader{json});
+}
+
+void read_beside_kernels(const Json& json, Inventory& inventory) {
+  read_optional(json, "functions", inventory.functions);
+  read_optional(json, "notices", inventory.notices);
+  read_optional(json, "unread", inventory.unread);
+  if (json.contains("unread")) {
+    return;
+  }
+  // A result from before that field does not say whose callees these are, so they may be anyone's.
+  std::int64_t stores = 0;
+  std::int64_t loads = 0;
+  for (const auto& function : inventory.functions) {
+    stores += function.resources.spill_store_bytes.value_or(0);
+    loads += function.resources.spill_load_bytes.value_or(0);
+  }
+  for (auto& entry : inventory.entries) {
+    entry.kernel.callee_spill_bytes = stores;
+    entry.kernel.callee_spill_load_bytes = loads;
+  }
 }
 
 } // namespace callcost

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "model/inventory.hpp"
 #include "model/json.hpp"
-#include "model/kernel.hpp"
 
 namespace callcost {
 
@@ -21,7 +21,16 @@ void from_json(const Json& json, Call& call);
 void to_json(Json& json, const Spill& spill);
 void from_json(const Json& json, Spill& spill);
 
+void to_json(Json& json, const Notice& notice);
+void from_json(const Json& json, Notice& notice);
+
+void to_json(Json& json, const Unread& unread);
+void from_json(const Json& json, Unread& unread);
+
 void to_json(Json& json, const Occupancy& occupancy);
 void from_json(const Json& json, Occupancy& occupancy);
+
+// What a saved inspection holds besides its kernels, which must have been read.
+void read_beside_kernels(const Json& json, Inventory& inventory);
 
 } // namespace callcost

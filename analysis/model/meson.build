@@ -9,6 +9,7 @@ model_sources = files(
   'calibration_json.cpp',
   'host_json.cpp',
   'json.cpp',
+  'kernel.cpp',
   'kernel_json.cpp',
   'names.cpp',
   'phases_json.cpp',

@@ -18,7 +18,6 @@ struct Row {
   Status status = Status::built;
   std::optional<std::string> reason; // why it has no time
   Kernel kernel;
-  Figure callee_spill_bytes;
   std::optional<Occupancy> occupancy;
   std::optional<std::string> cubin;
   std::optional<std::string> library; // in its place, on the CPU

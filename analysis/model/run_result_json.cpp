@@ -18,7 +18,6 @@ namespace {
 void row_fields(auto& row, const auto& field) {
   field("status", row.status);
   field("reason", row.reason);
-  field("callee_spill_bytes", row.callee_spill_bytes);
   field("occupancy", row.occupancy);
   field("cubin", row.cubin);
   field("build_seconds", row.build_seconds);
@@ -32,19 +31,12 @@ void row_fields(auto& row, const auto& field) {
 void write_row(Json& json, const Row& row) {
   row_fields(row, Writer{json});
   to_json(json, row.kernel);
-  if (row.kernel.symbol.empty()) {
-    json["symbol"] = json["name"] = nullptr;
-  }
   write_timing(json, row.timing);
 }
 
 void read_row(const Json& json, Row& row) {
   row_fields(row, Reader{json});
-  if (json.at("symbol").is_null()) {
-    json.at("arch").get_to(row.kernel.arch);
-  } else {
-    from_json(json, row.kernel);
-  }
+  from_json(json, row.kernel);
   row.timing = read_timing(json);
 }
 

@@ -3,18 +3,18 @@
 #include "read/code_hash.hpp"
 #include "read/operands.hpp"
 #include "read/scan.hpp"
+#include "read/stack_depth.hpp"
 #include "read/symbol.hpp"
 
 #include <algorithm>
+#include <bitset>
 #include <map>
+#include <span>
 #include <tuple>
+#include <unordered_set>
 
 namespace callcost {
 namespace {
-
-std::optional<std::string> file_of(const Instruction& instruction) {
-  return instruction.file.empty() ? std::nullopt : std::optional(instruction.file);
-}
 
 CallKind kind_of_call(const Cubin& cubin, const std::string& callee) {
   if (callee.empty()) {
@@ -38,7 +38,7 @@ void add_calls(const Cubin& cubin, const Function& caller, std::vector<Call>& ca
         known.try_emplace({callee, instruction.file, instruction.line}, calls.size());
     if (is_new) {
       calls.push_back({callee.empty() ? std::nullopt : std::optional(stable_name(callee)),
-                       kind_of_call(cubin, callee), file_of(instruction), instruction.line,
+                       kind_of_call(cubin, callee), instruction.known_file(), instruction.line,
                        stable_name(caller.symbol)});
     } else {
       ++calls[entry->second].sites;
@@ -48,12 +48,15 @@ void add_calls(const Cubin& cubin, const Function& caller, std::vector<Call>& ca
 
 StackUse stack_use_of(const Section* section, const Instruction& instruction) {
   const auto use = instruction.stack_use;
-  if (use == StackUse::none || use == StackUse::save || section == nullptr ||
-      !section->spill_marks) {
+  if (section == nullptr || !section->spill_marks) {
     return use;
   }
+  // The marks are on spills to shared memory too, which look like any other access to it.
   if (std::ranges::binary_search(*section->spill_marks, instruction.address)) {
     return StackUse::spill;
+  }
+  if (use == StackUse::none || use == StackUse::save) {
+    return use;
   }
   // A last use is ptxas's own doing, so the marks must have been lost.
   const bool marks_lost =
@@ -61,24 +64,46 @@ StackUse stack_use_of(const Section* section, const Instruction& instruction) {
   return marks_lost ? StackUse::unclear : StackUse::local;
 }
 
-void add_spills(const Cubin& cubin, const Function& function, std::vector<Spill>& spills) {
+// Returns false if some of its stack traffic may as well be a variable.
+bool add_spills(const Cubin& cubin, const Function& function, std::vector<Spill>& spills) {
   const auto* section = cubin.find_section(function.section);
-  std::map<std::tuple<SpillKind, std::string, Figure>, Spill> by_line;
+  std::map<std::tuple<SpillKind, std::string, Figure, bool>, Spill> by_line;
+  bool all_known = true;
   for (const auto& instruction : function.instructions) {
     const auto use = stack_use_of(section, instruction);
+    all_known &= use != StackUse::unclear;
     if (use != StackUse::save && use != StackUse::spill) {
       continue;
     }
     const auto kind = use == StackUse::save ? SpillKind::save : SpillKind::pressure;
-    auto& spill = by_line[{kind, instruction.file, instruction.line}];
+    const auto mnemonic = instruction.mnemonic();
+    const bool in_shared_memory = mnemonic == "STS" || mnemonic == "LDS";
+    auto& spill = by_line[{kind, instruction.file, instruction.line, in_shared_memory}];
     if (spill.function.empty()) {
-      spill = {stable_name(function.symbol), kind, file_of(instruction), instruction.line};
+      spill = {stable_name(function.symbol), kind, instruction.known_file(), instruction.line};
+      spill.in_shared_memory = in_shared_memory;
     }
-    auto& bytes = instruction.mnemonic() == "STL" ? spill.store_bytes : spill.load_bytes;
-    bytes += access_bytes(instruction);
+    (mnemonic.starts_with("ST") ? spill.store_bytes : spill.load_bytes) +=
+        access_bytes(instruction);
   }
   for (auto& [place, spill] : by_line) {
     spills.push_back(std::move(spill));
+  }
+  return all_known;
+}
+
+// As ptxas gives them: the function's own, and only those in local memory.
+void count_own_spills(const Cubin& cubin, const Function& function, Resources& resources) {
+  std::vector<Spill> spills;
+  if (!add_spills(cubin, function, spills)) {
+    return;
+  }
+  resources.spill_store_bytes = resources.spill_load_bytes = 0;
+  for (const auto& spill : spills) {
+    if (!spill.in_shared_memory) {
+      *resources.spill_store_bytes += spill.store_bytes;
+      *resources.spill_load_bytes += spill.load_bytes;
+    }
   }
 }
 
@@ -91,37 +116,55 @@ bool has_effect(const Instruction& instruction) {
                 "UBLKRED", "LDGSTS", "BPT");
 }
 
-std::int64_t highest_register(const Function& function) {
-  int highest = 0;
+std::int64_t registers_used_by(const Function& function) {
+  std::bitset<register_file_size> used;
   for (const auto& instruction : function.instructions) {
-    for (const int number : registers_in(instruction.operands)) {
-      highest = std::max(highest, number);
+    auto numbers = registers_in(instruction.operands);
+    const auto written = written_registers(instruction);
+    for (int word = 1; written && word < written->count; ++word) {
+      numbers.push_back(std::min(written->first + word, register_file_size - 1));
     }
-    if (const auto written = written_registers(instruction)) {
-      highest = std::max(highest, written->first + written->count - 1);
+    for (const int number : numbers) {
+      used.set(static_cast<std::size_t>(number));
     }
   }
-  return highest;
+  return static_cast<std::int64_t>(used.count());
 }
 
 // A separately compiled callee has a count of its own, and the link gives the kernel the largest.
-// Otherwise, and among equals, it is the function that names the highest register.
-const Function& register_setter(const Cubin& cubin, const std::vector<const Function*>& reached) {
+// Within one unit a callee takes the registers that its caller leaves free, however high they are,
+// so there it is the function that uses most of them.
+const Function& register_setter(const Cubin& cubin, const Listing& listing,
+                                const std::vector<const Function*>& reached) {
   constexpr std::int64_t fewest_with_calls = 24;
-  constexpr std::int64_t above_highest = 3; // counted from R0, and the hardware keeps two
-  const auto need = [&](const Function& function) {
-    const auto highest = highest_register(function);
+  constexpr std::int64_t kept_by_hardware = 2;
+  const auto is_helper = [](const Function& function) {
+    return !function.is_kernel && kind_of_callee(function.symbol) == CallKind::helper;
+  };
+  const auto own_need = [&](const Function& function) {
+    const auto used = registers_used_by(function);
     const auto* symbol = symbol_of(cubin, function);
     if (!function.is_kernel && symbol != nullptr && symbol->registers) {
       // The calling convention's minimum is no callee's doing.
-      return std::pair(*symbol->registers > fewest_with_calls ? *symbol->registers : 0, highest);
+      return std::pair(*symbol->registers > fewest_with_calls ? *symbol->registers : 0, used);
     }
-    return std::pair(highest + above_highest, highest);
+    return std::pair(used + kept_by_hardware, used);
+  };
+  // A division is its function's own code, although the compiler makes a call of it.
+  const auto need = [&](const Function& function) {
+    auto most = own_need(function);
+    std::unordered_set<const Function*> counted;
+    for (const auto& edge : calls_made_by(cubin, listing, function)) {
+      if (counted.insert(edge.callee).second && is_helper(*edge.callee)) {
+        most = std::max(most, own_need(*edge.callee));
+      }
+    }
+    return most;
   };
   const auto* setter = reached[0];
   auto most = need(*setter);
-  for (const auto* function : reached) {
-    if (const auto needed = need(*function); needed > most) {
+  for (const auto* function : std::span(reached).subspan(1)) {
+    if (const auto needed = need(*function); needed > most && !is_helper(*function)) {
       most = needed;
       setter = function;
     }
@@ -134,38 +177,38 @@ const Function& register_setter(const Cubin& cubin, const std::vector<const Func
 Code read_code(const Cubin& cubin, const Listing& listing, const std::string& kernel_symbol) {
   const auto reached = reached_functions(cubin, listing, kernel_symbol);
   Code code{.hash = hash_code(cubin, reached),
-            .registers_set_by = stable_name(register_setter(cubin, reached).symbol)};
+            .registers_set_by = stable_name(register_setter(cubin, listing, reached).symbol),
+            .all_spills_known = true};
   for (const auto* function : reached) {
     code.instructions += std::ssize(function->instructions);
     add_calls(cubin, *function, code.calls);
-    add_spills(cubin, *function, code.spills);
+    code.all_spills_known &= add_spills(cubin, *function, code.spills);
+  }
+  const auto& own = reached[0]->instructions;
+  if (!own.empty()) {
+    code.file = own.front().known_file();
+    code.line = own.front().line;
   }
   // A helper stores only its results, and only to its caller's stack.
-  code.work_eliminated = std::ranges::none_of(reached[0]->instructions, has_effect) &&
+  code.work_eliminated = std::ranges::none_of(own, has_effect) &&
                          std::ranges::all_of(code.calls, [](const Call& call) {
                            return call.kind == CallKind::helper;
                          });
   return code;
 }
 
-Code read_code(std::string_view cubin_bytes, const Listing& listing,
-               const std::string& kernel_symbol) {
-  return read_code(parse_cubin(cubin_bytes), listing, kernel_symbol);
-}
-
-void count_own_spills(const Cubin& cubin, const Function& function, Resources& resources) {
-  const auto* section = cubin.find_section(function.section);
-  if (std::ranges::any_of(function.instructions, [&](const Instruction& instruction) {
-        return stack_use_of(section, instruction) == StackUse::unclear;
-      })) {
-    return;
+void add_machine_code(const Cubin& cubin, const Listing& listing, Kernel& kernel) {
+  kernel.code = read_code(cubin, listing, kernel.symbol);
+  const auto& function = *listing.find(kernel.symbol);
+  if (!kernel.resources.spill_store_bytes) {
+    count_own_spills(cubin, function, kernel.resources);
   }
-  std::vector<Spill> spills;
-  add_spills(cubin, function, spills);
-  resources.spill_store_bytes = resources.spill_load_bytes = 0;
-  for (const auto& spill : spills) {
-    *resources.spill_store_bytes += spill.store_bytes;
-    *resources.spill_load_bytes += spill.load_bytes;
+  // The cubin's figure outranks a log's, which may leave the callees out.
+  const auto* symbol = symbol_of(cubin, function);
+  kernel.resources.stack_bytes = symbol != nullptr ? symbol->stack_bytes : std::nullopt;
+  kernel.unbounded_stack.reset();
+  if (auto why = find_unbounded_stack(cubin, listing, kernel.symbol)) {
+    kernel.set_unbounded(std::move(*why));
   }
 }
 

@@ -24,7 +24,12 @@ struct FatbinHeader {
 };
 
 struct FatbinEntry {
-  std::uint32_t kind_and_version;
+  static constexpr std::uint16_t ptx = 1;
+  static constexpr std::uint16_t cubin = 2;
+  static constexpr std::uint16_t lto_code = 8;
+
+  std::uint16_t kind;
+  std::uint16_t version;
   std::uint32_t header_size;
   std::uint64_t size;
   std::uint64_t compressed_size;
@@ -32,6 +37,60 @@ struct FatbinEntry {
   std::uint32_t name_offset;
   std::uint32_t name_size;
 };
+
+struct Fatbin {
+  std::string_view bytes;
+  std::vector<std::pair<std::size_t, FatbinEntry>> entries; // with their offsets in the binary
+
+  [[nodiscard]] bool holds(std::uint16_t kind) const {
+    return std::ranges::any_of(entries,
+                               [&](const auto& entry) { return entry.second.kind == kind; });
+  }
+};
+
+std::vector<Fatbin> fatbins_in(std::string_view binary) {
+  std::vector<Fatbin> fatbins;
+  for (auto at = binary.find(fatbin_magic);
+       at != nowhere && binary.size() - at >= sizeof(FatbinHeader);
+       at = binary.find(fatbin_magic, at)) {
+    const auto header = elf::value_at<FatbinHeader>(binary, at);
+    at += sizeof header;
+    if (header.version != 1 || header.header_size != sizeof header ||
+        header.size > binary.size() - at) {
+      continue; // these four bytes are something else
+    }
+    auto& fatbin =
+        fatbins.emplace_back(binary.substr(at - sizeof header, sizeof header + header.size));
+    for (const auto end = at + header.size; end - at >= sizeof(FatbinEntry);) {
+      const auto entry = elf::value_at<FatbinEntry>(binary, at);
+      if (entry.header_size < sizeof entry || entry.header_size > end - at ||
+          entry.size > end - at - entry.header_size) {
+        break;
+      }
+      fatbin.entries.emplace_back(at, entry);
+      at += entry.header_size + entry.size;
+    }
+  }
+  return fatbins;
+}
+
+// What a program loads. It also keeps the relocatable code that went into its device link.
+std::string_view loaded_fatbins(std::string_view program) {
+  const auto file = elf::value_at<Elf64_Ehdr>(program, 0);
+  const auto header = [&](std::size_t index) {
+    return elf::value_at<Elf64_Shdr>(program, file.e_shoff + index * sizeof(Elf64_Shdr));
+  };
+  for (std::size_t index = 0; index < file.e_shnum && file.e_ident[EI_CLASS] == ELFCLASS64;
+       ++index) {
+    const auto section = header(index);
+    const auto name = header(file.e_shstrndx).sh_offset + section.sh_name;
+    if (section.sh_type != SHT_NOBITS &&
+        program.substr(std::min<std::size_t>(name, program.size())).starts_with(".nv_fatbin\0"sv)) {
+      return elf::slice(program, section.sh_offset, section.sh_size);
+    }
+  }
+  return {};
+}
 
 // The logs of some services are JSON too.
 bool is_result(std::string_view first_bytes) {
@@ -101,36 +160,36 @@ Content content_of(std::string_view first_bytes) {
 
 bool is_linked_program(std::string_view first_bytes) {
   constexpr auto type = offsetof(Elf64_Ehdr, e_type);
-  return content_of(first_bytes) == Content::host_code && first_bytes.size() > type &&
-         (first_bytes[type] == ET_EXEC || first_bytes[type] == ET_DYN);
+  return content_of(first_bytes.substr(0, telling_bytes)) == Content::host_code &&
+         first_bytes.size() > type && (first_bytes[type] == ET_EXEC || first_bytes[type] == ET_DYN);
 }
 
 std::vector<std::size_t> fatbin_name_fields(std::string_view binary) {
   std::vector<std::size_t> fields;
-  for (auto at = binary.find(fatbin_magic);
-       at != nowhere && binary.size() - at >= sizeof(FatbinHeader);
-       at = binary.find(fatbin_magic, at)) {
-    FatbinHeader header{};
-    std::memcpy(&header, &binary[at], sizeof header);
-    at += sizeof header;
-    if (header.version != 1 || header.header_size != sizeof header ||
-        header.size > binary.size() - at) {
-      continue; // these four bytes are something else
-    }
-    for (const auto end = at + header.size; end - at >= sizeof(FatbinEntry);) {
-      FatbinEntry entry{};
-      std::memcpy(&entry, &binary[at], sizeof entry);
-      if (entry.header_size < sizeof entry || entry.header_size > end - at ||
-          entry.size > end - at - entry.header_size) {
-        break;
-      }
+  for (const auto& fatbin : fatbins_in(binary)) {
+    for (const auto& [at, entry] : fatbin.entries) {
       if (entry.name_size > 0) {
         fields.push_back(at + offsetof(FatbinEntry, name_offset));
       }
-      at += entry.header_size + entry.size;
     }
   }
   return fields;
+}
+
+UncompiledCode uncompiled_code_in(std::string_view binary) {
+  UncompiledCode code;
+  for (const auto& fatbin :
+       fatbins_in(is_linked_program(binary) ? loaded_fatbins(binary) : binary)) {
+    if (fatbin.holds(FatbinEntry::cubin)) {
+      continue;
+    }
+    if (fatbin.holds(FatbinEntry::ptx)) {
+      code.ptx_fatbins.push_back(fatbin.bytes);
+    } else {
+      code.has_lto_code |= fatbin.holds(FatbinEntry::lto_code);
+    }
+  }
+  return code;
 }
 
 void check_is_whole(Content content, std::uint64_t file_size, const ReadAt& read_at) {

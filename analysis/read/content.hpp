@@ -40,4 +40,12 @@ void check_is_whole(Content content, std::uint64_t file_size, const ReadAt& read
 inline constexpr std::size_t fatbin_name_field_bytes = 8;
 std::vector<std::size_t> fatbin_name_fields(std::string_view binary);
 
+// Device code that has yet to be compiled to machine code, and so has no figures.
+struct UncompiledCode {
+  std::vector<std::string_view> ptx_fatbins;
+  bool has_lto_code = false; // with no PTX beside it to name its kernels
+};
+
+UncompiledCode uncompiled_code_in(std::string_view binary);
+
 } // namespace callcost

@@ -14,7 +14,9 @@ namespace {
 
 using namespace elf;
 
-constexpr unsigned char entry_flag = 0x10; // in a symbol's st_other
+constexpr unsigned char entry_flag = 0x10;  // in a symbol's st_other
+constexpr unsigned char memory_mask = 0xe0; // likewise
+constexpr unsigned char shared_memory = 0x40;
 constexpr std::uint8_t frame_attribute = 0x11;
 constexpr std::uint8_t min_stack_attribute = 0x12;
 constexpr std::uint8_t register_count_attribute = 0x2f;
@@ -121,6 +123,7 @@ private:
                     .size = entry.st_size,
                     .is_function = ELF64_ST_TYPE(entry.st_info) == STT_FUNC};
       symbol.is_kernel = symbol.is_function && section != 0 && (entry.st_other & entry_flag) != 0;
+      symbol.is_shared = (entry.st_other & memory_mask) == shared_memory;
       // Before sm_90 the top byte of sh_info holds the count too, and a link does not update it.
       if (const auto count = headers_[section].sh_info >> 24U;
           count != 0 && symbol.is_function && symbol.offset == 0) {

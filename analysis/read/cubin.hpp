@@ -39,6 +39,7 @@ struct Symbol {
   std::uint64_t size = 0;
   bool is_function = false;
   bool is_kernel = false;
+  bool is_shared = false;    // a __shared__ variable
   bool has_namesake = false; // set on the one that find_symbol gives
   Figure registers;
   Figure stack_bytes; // once linked, with the callees'; empty where that has no bound
@@ -68,6 +69,9 @@ Cubin parse_cubin(std::string_view bytes);
 
 // Throws if a 64-bit ELF file of any machine ends before its table of sections does.
 void check_elf_is_whole(std::string_view first_bytes, std::uint64_t file_size);
+
+// Of a kernel whose callees lie in other sections.
+bool makes_calls(const Cubin& cubin, const Symbol& kernel);
 
 // Registers, stack and shared memory, as `cuobjdump -res-usage` gives them. Spills are unknown.
 std::vector<Kernel> kernels_of(const Cubin& cubin);

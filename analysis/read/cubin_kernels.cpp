@@ -8,10 +8,12 @@
 namespace callcost {
 namespace {
 
-// A call's return address is relocated too, so this finds indirect calls as well.
-bool makes_calls(const Cubin& cubin, const Symbol& kernel) {
+// A shared variable outside the kernel gets its place, and so counts, only at the link.
+bool uses_outer_shared_memory(const Cubin& cubin, const Symbol& kernel) {
   return std::ranges::any_of(cubin.sections[kernel.section].relocations, [&](const auto& entry) {
-    return cubin.symbols[entry.symbol].is_function;
+    const auto& symbol = cubin.symbols[entry.symbol];
+    return symbol.is_shared && symbol.size > 0 &&
+           !cubin.sections[symbol.section].name.ends_with(kernel.name);
   });
 }
 
@@ -39,15 +41,24 @@ const Symbol* Cubin::find_symbol(std::string_view name) const {
   return found == symbol_index.end() ? nullptr : &symbols[found->second];
 }
 
+// A call's return address is relocated too, so this finds indirect calls as well.
+bool makes_calls(const Cubin& cubin, const Symbol& kernel) {
+  return std::ranges::any_of(cubin.sections[kernel.section].relocations, [&](const auto& entry) {
+    return cubin.symbols[entry.symbol].is_function;
+  });
+}
+
 std::vector<Kernel> kernels_of(const Cubin& cubin) {
   std::vector<Kernel> kernels;
   for (const auto& symbol : cubin.symbols) {
     if (symbol.is_kernel) {
-      kernels.push_back({.symbol = std::string(symbol.name),
-                         .name = stable_name(symbol.name),
-                         .arch = cubin.arch,
-                         .resources = resources_of(cubin, symbol),
-                         .awaits_link = cubin.relocatable && makes_calls(cubin, symbol)});
+      kernels.push_back(
+          {.symbol = std::string(symbol.name),
+           .name = stable_name(symbol.name),
+           .arch = cubin.arch,
+           .resources = resources_of(cubin, symbol),
+           .awaits_link = cubin.relocatable &&
+                          (makes_calls(cubin, symbol) || uses_outer_shared_memory(cubin, symbol))});
     }
   }
   return kernels;

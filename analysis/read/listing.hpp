@@ -34,6 +34,9 @@ struct Instruction {
   // "STL" of "STL.64".
   [[nodiscard]] std::string_view mnemonic() const;
   [[nodiscard]] std::string text() const;
+  [[nodiscard]] std::optional<std::string> known_file() const {
+    return file.empty() ? std::nullopt : std::optional(file);
+  }
 };
 
 struct Function {

@@ -2,9 +2,12 @@
 
 #include "model/architecture.hpp"
 #include "model/error.hpp"
+#include "read/log_callees.hpp"
 #include "read/log_lines.hpp"
 #include "read/log_links.hpp"
+#include "read/log_notices.hpp"
 #include "read/log_signs.hpp"
+#include "read/ptxas_job.hpp"
 #include "read/scan.hpp"
 #include "read/symbol.hpp"
 
@@ -24,14 +27,15 @@ std::optional<std::string> unless_empty(std::string_view text) {
   return text.empty() ? std::nullopt : std::optional<std::string>(text);
 }
 
-std::vector<FunctionReport> distinct(std::vector<FunctionReport> functions) {
+std::vector<FunctionReport> distinct(std::vector<PlacedFunction> functions) {
   std::set<std::tuple<std::string, std::optional<std::string>, Figure, Figure, Figure>> seen;
   std::vector<FunctionReport> kept;
-  for (auto& function : functions) {
+  for (auto& placed : functions) {
+    auto& function = placed.report;
     const auto& figures = function.resources;
-    if (seen.emplace(function.symbol, function.arch, figures.stack_bytes, figures.spill_store_bytes,
-                     figures.spill_load_bytes)
-            .second) {
+    if (figures != Resources() && seen.emplace(function.symbol, function.arch, figures.stack_bytes,
+                                               figures.spill_store_bytes, figures.spill_load_bytes)
+                                      .second) {
       function.name = stable_name(function.symbol);
       kept.push_back(std::move(function));
     }
@@ -80,6 +84,9 @@ private:
   void take_plain_line(std::string_view line);
   void take_record(const Record& record, Job& job);
   void take_dump(const Resources& figures, Job& job);
+  void mark_unlinked(std::vector<PlacedKernel>& kernels) const;
+  [[nodiscard]] std::vector<std::string> gaps(std::string_view last_line) const;
+  [[nodiscard]] std::vector<std::string> warnings(const std::vector<PlacedKernel>& kernels) const;
 
   std::string origin_;
   LineSplitter lines_;
@@ -87,8 +94,16 @@ private:
   std::map<std::string, Job, std::less<>> jobs_;
   std::optional<LineEnding> previous_;
   std::vector<PlacedKernel> dumped_;
-  std::vector<UnboundedStack> unbounded_;
   std::int64_t place_ = 0;
+  std::string tag_;                              // what stood before the last record that had one
+  std::set<std::string, std::less<>> unbounded_; // kernels that a warning about the stack names
+  std::int64_t link_reports_ = 0;                // one for each architecture of a link with -v
+  std::int64_t last_link_place_ = -1;
+  bool saw_report_ = false;
+  bool saw_relocatable_code_ = false;
+  bool saw_kernel_outside_link_ = false;
+  bool saw_negative_spills_ = false;
+  bool saw_left_out_lines_ = false;
 };
 
 void LogReader::State::take_line(std::string_view line) {
@@ -100,8 +115,10 @@ void LogReader::State::take_line(std::string_view line) {
     if (const auto job = jobs_.find(job_prefix(line)); job != jobs_.end()) {
       job->second.compiler.abandon();
     }
+    saw_left_out_lines_ |= previous_.has_value();
     previous_.reset();
-  } else if (previous_ || may_hold_record(line)) {
+  }
+  if (previous_ || may_hold_record(line)) {
     const auto text = plain_text(line);
     for (std::string_view rest = text; !rest.empty();) {
       take_plain_line(trimmed(take_until(rest, '\n')));
@@ -119,12 +136,28 @@ void LogReader::State::take_plain_line(std::string_view line) {
   if (previous_ && (previous_->cut || (records.empty() && continues_record(line, *previous_)))) {
     refuse_wrapped();
   }
-  previous_.reset();
+  const auto previous = std::exchange(previous_, std::nullopt);
   if (records.empty()) {
     ++place_; // so that the records on its two sides are not taken for neighbours
+    const auto job = previous ? jobs_.find(job_prefix(line)) : jobs_.end();
+    if (job != jobs_.end() && previous->kind == RecordKind::frame &&
+        contains(line, "Compile time")) {
+      job->second.compiler.mark_function_separate();
+    } else if (job != jobs_.end() && !contains(line, "ptxas")) {
+      job->second.compiler.release_notices();
+    }
     return;
   }
   auto& job = jobs_[std::string(job_prefix(before))];
+  if (ends_with_tag(before)) {
+    tag_ = before;
+  }
+  if (contains(before, "nvlink")) {
+    const auto kind = records.front().kind;
+    link_reports_ += kind == RecordKind::module ? 1 : 0;
+    last_link_place_ = kind == RecordKind::module ? place_ : last_link_place_;
+    saw_relocatable_code_ |= kind == RecordKind::notice || kind == RecordKind::unbounded_stack;
+  }
   for (const auto& record : records) {
     if (!record.cut || record.resources.registers) {
       take_record(record, job);
@@ -138,16 +171,21 @@ void LogReader::State::take_plain_line(std::string_view line) {
 
 void LogReader::State::take_record(const Record& record, Job& job) {
   ++place_;
+  saw_report_ |= record.kind == RecordKind::module || record.resources.registers ||
+                 record.kind == RecordKind::dump_arch;
   switch (record.kind) {
   case RecordKind::link_properties:
   case RecordKind::link_usage: {
     auto step = record;
     step.kind = record.kind == RecordKind::link_usage ? RecordKind::usage : RecordKind::entry;
     job.linkers[std::string(record.arch)].add(step, place_);
+    last_link_place_ = place_;
+    saw_relocatable_code_ = true;
     break;
   }
   case RecordKind::unbounded_stack:
-    unbounded_.push_back({place_, std::string(record.name)});
+    unbounded_.emplace(record.name);
+    job.compiler.add(record, place_);
     break;
   case RecordKind::dump_arch:
     job.dump_arch = unless_empty(record.arch);
@@ -159,7 +197,9 @@ void LogReader::State::take_record(const Record& record, Job& job) {
     take_dump(record.resources, job);
     break;
   default:
-    signs_.read_symbol(record.name);
+    saw_relocatable_code_ |= is_relocatable_symbol(record.name);
+    saw_kernel_outside_link_ |= record.kind == RecordKind::entry && !signs_.is_linking;
+    saw_negative_spills_ |= record.has_negative_spills;
     job.compiler.add(record, place_);
   }
 }
@@ -180,22 +220,118 @@ void LogReader::State::take_dump(const Resources& figures, Job& job) {
   dumped_.push_back({place_, std::move(kernel)});
 }
 
-LogReading LogReader::State::finish() {
-  naming_the_line([&] { lines_.finish(); });
-  LogReading reading;
-  std::vector<PlacedKernel> compiled;
-  std::vector<PlacedKernel> linked;
-  for (auto& [prefix, job] : jobs_) {
-    signs_.relocatable |= job.compiler.saw_unit_without_kernel();
-    job.compiler.finish(compiled, reading.functions);
-    for (auto& [target, linker] : job.linkers) {
-      linker.finish(linked, reading.functions);
+// A link with -v names the kernels that it keeps. The others are final only if no link can have
+// passed over them in silence.
+void LogReader::State::mark_unlinked(std::vector<PlacedKernel>& kernels) const {
+  bool is_relocatable = saw_relocatable_code_ || signs_.device_links() > 0;
+  bool has_separate_function = false;
+  std::set<std::string_view> targets;
+  for (const auto& [prefix, job] : jobs_) {
+    is_relocatable |= job.compiler.saw_unit_without_kernel();
+    has_separate_function |= job.compiler.saw_separate_function();
+    for (const auto& [target, linker] : job.linkers) {
+      targets.insert(target);
     }
   }
-  if (signs_.relocatable && !signs_.link_time_optimised && linked.empty()) {
-    std::ranges::for_each(compiled, [](auto& placed) { placed.kernel.awaits_link = true; });
+  // -G compiles functions separately too, but then ptxas adds up the stack, or warns of it.
+  is_relocatable |= has_separate_function && !signs_.debugs && unbounded_.empty() &&
+                    std::ranges::none_of(kernels, &PlacedKernel::states_cumulative_stack);
+  const bool compiles_at_link =
+      signs_.link_time_optimised || (signs_.device_links() > 0 && !saw_kernel_outside_link_);
+  if (!signs_.compiles_relocatable && (compiles_at_link || !is_relocatable)) {
+    return;
   }
-  auto kernels = apply_links(std::move(compiled), std::move(linked), unbounded_);
+  const bool has_silent_link =
+      std::max(link_reports_, std::ssize(targets)) <
+      signs_.device_links() * std::max<std::int64_t>(1, std::ssize(targets));
+  for (auto& placed : kernels) {
+    placed.kernel.awaits_link |= placed.unit && !placed.kernel.before_link &&
+                                 !placed.states_cumulative_stack &&
+                                 (has_silent_link || placed.place > last_link_place_);
+  }
+}
+
+std::vector<std::string> LogReader::State::gaps(std::string_view last_line) const {
+  std::vector<std::string> gaps;
+  if (signs_.failure) {
+    gaps.push_back(fmt::format("is the log of a build that failed, so kernels may be missing: "
+                               "\"{}\". Give the log of a build that succeeds.",
+                               *signs_.failure));
+  }
+  bool is_cut = saw_left_out_lines_ || (previous_ && previous_->cut);
+  for (const auto& [prefix, job] : jobs_) {
+    is_cut |= job.compiler.lost_records() || (job.dump_arch && !job.dump_function.empty());
+    for (const auto& [target, linker] : job.linkers) {
+      is_cut |= linker.lost_records();
+    }
+  }
+  if (is_cut && !signs_.failure) {
+    gaps.emplace_back("has a record without its beginning or its end, so kernels may be missing. "
+                      "Give the whole log of the build.");
+  } else if (!last_line.empty() && !signs_.failure &&
+             (previous_ || (saw_report_ && begins_record_line(last_line, tag_)))) {
+    gaps.emplace_back("ends in the middle of a line, so it may have been cut. Give the whole log "
+                      "of the build, with its last line break.");
+  }
+  if (const auto member = signs_.member_without_code()) {
+    gaps.push_back(fmt::format("lists {:.200}, which holds only PTX or LTO code. Give the archive "
+                               "itself, or the linked program.",
+                               *member));
+  }
+  return gaps;
+}
+
+std::vector<std::string>
+LogReader::State::warnings(const std::vector<PlacedKernel>& kernels) const {
+  std::vector<std::string> warnings;
+  if (const auto tangled = std::ranges::count_if(kernels, &PlacedKernel::interleaved)) {
+    warnings.push_back(fmt::format(
+        "{}: the reports of parallel jobs are interleaved, which leaves figures of {} kernel{} "
+        "unknown. Build with `make -O` or Ninja, which keep each job's output together.",
+        origin_, tangled, tangled == 1 ? "" : "s"));
+  }
+  if (std::ranges::any_of(kernels, [](const auto& placed) { return placed.kernel.awaits_link; })) {
+    warnings.push_back(fmt::format(
+        "{} shows -rdc but no device link of its kernels, so its figures are not final: the link "
+        "adds what the callees need. Link with -Xnvlink=-v, or inspect the linked program.",
+        origin_));
+  }
+  if (saw_negative_spills_) {
+    warnings.push_back(fmt::format(
+        "{} has negative spill figures: ptxas has subtracted what it spilled to shared memory. "
+        "They are unknown here; `inspect --spills` counts them in the binary.",
+        origin_));
+  }
+  return warnings;
+}
+
+LogReading LogReader::State::finish() {
+  std::string last_line;
+  naming_the_line([&] { last_line = plain_text(trimmed(lines_.finish())); });
+  LogReading reading{.gaps = gaps(last_line), .has_report = saw_report_};
+  std::vector<PlacedKernel> compiled;
+  std::vector<PlacedKernel> linked;
+  std::vector<PlacedFunction> functions;
+  std::vector<PlacedNotice> notices;
+  for (auto& [prefix, job] : jobs_) {
+    job.compiler.finish(compiled, functions, notices);
+    for (auto& [target, linker] : job.linkers) {
+      linker.finish(linked, functions, notices);
+    }
+  }
+  for (auto& placed : linked) {
+    placed.unit.reset();
+  }
+  auto kernels = apply_links(std::move(compiled), std::move(linked));
+  mark_unlinked(kernels);
+  reading.notices = attach_notices(notices, functions, kernels);
+  for (auto& placed : kernels) {
+    // After its warning, a tool prints only the kernel's own frame as its stack.
+    if (unbounded_.contains(placed.kernel.symbol)) {
+      placed.kernel.set_unbounded({.at_least_bytes = placed.frame_bytes.value_or(0)});
+    }
+  }
+  add_callees(functions, kernels);
   // cuobjdump shows the options of a relocatable object, whose memory is not laid out yet.
   if (signs_.dump_of_object) {
     for (auto& placed : dumped_) {
@@ -204,25 +340,13 @@ LogReading LogReader::State::finish() {
     }
   }
   std::ranges::move(dumped_, std::back_inserter(kernels));
-  const auto interleaved = std::ranges::count_if(kernels, &PlacedKernel::interleaved);
+  reading.warnings = warnings(kernels);
   reading.kernels.reserve(kernels.size());
   for (auto& placed : kernels) {
     placed.kernel.name = stable_name(placed.kernel.symbol);
     reading.kernels.push_back(std::move(placed.kernel));
   }
-  reading.functions = distinct(std::move(reading.functions));
-  if (interleaved > 0) {
-    reading.warnings.push_back(fmt::format(
-        "{}: the reports of parallel jobs are interleaved, which leaves figures of {} kernel{} "
-        "unknown. Build with `make -O` or Ninja, which keep each job's output together.",
-        origin_, interleaved, interleaved == 1 ? "" : "s"));
-  }
-  if (std::ranges::any_of(reading.kernels, &Kernel::awaits_link)) {
-    reading.warnings.push_back(fmt::format(
-        "{} shows -rdc but no device link of its kernels, so its figures are not final: the link "
-        "adds what the callees need. Link with -Xnvlink=-v, or inspect the linked program.",
-        origin_));
-  }
+  reading.functions = distinct(std::move(functions));
   return reading;
 }
 

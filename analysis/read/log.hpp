@@ -12,6 +12,10 @@ namespace callcost {
 struct LogReading {
   std::vector<Kernel> kernels;           // in the log's order, once for each compilation
   std::vector<FunctionReport> functions; // each distinct report once
+  std::vector<Notice> notices;           // those that belong to no kernel in particular
+  // Why kernels may be missing. Each follows the log's name, and ends with the remedy.
+  std::vector<std::string> gaps;
+  bool has_report = false; // and not only notices, or nothing at all
   std::vector<std::string> warnings;
 };
 

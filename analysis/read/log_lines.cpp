@@ -128,7 +128,11 @@ void LineSplitter::feed(std::string_view piece) {
   }
 }
 
-void LineSplitter::finish() { deliver(std::exchange(unfinished_, {})); }
+std::string LineSplitter::finish() {
+  const auto rest = without_controls(std::exchange(unfinished_, {}));
+  deliver(rest);
+  return rest.substr(rest.rfind('\r') + 1);
+}
 
 void LineSplitter::deliver(std::string_view line) {
   line.remove_suffix(line.ends_with('\r') ? 1 : 0);

@@ -15,7 +15,8 @@ public:
   explicit LineSplitter(std::function<void(std::string_view)> take_line);
 
   void feed(std::string_view piece);
-  void finish();
+  // Returns the last line if no line break ends it, and otherwise nothing.
+  std::string finish();
 
   [[nodiscard]] std::int64_t line_number() const { return line_number_; }
 

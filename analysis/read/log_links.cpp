@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <map>
+#include <unordered_map>
 #include <utility>
 
 namespace callcost {
@@ -23,23 +24,6 @@ void sort_by_place(std::vector<PlacedKernel>& kernels) {
   }
 }
 
-// The warning is given once for each architecture, and nvlink then prints a stack of 0.
-void forget_unbounded_stacks(std::vector<PlacedKernel>& compiled, std::vector<PlacedKernel>& linked,
-                             const std::vector<UnboundedStack>& unbounded) {
-  std::unordered_map<std::string_view, std::int64_t> first_warning;
-  for (const auto& [place, symbol] : unbounded) {
-    first_warning.try_emplace(symbol, place);
-  }
-  for (auto* kernels : {&compiled, &linked}) {
-    for (auto& [place, kernel, interleaved] : *kernels) {
-      const auto found = first_warning.find(kernel.symbol);
-      if (found != first_warning.end() && (found->second < place || kernels == &linked)) {
-        kernel.resources.stack_bytes.reset();
-      }
-    }
-  }
-}
-
 // nvlink counts the system's shared memory into a kernel's on sm_90 alone.
 void mark_reserved_shared(Kernel& kernel) {
   if (architecture_number(kernel.arch.value_or("")) == 90 &&
@@ -48,10 +32,19 @@ void mark_reserved_shared(Kernel& kernel) {
   }
 }
 
+// A link only adds, so one with lower figures is that of a namesake in another program.
+bool may_be_link_of(const Kernel& compiled, const Kernel& link) {
+  const auto exceeds = [&](Figure Resources::* figure) {
+    return link.resources.*figure && compiled.resources.*figure > link.resources.*figure;
+  };
+  return !exceeds(&Resources::registers) && !exceeds(&Resources::stack_bytes);
+}
+
 void take_link(PlacedKernel& compiled, const PlacedKernel& link) {
   auto& kernel = compiled.kernel;
   kernel.before_link = kernel.before_link.value_or(kernel.resources);
   kernel.resources = link.kernel.resources;
+  kernel.awaits_link = false;
   kernel.resources.spill_store_bytes = kernel.before_link->spill_store_bytes;
   kernel.resources.spill_load_bytes = kernel.before_link->spill_load_bytes;
   if (!kernel.arch) {
@@ -73,9 +66,7 @@ Compilations* compilations_for(ByArchitecture& known, const std::optional<std::s
 } // namespace
 
 std::vector<PlacedKernel> apply_links(std::vector<PlacedKernel> compiled,
-                                      std::vector<PlacedKernel> linked,
-                                      const std::vector<UnboundedStack>& unbounded) {
-  forget_unbounded_stacks(compiled, linked, unbounded);
+                                      std::vector<PlacedKernel> linked) {
   sort_by_place(compiled);
   sort_by_place(linked);
   std::unordered_map<std::string, ByArchitecture> by_symbol;
@@ -101,9 +92,19 @@ std::vector<PlacedKernel> apply_links(std::vector<PlacedKernel> compiled,
       compiled.push_back(std::move(link));
     } else if (!match->awaiting_link.empty()) {
       // A template's instance is compiled in each unit that uses it, and linked once.
+      bool is_taken = false;
       for (const auto index : std::exchange(match->awaiting_link, {})) {
-        take_link(compiled[index], link);
-        match->last_linked = index;
+        if (may_be_link_of(compiled[index].kernel, link.kernel)) {
+          take_link(compiled[index], link);
+          match->last_linked = index;
+          is_taken = true;
+        } else {
+          compiled[index].kernel.awaits_link = true;
+        }
+      }
+      if (!is_taken) {
+        mark_reserved_shared(link.kernel);
+        compiled.push_back(std::move(link));
       }
     } else if (match->last_linked) {
       // One object linked into a second program, where other callees may give other figures.

@@ -1,6 +1,7 @@
 #include "read/log_records.hpp"
 
 #include "model/architecture.hpp"
+#include "read/log_notices.hpp"
 #include "read/log_terms.hpp"
 #include "read/scan.hpp"
 #include "read/symbol.hpp"
@@ -27,6 +28,15 @@ constexpr auto phrases = std::to_array<Phrase>({
     {"Used ", RecordKind::usage},
     {"used ", RecordKind::link_usage},
     {"Stack size for entry function", RecordKind::unbounded_stack},
+    {"Potential Performance Loss: ", RecordKind::notice},
+    {"warpgroup.arrive is injected", RecordKind::notice},
+    {"warpgroup.wait is injected", RecordKind::notice},
+    {"Registers are spilled to local memory in function '", RecordKind::notice},
+    {"Local memory used for function '", RecordKind::notice},
+    {"Register allocation failed with register count", RecordKind::notice},
+    {"Value of threads per SM for entry ", RecordKind::notice},
+    {"Entry function '", RecordKind::notice},
+    {"entry function '", RecordKind::notice},
     {"REG:", RecordKind::dump_usage},
     {"arch = ", RecordKind::dump_arch},
     {"bytes stack frame", RecordKind::frame, true},
@@ -81,12 +91,6 @@ std::optional<Anchor> next_anchor(std::string_view line, const std::optional<Anc
   return std::nullopt;
 }
 
-// Prose and scripts use a record's words too, but not after a tool's "info :".
-bool ends_with_tag(std::string_view text) {
-  text = trimmed(text);
-  return text.ends_with("info :") || text.ends_with("info:");
-}
-
 // In a log that was joined into one line, the next record's tag ends this one.
 std::string_view before_next_tag(std::string_view text) {
   for (const auto* tag : {" ptxas ", " nvlink ", " info :"}) {
@@ -139,8 +143,12 @@ Record parse_quoted(std::string_view text, RecordKind kind, std::string_view clo
   return record;
 }
 
-std::optional<Record> parse_record(RecordKind kind, std::string_view text) {
+// `whole` begins with the record's phrase, and `text` after it.
+std::optional<Record> parse_record(RecordKind kind, std::string_view before, std::string_view whole,
+                                   std::string_view text) {
   switch (kind) {
+  case RecordKind::notice:
+    return parse_notice(before, whole);
   case RecordKind::module:
     return Record{.kind = kind};
   case RecordKind::entry:
@@ -154,9 +162,12 @@ std::optional<Record> parse_record(RecordKind kind, std::string_view text) {
     return parse_usage(text, kind);
   case RecordKind::link_properties:
     return parse_quoted(text, kind, "': ");
-  case RecordKind::unbounded_stack:
-    return take(text, " '") ? parse_quoted(text, kind, "' cannot")
-                            : Record{.kind = kind, .cut = true};
+  case RecordKind::unbounded_stack: {
+    auto record =
+        take(text, " '") ? parse_quoted(text, kind, "' cannot") : Record{.kind = kind, .cut = true};
+    record.text = whole.substr(0, whole.rfind(" (target"));
+    return record;
+  }
   case RecordKind::dump_arch:
     text = take_while(text, is_word);
     return architecture_number(text) ? std::optional(Record{.kind = kind, .arch = text})
@@ -193,17 +204,23 @@ bool ends_inside_phrase(std::string_view line) {
   }
   const auto rest = trimmed(line.substr(colon + 1));
   return !rest.empty() && std::ranges::any_of(phrases, [&](const Phrase& phrase) {
-    return !phrase.follows_figure && phrase.text.starts_with(rest);
+    return !phrase.follows_figure && phrase.kind != RecordKind::notice &&
+           phrase.text.starts_with(rest);
   });
 }
 
 } // namespace
 
+bool ends_with_tag(std::string_view text) {
+  text = trimmed(text);
+  return text.ends_with("info :") || text.ends_with("info:");
+}
+
 bool may_hold_record(std::string_view line) {
   // Each starts with a letter that is rare in a build log, since the search stops at every one.
   constexpr auto marks =
       std::to_array<std::string_view>({"fo ", "fo:", "fo&", "Compil", "Function", "Stack", "Used",
-                                       "gisters", "ytes", "REG:", "= sm_"});
+                                       "gister", "gcount", "ytes", "Value of", "REG:", "= sm_"});
   return std::ranges::any_of(marks, [&](auto mark) { return contains(line, mark); });
 }
 
@@ -218,7 +235,8 @@ LineRecords parse_records(std::string_view line, std::optional<RecordKind> previ
     const auto end = next ? next->start : line.size();
     const auto before = line.substr(0, anchor->start);
     const auto body = before_next_tag(line.substr(anchor->body, end - anchor->body));
-    const auto record = parse_record(anchor->kind, body);
+    const std::string_view whole(line.begin() + anchor->start, body.end());
+    const auto record = parse_record(anchor->kind, before, whole, body);
     if (record && (ends_with_tag(before) || stands_without_tag(*record, body, previous))) {
       check_name_length(record->name);
       if (found.records.empty()) {

@@ -18,6 +18,7 @@ enum class RecordKind {
   link_properties, // Function properties for 'k':
   link_usage,      // used 8 registers, 0 stack, 256 bytes smem
   unbounded_stack, // Stack size for entry function 'k' cannot be statically determined
+  notice,          // (C7510) Potential Performance Loss: ..., and warnings and errors of that kind
   dump_arch,       // arch = sm_90
   dump_function,   // Function k:
   dump_usage,      // REG:8 STACK:0 SHARED:256
@@ -29,12 +30,21 @@ struct Record {
   std::string_view arch;
   Resources resources;
   bool cut = false; // the line ends inside the record
+  // ptxas subtracts what it spills to shared memory, even where that leaves less than nothing.
+  bool has_negative_spills = false;
+  bool names_barriers = false; // as only recent toolkits do
+  // Of a notice, and of the warning about a stack.
+  std::string_view text;
+  std::string_view code;
 };
 
 struct LineRecords {
   std::string_view before; // the text up to the first record
   std::vector<Record> records;
 };
+
+// Prose and scripts use a record's words too, but not after a tool's "info :".
+bool ends_with_tag(std::string_view text);
 
 // A quick test that spares most lines of a build log the rest.
 bool may_hold_record(std::string_view line);

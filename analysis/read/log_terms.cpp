@@ -80,12 +80,16 @@ std::optional<Record> parse_frame(std::string_view text) {
        {std::pair<Figure*, std::string_view>{&figures.stack_bytes, " bytes stack frame, "},
         {&figures.spill_store_bytes, " bytes spill stores, "},
         {&figures.spill_load_bytes, " bytes spill loads"}}) {
+    record.has_negative_spills |= take(text, "-");
     const auto number = take_number(text);
     if (!number || !take(text, words)) {
       record.cut = true;
       return words.starts_with(text) ? std::optional(record) : std::nullopt;
     }
     *figure = number;
+  }
+  if (record.has_negative_spills) {
+    figures.spill_store_bytes = figures.spill_load_bytes = std::nullopt;
   }
   return record;
 }
@@ -105,6 +109,7 @@ std::optional<Record> parse_usage(std::string_view text, RecordKind kind) {
     const auto term = take_term(text);
     record.cut = term.cut;
     whole = term.number && !term.cut && (!term.unit.empty() || !contains(text.substr(0, 4), "..."));
+    record.names_barriers |= term.unit == "barriers";
     if (term.unit == "bytes smem") {
       record.resources.shared_bytes = term.number;
     } else if (term.unit == "stack" || term.unit == "bytes cumulative stack size") {

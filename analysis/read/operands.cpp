@@ -59,6 +59,22 @@ std::optional<RegisterRange> written_registers(const Instruction& instruction) {
   return RegisterRange{named[0], is_pair ? 2 : std::max(1, access_bytes(instruction) / 4)};
 }
 
+std::optional<std::size_t> writer_of(const Function& function, std::size_t index, int number) {
+  constexpr std::size_t farthest = 4096;
+  for (std::size_t back = 1; back <= std::min(index, farthest); ++back) {
+    const auto at = index - back;
+    const auto written = written_registers(function.instructions[at]);
+    if (written && written->holds(number)) {
+      return at;
+    }
+  }
+  return std::nullopt;
+}
+
+bool is_register_move(const Instruction& instruction) {
+  return instruction.opcode == "MOV" || instruction.opcode.starts_with("IMAD.MOV");
+}
+
 Figure take_immediate(std::string_view& text) {
   const bool negative = take(text, "-");
   const auto number = take(text, "0x") ? take_number(text, 16) : std::nullopt;

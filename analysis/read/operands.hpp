@@ -7,6 +7,7 @@
 namespace callcost {
 
 inline constexpr int register_file_size = 256;
+inline constexpr int stack_pointer = 1; // R1
 
 // A run of general registers: R4 and R5 for the R4 of a 64-bit load.
 struct RegisterRange {
@@ -20,6 +21,12 @@ struct RegisterRange {
 std::vector<int> registers_in(std::string_view operands);
 
 std::optional<RegisterRange> written_registers(const Instruction& instruction);
+
+// The index of the nearest instruction before `index` that writes the register.
+std::optional<std::size_t> writer_of(const Function& function, std::size_t index, int number);
+
+// MOV, or the IMAD that stands for one.
+bool is_register_move(const Instruction& instruction);
 
 // The bytes that a load or a store moves.
 int access_bytes(const Instruction& instruction);

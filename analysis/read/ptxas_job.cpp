@@ -1,8 +1,10 @@
 #include "read/ptxas_job.hpp"
 
+#include "read/log_notices.hpp"
 #include "read/symbol.hpp"
 
 #include <algorithm>
+#include <utility>
 
 namespace callcost {
 namespace {
@@ -30,6 +32,15 @@ void keep_latest(std::vector<std::size_t>& indices) {
 } // namespace
 
 void PtxasJob::add(const Record& record, std::int64_t place) {
+  if (record.kind == RecordKind::notice || record.kind == RecordKind::unbounded_stack) {
+    notices_.push_back(placed_notice(record, place));
+    // ptxas gives its notices before the report of their unit, or in old toolkits inside it.
+    if (open_entries_ > 0) {
+      place_notices();
+    }
+    return;
+  }
+  unit_ = unit_.value_or(place);
   if (record.kind == RecordKind::entry) {
     add_entry(record, place);
   } else if (record.kind == RecordKind::properties) {
@@ -37,18 +48,38 @@ void PtxasJob::add(const Record& record, std::int64_t place) {
   } else if (record.kind == RecordKind::frame) {
     add_frame(record.resources);
   } else if (record.kind == RecordKind::usage) {
-    add_usage(record.resources, place);
+    add_usage(record, place);
   } else {
-    start_unit();
+    start_unit(place);
   }
+  place_notices();
   last_place_ = place;
 }
 
-void PtxasJob::start_unit() {
+void PtxasJob::start_unit(std::int64_t place) {
   saw_unit_without_kernel_ = saw_unit_without_kernel();
   unit_start_ = open_entries_ == 0 ? std::optional(subjects_.size()) : std::nullopt;
   unit_arch_.reset();
   last_function_.reset();
+  functions_since_usage_ = 0;
+  unit_ = place;
+  last_entry_place_.reset();
+}
+
+void PtxasJob::place_notices() {
+  for (; unplaced_notices_ < notices_.size(); ++unplaced_notices_) {
+    notices_[unplaced_notices_].unit = unit_;
+  }
+}
+
+void PtxasJob::mark_function_separate() {
+  if (open_entries_ == 0 && !subjects_.empty() && !subjects_.back().is_entry) {
+    separate_units_.insert(unit_);
+  }
+}
+
+bool PtxasJob::lost_records() const {
+  return lost_records_ || open_entries_ > 0 || (saw_frame_ && frames_due_ > 0);
 }
 
 bool PtxasJob::saw_unit_without_kernel() const {
@@ -65,8 +96,12 @@ void PtxasJob::add_entry(const Record& record, std::int64_t place) {
   namesakes.push_back(subjects_.size());
   keep_latest(namesakes);
   events_.push_back({.opens = subjects_.size()});
-  subjects_.push_back(
-      {.symbol = std::string(record.name), .arch = unit_arch_, .place = place, .is_entry = true});
+  subjects_.push_back({.symbol = std::string(record.name),
+                       .arch = unit_arch_,
+                       .place = place,
+                       .is_entry = true,
+                       .unit = unit_});
+  last_entry_place_ = place;
   ++open_entries_;
 }
 
@@ -76,9 +111,15 @@ void PtxasJob::add_properties(const Record& record, std::int64_t place) {
   if (found == awaiting_properties_.end()) {
     if (kind_of_callee(record.name) == CallKind::user) {
       last_function_ = subjects_.size();
+      ++functions_since_usage_;
     }
     awaiting_frame_.push_back(subjects_.size());
-    subjects_.push_back({std::string(record.name), unit_arch_, place});
+    subjects_.push_back({.symbol = std::string(record.name),
+                         .arch = unit_arch_,
+                         .place = place,
+                         .unit = unit_,
+                         .owner_place = last_entry_place_,
+                         .follows_owner = open_entries_ == 0});
   } else {
     auto& [entries, seen] = found->second;
     awaiting_frame_.insert(awaiting_frame_.end(), entries.begin(), entries.end());
@@ -90,6 +131,8 @@ void PtxasJob::add_properties(const Record& record, std::int64_t place) {
 }
 
 void PtxasJob::add_frame(const Resources& frame) {
+  saw_frame_ = true;
+  lost_records_ |= subjects_.empty();
   for (const auto index : awaiting_frame_) {
     auto& subject = subjects_[index];
     keep_agreed(subject.frame, frame);
@@ -103,9 +146,15 @@ void PtxasJob::add_frame(const Resources& frame) {
   }
 }
 
-void PtxasJob::add_usage(const Resources& usage, std::int64_t place) {
+void PtxasJob::add_usage(const Record& record, std::int64_t place) {
+  const auto& usage = record.resources;
+  lost_records_ |= open_entries_ == 0;
   // A post may quote a kernel's "Used" line again, some way after a callee's frame.
-  if (open_entries_ == 0 && !events_.empty() && place != last_place_ + 1) {
+  const bool is_quoted = !events_.empty() && place != last_place_ + 1;
+  // Old toolkits print a kernel's callees between its frame and this line, so that with no
+  // "Compiling" line, any of several functions may be the kernel.
+  const bool is_unclear = std::exchange(functions_since_usage_, 0) > 1 && !record.names_barriers;
+  if (open_entries_ == 0 && (is_quoted || is_unclear)) {
     last_function_.reset();
   }
   if (open_entries_ > 0 || last_function_) {
@@ -122,6 +171,7 @@ void PtxasJob::close_entry(const Resources& usage) {
     // An excerpt, or grep, took the "Compiling" line, and with it the architecture.
     subjects_[*last_function_].is_entry = true;
     subjects_[*last_function_].arch.reset();
+    last_entry_place_ = subjects_[*last_function_].place;
     events_.push_back({.opens = last_function_});
     unit_start_.reset();
     ++open_entries_;
@@ -150,6 +200,7 @@ void PtxasJob::forget_open_records() {
 void PtxasJob::abandon() {
   if (open_entries_ > 0) {
     events_.emplace_back();
+    lost_records_ = true;
   }
   forget_open_records();
 }
@@ -192,11 +243,15 @@ void PtxasJob::settle(std::size_t first, std::size_t end, std::vector<PlacedKern
     kernels.push_back(
         {subject.place,
          {.symbol = std::move(subject.symbol), .arch = subject.arch, .resources = figures},
-         doubt});
+         doubt,
+         subject.unit,
+         subject.frame ? subject.frame->stack_bytes : std::nullopt,
+         usage->stack_bytes.has_value()});
   }
 }
 
-void PtxasJob::finish(std::vector<PlacedKernel>& kernels, std::vector<FunctionReport>& functions) {
+void PtxasJob::finish(std::vector<PlacedKernel>& kernels, std::vector<PlacedFunction>& functions,
+                      std::vector<PlacedNotice>& notices) {
   // How many of the entries that are open before each event will ever be closed.
   std::vector<std::int64_t> closable(events_.size() + 1);
   for (auto index = events_.size(); index-- > 0;) {
@@ -230,11 +285,17 @@ void PtxasJob::finish(std::vector<PlacedKernel>& kernels, std::vector<FunctionRe
     }
   }
   for (auto& subject : subjects_) {
-    if (!subject.is_entry && subject.frame) {
+    if (!subject.is_entry) {
       functions.push_back(
-          {.symbol = std::move(subject.symbol), .arch = subject.arch, .resources = *subject.frame});
+          {{.symbol = std::move(subject.symbol),
+            .arch = subject.arch,
+            .resources = subject.frame.value_or(Resources())},
+           subject.unit,
+           separate_units_.contains(subject.unit) ? std::nullopt : subject.owner_place,
+           subject.follows_owner});
     }
   }
+  std::ranges::move(notices_, std::back_inserter(notices));
 }
 
 } // namespace callcost

@@ -12,19 +12,6 @@
 namespace callcost {
 namespace {
 
-// The nearest instruction before `index` that writes the register.
-std::optional<std::size_t> writer_of(const Function& function, std::size_t index, int number) {
-  constexpr std::size_t farthest = 4096;
-  for (std::size_t back = 1; back <= std::min(index, farthest); ++back) {
-    const auto at = index - back;
-    const auto written = written_registers(function.instructions[at]);
-    if (written && written->holds(number)) {
-      return at;
-    }
-  }
-  return std::nullopt;
-}
-
 // The value that a move of an immediate gave to the register.
 Figure value_of(const Function& function, std::size_t index, int number) {
   const auto writer = writer_of(function, index, number);
@@ -32,7 +19,7 @@ Figure value_of(const Function& function, std::size_t index, int number) {
     return std::nullopt;
   }
   const auto& move = function.instructions[*writer];
-  if (move.opcode != "MOV" && !move.opcode.starts_with("IMAD.MOV")) {
+  if (!is_register_move(move)) {
     return std::nullopt;
   }
   auto source = std::string_view(move.operands).substr(move.operands.rfind(' ') + 1);
@@ -111,6 +98,30 @@ std::string callee_of(const Cubin& cubin, const Function& caller, std::size_t in
   return symbol.is_function && symbol.section == 0 ? std::string(symbol.name) : "";
 }
 
+std::vector<CallEdge> calls_made_by(const Cubin& cubin, const Listing& listing,
+                                    const Function& caller) {
+  std::vector<CallEdge> edges;
+  const Instruction* first_indirect = nullptr;
+  for (std::size_t index = 0; index < caller.instructions.size(); ++index) {
+    const auto& call = caller.instructions[index];
+    if (!call.is_call) {
+      continue;
+    }
+    const auto symbol = callee_of(cubin, caller, index);
+    if (const auto* callee = listing.find(symbol)) {
+      edges.push_back({callee, &call});
+    } else if (symbol.empty() && first_indirect == nullptr) {
+      first_indirect = &call;
+    }
+  }
+  if (first_indirect != nullptr) {
+    for (const auto* callee : indirect_candidates(cubin, listing, caller)) {
+      edges.push_back({callee, first_indirect, true});
+    }
+  }
+  return edges;
+}
+
 std::vector<const Function*> reached_functions(const Cubin& cubin, const Listing& listing,
                                                const std::string& kernel_symbol) {
   std::vector<const Function*> reached{listing.find(kernel_symbol)};
@@ -118,24 +129,12 @@ std::vector<const Function*> reached_functions(const Cubin& cubin, const Listing
     throw bad_input("the machine code holds no function " + kernel_symbol,
                     "Name the kernel by its mangled symbol.");
   }
-  std::unordered_set<const Function*> seen{reached[0], nullptr};
-  const auto reach = [&](const Function* function) {
-    if (seen.insert(function).second) {
-      reached.push_back(function);
-    }
-  };
+  std::unordered_set<const Function*> seen{reached[0]};
   for (std::size_t next = 0; next < reached.size(); ++next) {
-    const auto& caller = *reached[next];
-    bool calls_indirectly = false;
-    for (std::size_t index = 0; index < caller.instructions.size(); ++index) {
-      if (caller.instructions[index].is_call) {
-        const auto callee = callee_of(cubin, caller, index);
-        calls_indirectly |= callee.empty();
-        reach(listing.find(callee));
+    for (const auto& edge : calls_made_by(cubin, listing, *reached[next])) {
+      if (seen.insert(edge.callee).second) {
+        reached.push_back(edge.callee);
       }
-    }
-    if (calls_indirectly) {
-      std::ranges::for_each(indirect_candidates(cubin, listing, caller), reach);
     }
   }
   return reached;

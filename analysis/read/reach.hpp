@@ -12,8 +12,17 @@ const Symbol* symbol_of(const Cubin& cubin, const Function& function);
 // calls printf and malloc through a constant whose relocation names them.
 std::string callee_of(const Cubin& cubin, const Function& caller, std::size_t index);
 
-// The kernel, then what it reaches in the order of first call. An indirect call reaches every
-// function that it could go to. Throws if the listing lacks the kernel.
+struct CallEdge {
+  const Function* callee = nullptr;
+  const Instruction* call = nullptr;
+  bool is_indirect = false;
+};
+
+// To the functions that the listing holds. An indirect call goes to every one that it could.
+std::vector<CallEdge> calls_made_by(const Cubin& cubin, const Listing& listing,
+                                    const Function& caller);
+
+// The kernel, then what it reaches in the order of first call. Throws if the listing lacks it.
 std::vector<const Function*> reached_functions(const Cubin& cubin, const Listing& listing,
                                                const std::string& kernel_symbol);
 

@@ -87,9 +87,9 @@ Inventory read_saved_result(std::string_view text, const std::string& origin) {
       check_name_length(entry.title());
       inventory.entries.push_back(std::move(entry));
     }
-    if (json.contains("functions") && !is_run) {
-      check_figures(json["functions"], origin);
-      json["functions"].get_to(inventory.functions);
+    if (!is_run) {
+      check_figures(json.value("functions", Json::array()), origin);
+      read_beside_kernels(json, inventory);
     }
     inventory.timed_on.differs_by_row = std::ranges::any_of(inventory.entries, [&](const auto& e) {
       return e.row && e.runs_on_gpu() && e.row->timed_on.gpu_uuid != inventory.timed_on.gpu_uuid;

@@ -17,7 +17,6 @@ namespace {
 
 using namespace scan;
 
-constexpr int stack_pointer = 1;
 constexpr std::int64_t word_bytes = 4;
 
 struct Access {

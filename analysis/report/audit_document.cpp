@@ -3,6 +3,7 @@
 #include "model/names.hpp"
 #include "report/audit_kernels.hpp"
 #include "report/kernel_cells.hpp"
+#include "report/notice_list.hpp"
 #include "report/quantities.hpp"
 
 #include <fmt/core.h>
@@ -115,6 +116,22 @@ void add_builds(const Audit& audit, Document& document) {
   }
 }
 
+void add_notices(const Audit& audit, bool shows_all, Document& document) {
+  constexpr std::size_t most_of_a_kind = 8;
+  NoticeList notices;
+  for (const auto& [name, rows] : kernels_by_weight(audit)) {
+    for (const auto& [build, row] : rows) {
+      notices.add(fmt::format("{} in {}", short_name(name), build->name), row->kernel);
+    }
+  }
+  for (const auto& build : audit.builds) {
+    for (const auto& notice : build.notices) {
+      notices.add(build.name, notice);
+    }
+  }
+  notices.add_to(document, "Notices", shows_all ? 0 : most_of_a_kind);
+}
+
 void add_advice(const Audit& audit, Document& document) {
   document.emplace_back(Heading{"Advice"});
   if (!audit.builds[0].timing) {
@@ -171,6 +188,7 @@ Document audit_document(const Audit& audit, bool shows_all, bool is_recorded) {
   }
   add_builds(audit, document);
   add_kernels(audit, shows_all, document);
+  add_notices(audit, shows_all, document);
   if (audit.against) {
     document.insert(document.end(),
                     {Heading{"Did it change?"}, Paragraph{audit_comparison(audit)}});

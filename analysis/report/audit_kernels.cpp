@@ -1,6 +1,5 @@
 #include "report/audit_kernels.hpp"
 
-#include "explain/advice.hpp"
 #include "explain/selection.hpp"
 #include "model/names.hpp"
 #include "report/kernel_cells.hpp"
@@ -29,7 +28,7 @@ void add_calls(const KernelBuilds& rows, bool shows_all, Document& document) {
   for (const auto& [build, row] : rows) {
     add_once(all, build->name);
     for (const auto& call : row->kernel.code ? row->kernel.code->calls : std::vector<Call>()) {
-      if (call.kind == CallKind::user || call.kind == CallKind::indirect) {
+      if (call.kind != CallKind::helper) {
         auto& builds = builds_by_call[{call.file ? file_name(*call.file) : "", call.line,
                                        call.callee ? function_cell(*call.callee) : "(indirect)"}];
         add_once(builds, build->name);
@@ -76,10 +75,9 @@ void add_kernel(const std::string& name, const KernelBuilds& rows, bool shows_al
     const auto setter = kernel.code ? kernel.code->registers_set_by.value_or("?") : "?";
     figures.rows.push_back(
         {build->name, figure_cell(kernel.resources.registers),
-         setter == name ? "itself" : function_cell(setter),
-         figure_cell(kernel.resources.stack_bytes), spills_cell(kernel.resources),
-         figure_cell(kernel.resources.own_shared_bytes()), occupancy_cell(occupancy),
-         figure_cell(own_calls(kernel)), change_word(change)});
+         setter == name ? "itself" : function_cell(setter), bounds_cell(kernel.stack()),
+         spills_cell(kernel), figure_cell(kernel.resources.own_shared_bytes()),
+         occupancy_cell(occupancy), figure_cell(kernel.calls()), change_word(change)});
     if (timing) {
       add_time_cells(timing, ratio,
                      times.rows.emplace_back(Cells{build->name, figure_cell(launches)}));
@@ -115,7 +113,7 @@ std::vector<std::pair<std::string, KernelBuilds>> kernels_by_weight(const Audit&
   std::ranges::stable_sort(kernels, std::greater(), [&](const auto& kernel) {
     const auto& first = *kernel.second.front().second;
     return std::tuple(audit.against && kernel.second.back().second->code_change != CodeChange::same,
-                      first.timing ? first.timing->time_ns : 0, own_calls(first.kernel));
+                      first.timing ? first.timing->time_ns : 0, first.kernel.calls());
   });
   return kernels;
 }

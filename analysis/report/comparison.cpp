@@ -1,7 +1,9 @@
 #include "report/comparison.hpp"
 
+#include "explain/notices.hpp"
 #include "report/gate.hpp"
 #include "report/kernel_cells.hpp"
+#include "report/notice_list.hpp"
 
 #include <fmt/core.h>
 
@@ -21,11 +23,11 @@ struct Aspect {
 
 std::vector<Aspect> aspects() {
   const auto of = [](Measure measure) {
-    return [measure](const Entry& entry) { return figure_cell(figure_of(entry.kernel, measure)); };
+    return [measure](const Entry& entry) { return bounds_cell(bounds_of(entry.kernel, measure)); };
   };
   return {{"registers", of(Measure::registers)},
           {"stack", of(Measure::stack)},
-          {"spills", [](const Entry& entry) { return spills_cell(entry.kernel.resources); }},
+          {"spills", [](const Entry& entry) { return spills_cell(entry.kernel); }},
           {"shared", of(Measure::shared)},
           {"calls", of(Measure::calls)},
           {"occupancy", [](const Entry& entry) { return occupancy_cell(entry.occupancy); }}};
@@ -93,16 +95,42 @@ void add_section(Document& document, const Comparison& comparison, Pair::Status 
   }
 }
 
-std::vector<std::string> fields_of(const Entry* entry) {
-  std::vector<std::string> fields;
-  fields.reserve(compared_measures.size() + 2);
-  for (const auto measure : compared_measures) {
-    fields.push_back(entry == nullptr ? "" : figure_cell(figure_of(entry->kernel, measure), ""));
+constexpr std::array csv_figures{"registers",          "spill_store_bytes", "spill_load_bytes",
+                                 "stack_bytes",        "shared_bytes",      "calls",
+                                 "occupancy_percent",  "time_ns",           "pressure_store_bytes",
+                                 "pressure_load_bytes"};
+
+std::array<std::string, csv_figures.size()> fields_of(const Entry* entry) {
+  if (entry == nullptr) {
+    return {};
   }
-  fields.push_back(entry == nullptr ? "" : occupancy_field(entry->occupancy));
-  const bool timed = entry != nullptr && entry->row && entry->row->timing;
-  fields.push_back(timed ? fmt::format("{:.1f}", entry->row->timing->time_ns) : "");
-  return fields;
+  const auto& kernel = entry->kernel;
+  const auto field = [&](Measure measure) { return figure_cell(figure_of(kernel, measure), ""); };
+  const bool timed = entry->row && entry->row->timing;
+  return {field(Measure::registers),
+          figure_cell(kernel.resources.spill_store_bytes, ""),
+          figure_cell(kernel.resources.spill_load_bytes, ""),
+          field(Measure::stack),
+          field(Measure::shared),
+          field(Measure::calls),
+          occupancy_field(entry->occupancy),
+          timed ? fmt::format("{:.1f}", entry->row->timing->time_ns) : "",
+          field(Measure::spill_stores),
+          field(Measure::spill_loads)};
+}
+
+// As in ", new notice of serialised wgmma".
+std::string notice_changes(const Pair& pair) {
+  std::string text;
+  if (pair.matched()) {
+    for (const auto* notice : notices_only_in(pair.after->kernel, pair.before->kernel)) {
+      text += fmt::format(", new notice of {}", kind_of(*notice).name);
+    }
+    for (const auto* notice : notices_only_in(pair.before->kernel, pair.after->kernel)) {
+      text += fmt::format(", no more notice of {}", kind_of(*notice).name);
+    }
+  }
+  return text;
 }
 
 } // namespace
@@ -160,7 +188,50 @@ std::string describe_change(const Pair& pair) {
   }
   const auto time = time_cell(pair);
   const auto code = code_change(pair);
-  return text + (time == "?" ? "" : ", time " + time) + (code.empty() ? "" : ", " + code);
+  return text + (time == "?" ? "" : ", time " + time) + (code.empty() ? "" : ", " + code) +
+         notice_changes(pair);
+}
+
+void add_notice_changes(Document& document, const Comparison& comparison) {
+  const auto& diff = comparison.diff;
+  NoticeList gained;
+  NoticeList lost;
+  for (const auto& pair : diff.pairs) {
+    if (pair.after == nullptr || pair.status == unchanged) {
+      continue;
+    }
+    const auto& after = pair.after->kernel;
+    const auto where = title_of(*pair.after) + (after.arch ? " on " + *after.arch : "");
+    if (pair.before == nullptr) {
+      gained.add(where, after);
+      continue;
+    }
+    const auto& before = pair.before->kernel;
+    for (const auto* notice : notices_only_in(after, before)) {
+      gained.add(where, *notice);
+    }
+    for (const auto* notice : notices_only_in(before, after)) {
+      lost.add(where, *notice);
+    }
+    if (!before.unbounded_stack) {
+      gained.add_stack(where, after);
+    }
+  }
+  const auto add_only_in = [](const Inventory& side, const Inventory& other, NoticeList& list) {
+    std::set<std::string> known;
+    for (const auto& notice : other.notices) {
+      known.insert(notice.text);
+    }
+    for (const auto& notice : side.notices) {
+      if (!known.contains(notice.text)) {
+        list.add("", notice);
+      }
+    }
+  };
+  add_only_in(diff.after, diff.before, gained);
+  add_only_in(diff.before, diff.after, lost);
+  gained.add_to(document, "New notices", comparison.most);
+  lost.add_to(document, "Notices that are gone", comparison.most);
 }
 
 Document comparison_document(const Comparison& comparison) {
@@ -178,6 +249,7 @@ Document comparison_document(const Comparison& comparison) {
                                                 "Occupancy is theoretical, for --block-size {}.",
                                                 sized->latest().occupancy->block_size)});
   }
+  add_notice_changes(document, comparison);
   if (comparison.gate != nullptr) {
     add_gate(document, *comparison.gate, comparison.most);
   }
@@ -190,9 +262,7 @@ Table comparison_table(const Comparison& comparison) {
                {"target", Align::left},
                {"status", Align::left},
                {"gate", Align::left}}};
-  for (const std::string figure :
-       {"registers", "spill_store_bytes", "spill_load_bytes", "stack_bytes", "shared_bytes",
-        "calls", "occupancy_percent", "time_ns"}) {
+  for (const std::string figure : csv_figures) {
     table.columns.insert(table.columns.end(), {{"old_" + figure}, {"new_" + figure}});
   }
   const BreachIndex breaches(comparison.gate);

@@ -24,6 +24,7 @@ std::string count_changes(const Diff& diff);
 std::vector<Column> change_columns();
 std::vector<std::string> change_row(const Pair& pair);
 std::string code_change(const Pair& pair); // empty unless the machine code differs
+void add_notice_changes(Document& document, const Comparison& comparison);
 
 // Every kernel, with bare figures and whole names, for CSV.
 Table comparison_table(const Comparison& comparison);

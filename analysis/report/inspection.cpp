@@ -2,6 +2,7 @@
 
 #include "report/gate.hpp"
 #include "report/kernel_cells.hpp"
+#include "report/notice_list.hpp"
 
 #include <fmt/core.h>
 
@@ -64,10 +65,10 @@ void add_spills(Document& document, const Entry& entry) {
   for (const auto& spill : entry.kernel.code->spills) {
     table.rows.push_back(
         {spill.function == entry.kernel.name ? "the kernel" : short_name(spill.function),
-         kind_word(spill.kind), std::to_string(spill.store_bytes), std::to_string(spill.load_bytes),
+         kind_word(spill), std::to_string(spill.store_bytes), std::to_string(spill.load_bytes),
          place_of(spill.file, spill.line)});
   }
-  if (!entry.kernel.resources.spill_store_bytes) {
+  if (!entry.kernel.code->all_spills_known) {
     document.emplace_back(
         Paragraph{"Some of its stack traffic may be spills or variables, and is not listed."});
   } else if (table.rows.empty()) {
@@ -98,8 +99,8 @@ Table inspection_overview(const Inspection& inspection) {
   for (const auto& entry : inspection.shown()) {
     const auto& figures = entry.kernel.resources;
     table.rows.push_back({short_name(entry.title()), entry.kernel.arch.value_or("?"),
-                          reported_registers(entry.kernel), figure_cell(figures.stack_bytes),
-                          spills_cell(figures), figure_cell(figures.shared_bytes),
+                          reported_registers(entry.kernel), bounds_cell(entry.kernel.stack()),
+                          spills_cell(entry.kernel), figure_cell(figures.shared_bytes),
                           occupancy_cell(entry.occupancy), limit_cell(entry.occupancy)});
     if (several_sources) {
       table.rows.back().push_back(file_name(entry.source));
@@ -117,7 +118,8 @@ List inspection_legend(const Inspection& inspection) {
   };
   const auto& launch = inspection.launch;
   list.items.push_back(fmt::format(
-      "Sizes are in bytes; spills are stores/loads. Occupancy is theoretical, for {}{}.",
+      "Sizes are in bytes. Spills are stores/loads, in the kernel and its callees, without the "
+      "registers that calls save. Occupancy is theoretical, for {}{}.",
       !launch.block_size && inspection.shown().front().row
           ? "each variant's own block size"
           : fmt::format("--block-size {}", launch.block_size.value_or(Launch::usual_block_size)),
@@ -134,26 +136,49 @@ List inspection_legend(const Inspection& inspection) {
   explain([](const Entry& entry) { return entry.kernel.resources.reserved_shared_bytes > 0; },
           "From sm_90 on, linked shared memory other than 0 includes the system's 1024 bytes.");
   explain(
+      [](const Entry& entry) { return spills_cell(entry.kernel).find("..") != std::string::npos; },
+      "\"A..B\": a log does not tell a callee's spills from its saves; the binary does.");
+  explain(
+      [](const Entry& entry) {
+        return entry.kernel.notices && !entry.kernel.resources.registers &&
+               entry.kernel.resources.spill_store_bytes;
+      },
+      "A warning about spills does not say whether its function is a kernel.");
+  explain(
       [&](const Entry& entry) {
-        return !entry.kernel.resources.spill_store_bytes && !inspection.with_spills;
+        return !entry.kernel.spills(Direction::stores).most && !inspection.with_spills;
       },
       "\"?\": the input does not say. For a binary, --spills counts spills in its machine code.");
   return list;
 }
 
 void add_reported_spills(Document& document, const std::vector<FunctionReport>& functions) {
-  Table table{{{"function", Align::left}, {"arch", Align::left}, {"stack"}, {"spills"}}};
+  Table table{{{"function", Align::left}, {"arch", Align::left}, {"stack"}, {"stores"}, {"loads"}}};
   for (const auto& function : functions) {
     if (function.resources.spill_store_bytes > 0 || function.resources.spill_load_bytes > 0) {
       table.rows.push_back({short_name(function.name), function.arch.value_or("?"),
                             figure_cell(function.resources.stack_bytes),
-                            spills_cell(function.resources)});
+                            figure_cell(function.resources.spill_store_bytes),
+                            figure_cell(function.resources.spill_load_bytes)});
     }
   }
   if (!table.rows.empty()) {
     document.emplace_back(Heading{"Callees that save or spill registers"});
     document.emplace_back(std::move(table));
   }
+}
+
+void add_notices(Document& document, const Inspection& inspection) {
+  NoticeList notices;
+  for (const auto& entry : inspection.inventory.entries) {
+    if (entry.kernel.unbounded_stack || (entry.kernel.notices && !entry.kernel.notices->empty())) {
+      notices.add(heading_of(entry), entry.kernel);
+    }
+  }
+  for (const auto& notice : inspection.inventory.notices) {
+    notices.add("", notice);
+  }
+  notices.add_to(document, "Notices", inspection.most);
 }
 
 Document inspection_document(const Inspection& inspection) {
@@ -179,6 +204,7 @@ Document inspection_document(const Inspection& inspection) {
   if (inspection.with_spills) {
     add_reported_spills(document, inspection.inventory.functions);
   }
+  add_notices(document, inspection);
   if (inspection.gate != nullptr) {
     add_gate(document, *inspection.gate, inspection.most);
   }

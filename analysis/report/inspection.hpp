@@ -29,6 +29,7 @@ Document inspection_document(const Inspection& inspection);
 Table inspection_overview(const Inspection& inspection);
 List inspection_legend(const Inspection& inspection);
 void add_reported_spills(Document& document, const std::vector<FunctionReport>& functions);
+void add_notices(Document& document, const Inspection& inspection);
 
 // Bare figures and whole names, for CSV.
 Table inspection_table(const Inspection& inspection);

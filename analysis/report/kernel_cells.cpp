@@ -35,12 +35,21 @@ std::string figure_cell(Figure figure, const char* if_unknown) {
   return figure ? std::to_string(*figure) : if_unknown;
 }
 
-std::string spills_cell(const Resources& resources) {
-  if (resources.spill_store_bytes == resources.spill_load_bytes &&
-      resources.spill_store_bytes.value_or(0) == 0) {
-    return figure_cell(resources.spill_store_bytes);
+std::string bounds_cell(const Bounds& bounds) {
+  if (!bounds.least || bounds.exact()) {
+    return figure_cell(bounds.least);
   }
-  return figure_cell(resources.spill_store_bytes) + "/" + figure_cell(resources.spill_load_bytes);
+  return bounds.most ? fmt::format("{}..{}", *bounds.least, *bounds.most)
+                     : fmt::format("≥{}", *bounds.least);
+}
+
+std::string spills_cell(const Kernel& kernel) {
+  const auto stores = bounds_cell(kernel.spills(Direction::stores));
+  const auto loads = bounds_cell(kernel.spills(Direction::loads));
+  if (stores == loads && (stores == "0" || stores == "≥0" || stores == "?")) {
+    return stores == "0" ? "0" : "?";
+  }
+  return stores + "/" + loads;
 }
 
 std::string occupancy_cell(const std::optional<Occupancy>& occupancy) {
@@ -62,7 +71,12 @@ std::string kind_word(CallKind kind) {
   return std::array{"user", "indirect", "runtime", "helper"}.at(static_cast<std::size_t>(kind));
 }
 
-std::string kind_word(SpillKind kind) { return kind == SpillKind::save ? "call save" : "pressure"; }
+std::string kind_word(const Spill& spill) {
+  if (spill.kind == SpillKind::save) {
+    return "call save";
+  }
+  return spill.in_shared_memory ? "pressure, to shared" : "pressure";
+}
 
 std::string file_name(const std::string& path) { return path.substr(path.find_last_of("/\\") + 1); }
 

@@ -12,7 +12,10 @@ namespace callcost {
 std::string short_name(std::string_view name);
 
 std::string figure_cell(Figure figure, const char* if_unknown = "?");
-std::string spills_cell(const Resources& resources);
+// "32", "0..48", "≥32" or "?".
+std::string bounds_cell(const Bounds& bounds);
+// "stores/loads", or one figure where both are 0 or unknown.
+std::string spills_cell(const Kernel& kernel);
 std::string occupancy_cell(const std::optional<Occupancy>& occupancy);
 std::string occupancy_field(const std::optional<Occupancy>& occupancy); // a bare percentage
 
@@ -21,7 +24,7 @@ void add_time_cells(const std::optional<Timing>& timing, const std::optional<Rat
                     Cells& row);
 
 std::string kind_word(CallKind kind);
-std::string kind_word(SpillKind kind);
+std::string kind_word(const Spill& spill);
 std::string file_name(const std::string& path);
 // "k.cu:12", or nothing.
 std::string place_of(const std::optional<std::string>& file, Figure line);

@@ -17,7 +17,7 @@ Json entry_json(const Entry* entry) {
     return nullptr;
   }
   // An ordered object copies all that it holds each time it grows.
-  constexpr std::size_t fields = 24;
+  constexpr std::size_t fields = 34;
   auto json = Json::object();
   json.get_ref<Json::object_t&>().reserve(fields);
   to_json(json, entry->kernel);
@@ -74,6 +74,8 @@ std::string inspection_json(const Inspection& inspection) {
   json["dynamic_shared_bytes"] = inspection.launch.dynamic_shared_bytes;
   json["gate"] = gate_json(inspection.gate);
   json["functions"] = inspection.inventory.functions;
+  json["notices"] = inspection.inventory.notices;
+  json["unread"] = inspection.inventory.unread;
   return with_rows(json, "kernels", inspection.inventory.entries,
                    [](const Entry& entry) { return entry_json(&entry); });
 }
@@ -83,6 +85,8 @@ std::string comparison_json(const Comparison& comparison) {
   auto json = start_result("diff");
   json["old"] = diff.before.origin;
   json["new"] = diff.after.origin;
+  json["old_notices"] = diff.before.notices;
+  json["new_notices"] = diff.after.notices;
   json["gate"] = gate_json(comparison.gate);
   return with_rows(json, "changes", diff.pairs, [](const Pair& pair) {
     return Json{{"name", pair.latest().title()},      {"arch", pair.latest().kernel.arch},

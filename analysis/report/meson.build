@@ -14,6 +14,7 @@ report_sources = files(
   'kernel_cells.cpp',
   'kernels_json.cpp',
   'markdown.cpp',
+  'notice_list.cpp',
   'phases_document.cpp',
   'quantities.cpp',
   'run_document.cpp',

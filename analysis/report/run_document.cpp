@@ -3,6 +3,7 @@
 #include "explain/findings.hpp"
 #include "model/names.hpp"
 #include "report/explanation_document.hpp"
+#include "report/notice_list.hpp"
 #include "report/quantities.hpp"
 #include "report/shards_document.hpp"
 #include "report/variant_table.hpp"
@@ -98,15 +99,22 @@ void add_group(Document& document, const RunResult& result, const GroupSummary& 
     notes.items.push_back(listed(names) + ": " + reason);
   }
   document.emplace_back(notes);
+  NoticeList notices;
+  for (const auto* variant : variants) {
+    notices.add(label_of(*variant), variant->kernel);
+  }
+  notices.add_to(document, "", 0);
 }
 
 void add_legend(Document& document, const RunResult& result) {
   document.emplace_back(Paragraph{fmt::format(
-      "{}instr: all that the kernel reaches. calls: those that survive. build: processor time.",
+      "{}instr and calls: instructions, and calls among them, in all that the kernel reaches. "
+      "build: processor time.",
       result.is_all_on_cpu()
           ? ""
-          : "regs: after any link, with ptxas's earlier figure in brackets. stack, spills, shared: "
-            "bytes, left out where all are 0; +N is what callees save or spill. occ: theoretical "
+          : "regs: after any link, with ptxas's earlier figure in brackets. stack, spills, saves, "
+            "shared: bytes, left out where all are 0. spills: stores/loads of values that found no "
+            "register. saves: registers that callees keep for their callers. occ: theoretical "
             "occupancy. ")});
 }
 

@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <cctype>
+#include <set>
 
 namespace callcost {
 namespace {
@@ -20,6 +21,49 @@ std::string sarif_text(std::string_view text) {
   return result;
 }
 
+struct SarifRule {
+  std::string_view id;
+  const char* description;
+  const char* help;
+};
+
+constexpr auto sarif_rules = std::to_array<SarifRule>({
+    {"registers", "A kernel's registers rose past the bound.",
+     "More registers cost time only where they lower occupancy. `callcost inspect --calls` names "
+     "the function that sets the count."},
+    {"spills", "A kernel or its callees spill more than the bound allows.",
+     "`callcost inspect --spills` gives the lines. Allow more registers, or keep fewer values "
+     "live."},
+    {"stack", "A kernel's stack grew past the bound.",
+     "A stack comes from calls, spills and arrays that are indexed at run time. `callcost inspect "
+     "--calls --spills` shows the first two."},
+    {"shared", "A kernel's static shared memory grew past the bound.",
+     "Shared memory limits how many blocks fit a multiprocessor. `callcost inspect` shows the "
+     "occupancy."},
+    {"calls", "A kernel makes more calls than the bound allows.",
+     "A function is no longer inlined. Move it to a header, or link with -dlto; `callcost audit` "
+     "tries both."},
+    {"time", "A variant's time rose past the bound, and beyond the noise.",
+     "`callcost run --explain` splits an overhead into its causes."},
+    {"unchecked", "A rule could not be checked.",
+     "The input lacks a final figure, and the message says how to get one. The linked program has "
+     "them all."},
+    {"changed", "A kernel's figures, machine code or notices changed.",
+     "No rule is broken by this alone. `callcost diff --calls` shows the whole change."},
+    {"appeared", "A kernel is new, or has a new signature.",
+     "No rule bounds a new kernel. `callcost inspect --budget` holds it to absolute limits."},
+    {"disappeared", "A kernel is gone, or has a new signature.",
+     "Check that it was removed on purpose, and not left out of the build."},
+});
+
+Json described(const std::string& id) {
+  const auto& rule = *std::ranges::find(sarif_rules, id, &SarifRule::id);
+  return {{"id", id},
+          {"shortDescription", {{"text", rule.description}}},
+          {"fullDescription", {{"text", fmt::format("{} {}", rule.description, rule.help)}}},
+          {"help", {{"text", rule.help}}}};
+}
+
 std::string uri_of(std::string_view path) {
   std::string uri = path.starts_with('/') ? "file://" : "";
   for (const char letter : path) {
@@ -31,7 +75,7 @@ std::string uri_of(std::string_view path) {
   return uri;
 }
 
-// The kernel's first surviving call where the binary has lines, and otherwise the input.
+// Where the binary has lines, the kernel's first surviving call or else its own beginning.
 Json location_of(const Entry* entry, const std::string& origin) {
   std::string path = entry != nullptr ? entry->source : origin;
   std::int64_t line = 1;
@@ -43,6 +87,9 @@ Json location_of(const Entry* entry, const std::string& origin) {
     if (call != calls.end()) {
       path = *call->file;
       line = *call->line;
+    } else if (const auto& code = *entry->kernel.code; code.file && code.line > 0) {
+      path = *code.file;
+      line = *code.line;
     }
   }
   Json location;
@@ -63,9 +110,10 @@ std::string comparison_sarif(const Comparison& comparison) {
               {"version", start_result("diff")["callcost"]},
               {"rules", Json::array()}};
   auto results = Json::array();
+  std::set<std::string> rule_ids;
   const auto add = [&](const std::string& rule, const char* level, const Breach& finding) {
-    if (const Json described{{"id", rule}}; std::ranges::count(driver["rules"], described) == 0) {
-      driver["rules"].push_back(described);
+    if (rule_ids.insert(rule).second) {
+      driver["rules"].push_back(described(rule));
     }
     const auto prefix = finding.rule.empty() ? "" : finding.rule + ": ";
     results.push_back(

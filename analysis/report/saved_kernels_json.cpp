@@ -59,9 +59,9 @@ SavedInspection::SavedInspection(const SavedResult& saved) : inventory_{saved.or
     for (const auto& kernel : json.at("kernels")) {
       entries.push_back(read_entry(kernel, false));
     }
+    read_beside_kernels(json, inventory_);
     sort_entries(entries, "worst");
     read_optional(json, "input", inventory_.origin);
-    read_optional(json, "functions", inventory_.functions);
     read_optional(json, "block_size", launch_.block_size);
     read_optional(json, "dynamic_shared_bytes", launch_.dynamic_shared_bytes);
     gate_ = read_gate(json.at("gate"), entries);
@@ -88,6 +88,8 @@ SavedComparison::SavedComparison(const SavedResult& saved) {
   reading(saved.origin, [&] {
     json.at("old").get_to(before_.origin);
     json.at("new").get_to(after_.origin);
+    read_optional(json, "old_notices", before_.notices);
+    read_optional(json, "new_notices", after_.notices);
     const auto& changes = json.at("changes");
     // Pairs point at the entries, which must therefore stay where they are.
     before_.entries.reserve(changes.size());

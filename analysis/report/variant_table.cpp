@@ -1,6 +1,7 @@
 #include "report/variant_table.hpp"
 
 #include "explain/findings.hpp"
+#include "report/kernel_cells.hpp"
 #include "report/quantities.hpp"
 #include "report/text.hpp"
 
@@ -30,16 +31,11 @@ std::string registers_cell(const Variant& variant) {
   return (has_moved ? fmt::format("({}) ", *before->registers) : "") + figure(variant, now);
 }
 
-std::string spills_cell(const Variant& variant) {
-  const auto callees = variant.callee_spill_bytes.value_or(0);
-  return figure(variant, variant.kernel.resources.spill_store_bytes) +
-         (callees > 0 ? fmt::format("+{}", callees) : "");
-}
+bool has_gpu_code(const Variant& variant) { return variant.kernel.code && !variant.processor; }
 
-std::string calls_cell(const Variant& variant) {
-  const auto is_own = [](const Call& call) { return call.kind != CallKind::helper; };
-  return variant.kernel.code
-             ? std::to_string(std::ranges::count_if(variant.kernel.code->calls, is_own))
+std::string saves_cell(const Variant& variant) {
+  return has_gpu_code(variant)
+             ? std::to_string(variant.kernel.code->spill_bytes(SpillKind::save, Direction::stores))
              : "";
 }
 
@@ -70,14 +66,16 @@ std::vector<VariantColumn> columns_of(const RunResult& result, double scale_ns) 
   return {
       {{"variant", Align::left}, [](const Variant& v) { return label_of(v); }},
       {{"regs"}, registers_cell},
-      {{"stack"}, [](const Variant& v) { return figure(v, v.kernel.resources.stack_bytes); }},
-      {{"spills"}, [](const Variant& v) { return spills_cell(v); }},
+      {{"stack"},
+       [](const Variant& v) { return has_gpu_code(v) ? bounds_cell(v.kernel.stack()) : ""; }},
+      {{"spills"}, [](const Variant& v) { return has_gpu_code(v) ? spills_cell(v.kernel) : ""; }},
+      {{"saves"}, saves_cell},
       {{"shared"}, [](const Variant& v) { return figure(v, v.kernel.resources.shared_bytes); }},
       {{"instr"},
        [](const Variant& v) {
          return v.kernel.code ? std::to_string(v.kernel.code->instructions) : "";
        }},
-      {{"calls"}, calls_cell},
+      {{"calls"}, [](const Variant& v) { return figure_cell(v.kernel.calls(), ""); }},
       {{"occ"},
        [](const Variant& v) {
          return v.occupancy ? fmt::format("{:.0f}%", 100 * v.occupancy->fraction()) : "";

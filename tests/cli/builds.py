@@ -8,7 +8,7 @@ import tempfile
 from functools import cache
 from pathlib import Path
 
-from support import FIXTURES, NVCC, toolkit
+from support import FIXTURES, NVCC, CliTest, toolkit
 
 SOURCES = FIXTURES / "calls"
 FOLDER = Path(tempfile.mkdtemp(prefix="callcost-builds-"))
@@ -63,6 +63,41 @@ def build(boundary, arch="sm_90", *flags):
         log += tool(*nvlink, *units)
     cubin.with_suffix(".log").write_text(log)
     return cubin
+
+
+# A function's body that keeps about 2N values live, from `p` and `n`, and leaves its result in `s`.
+WIDE = """float a[N];
+  _Pragma("unroll") for (int i = 0; i < N; ++i) a[i] = p[i + threadIdx.x];
+  _Pragma("unroll 1") for (int round = 0; round < n; ++round)
+    _Pragma("unroll") for (int i = 0; i < N; ++i) a[i] = a[i] * a[(i + 5) % N] + a[(i + 11) % N];
+  float s = 0;
+  _Pragma("unroll") for (int i = 0; i < N; ++i) s += a[i];
+"""
+
+
+class CompilingTest(CliTest):
+    """For tests that compile a few lines of their own."""
+
+    def write(self, name, text):
+        (self.folder / name).parent.mkdir(exist_ok=True)
+        (self.folder / name).write_text(text)
+
+    def nvcc(self, *arguments, log=None, arch="-arch=sm_90"):
+        """Appends all that it prints to `log`. Only a build with a log may fail."""
+        done = subprocess.run(
+            [NVCC, arch, *arguments], cwd=self.folder, capture_output=True, text=True
+        )
+        if log is None:
+            self.assertEqual(done.returncode, 0, done.stderr)
+        else:
+            with (self.folder / log).open("a") as file:
+                file.write(done.stdout + done.stderr)
+
+    def gate(self, limit, *inputs, expect, name="*"):
+        """All that `inspect --budget` prints."""
+        self.write("budget.toml", f'[[kernel]]\nname = "{name}"\n{limit}\n')
+        done = self.callcost("inspect", *inputs, "--budget", "budget.toml", expect=expect)
+        return " ".join((done.stdout + done.stderr).split())
 
 
 def by_name(result):

@@ -52,11 +52,12 @@ class Rules(DiffTest):
         ]:
             self.assertIn(words, self.diff(old, new, rule, expect=2).stderr)
 
-    def test_a_callee_that_starts_to_spill_is_pointed_out(self):
+    def test_a_callee_that_starts_to_spill_does_not_pass(self):
         callee = "ptxas info : Function properties for f\n"
-        callee += "8 bytes stack frame, {0} bytes spill stores, {0} bytes spill loads\n"
+        callee += "0 bytes stack frame, {0} bytes spill stores, {0} bytes spill loads\n"
         old, new = (report("k") + callee.format(size) for size in (0, 8))
-        self.assertIn("callee f stores 8 bytes", self.diff(old, new, "spills>0").stderr)
+        self.assertIn("from 0 to 8", self.diff(old, new, "spills>0", expect=2).stderr)
+        self.diff(old, new, "spills>8")
 
     def test_a_side_that_states_no_architecture_matches_the_only_one(self):
         done = self.diff(report("k", 32), link_report("k", 40), "registers>0", expect=1)

@@ -15,7 +15,7 @@ FIGURES = ("registers", "stack_bytes", "spill_store_bytes", "spill_load_bytes", 
 class RecordedForms(CliTest):
     def test_each_form_gives_its_reading(self):
         logs = sorted(REPORTS.glob("*.log"))
-        self.assertEqual(len(logs), 26)
+        self.assertEqual(len(logs), 33)
         for log in logs:
             with self.subTest(log.name):
                 self.check_form(log, json.loads(log.with_suffix(".json").read_text()))
@@ -24,13 +24,18 @@ class RecordedForms(CliTest):
         if right.get("kernels") == []:
             self.assert_refused(["inspect", log], "-Xptxas=-v")
             return
-        done = self.callcost("inspect", log, "--json", "-")
+        shown = self.callcost("inspect", log, *right.get("args", []))
+        for word in right.get("must_say", []):
+            self.assertIn(word, shown.stdout)
+        done = self.callcost("inspect", log, *right.get("args", []), "--json", "-")
         kernels = json.loads(done.stdout)["kernels"]
         if right.get("ambiguous"):
             self.assertIn("interleaved", done.stderr)
             self.assertEqual([kernel["registers"] for kernel in kernels], [None, None])
             return
-        self.assertEqual("not final" in done.stderr, b"-fgpu-rdc" in log.read_bytes())
+        self.assertEqual(
+            "not final" in done.stderr, b"-fgpu-rdc" in log.read_bytes() or "awaits_link" in right
+        )
         self.assertNotIn("interleaved", done.stderr)
         for kernel in right["kernels"]:
             if f"'{kernel['symbol']}' cannot be statically".encode() in log.read_bytes():

@@ -10,6 +10,7 @@
 #include "read/content.hpp"
 #include "read/log.hpp"
 #include "read/saved.hpp"
+#include "read/stack_screen.hpp"
 
 #include <cstdlib>
 #include <map>
@@ -40,6 +41,8 @@ void fuzz_binary(std::string_view input) {
   check_is_whole(content_of(input), input.size(), [&](std::uint64_t offset, std::size_t size) {
     return std::string(input.substr(offset, size));
   });
+  kernels_with_doubtful_stack(parse_cubin(input));
+  uncompiled_code_in(input);
   for (auto& kernel : kernels_of(parse_cubin(input))) {
     for (const auto field : register_count_fields(input, kernel.symbol)) {
       if (field.offset + field.width > input.size()) {
@@ -55,9 +58,8 @@ void fuzz_listing(std::string_view input) {
   const auto listing = parse_listing(text);
   const auto cubin = parse_cubin(bytes);
   for (const auto& function : listing.functions) {
-    Resources resources;
-    count_own_spills(cubin, function, resources);
-    read_code(cubin, listing, function.symbol);
+    Kernel kernel{.symbol = function.symbol};
+    add_machine_code(cubin, listing, kernel);
   }
 }
 
@@ -66,7 +68,7 @@ void fuzz_gate(std::string_view input) {
   const auto [bound, result] = halves(input);
   const auto before = read_saved_result(result, "result");
   if (bound.starts_with('{')) {
-    check_budget(read_budget(bound, "budget"), before.entries, {});
+    check_budget(read_budget(bound, "budget"), before, {});
     return;
   }
   auto after = before;

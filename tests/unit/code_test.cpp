@@ -92,7 +92,7 @@ TEST_CASE("an indirect call reaches the functions whose address is taken") {
     const auto reached = reached_functions(parse_cubin(bytes), listing, kernel_symbol);
     CHECK(reached.size() == listing.functions.size());
     CHECK(reached.at(0)->symbol == kernel_symbol);
-    CHECK_THROWS_AS(read_code(bytes, listing, "absent"), Error);
+    CHECK_THROWS_AS(read_code(parse_cubin(bytes), listing, "absent"), Error);
   }
 }
 
@@ -111,8 +111,8 @@ TEST_CASE("a register count can be raised in place, which changes the hash") {
         output_of({{installation().cuobjdump, "-res-usage", folder.path() / "raised.cubin"}});
     CHECK(dump.find("REG:100 ") != std::string::npos);
     const auto listing = parse_listing(text);
-    CHECK(read_code(raised, listing, kernel_symbol).hash !=
-          read_code(bytes, listing, kernel_symbol).hash);
+    CHECK(read_code(parse_cubin(raised), listing, kernel_symbol).hash !=
+          read_code(parse_cubin(bytes), listing, kernel_symbol).hash);
   }
 }
 
@@ -128,7 +128,7 @@ TEST_CASE("a damaged cubin or listing is read or refused, and a truncated cubin 
       text[dice() % text.size()] = static_cast<char>(dice());
     }
     try {
-      read_code(bytes, parse_listing(text), kernel_symbol);
+      read_code(parse_cubin(bytes), parse_listing(text), kernel_symbol);
     } catch (const Error&) {
       ++refused;
     }

@@ -67,7 +67,7 @@ TEST_CASE("a link replaces the figures of what was compiled before it") {
   const auto log = whole("a", 24, "sm_90") + linked("a", 62, 1280);
   CHECK(reading(log) == "a 62/0/256;");
   CHECK(read_log(log).kernels.at(0).before_link->registers == 24);
-  CHECK(reading(log + whole("a", 30, "sm_90")) == "a 62/0/256;a 30/0/0;");
+  CHECK(reading(log + whole("a", 30, "sm_90")) == "a 62/0/256;a 30/0/0+;");
   CHECK(reading(log + linked("a", 62, 1280) + linked("a", 70)) == "a 62/0/256;a 70/0/0;");
   CHECK(reading(whole("a", 24) + whole("a", 24, "sm_90") + linked("a", 62)) ==
         "a 24/0/0+;a 24/0/0+;a 62/0/0;");
@@ -81,6 +81,60 @@ TEST_CASE("signs of -rdc without a link make figures provisional") {
   CHECK(reading("nvcc -dc -dlto a.cu\n" + whole("a", 24)) == "a 24/0/0;");
   CHECK(reading("arch = sm_90\n Function a:\n REG:24 STACK:0 SHARED:2048 LOCAL:0\n"
                 "ptxasOptions = --compile-only\n") == "a 24/0/2048+;");
+}
+
+TEST_CASE("a device link with no report leaves figures provisional") {
+  const std::string compiles = "[ 25%] Building CUDA object a.cu.o\n";
+  const std::string links = "[ 75%] Linking CUDA device code cmake_device_link.o\n";
+  const std::string reports = "nvlink info    : 0 bytes gmem\n";
+  const auto both = compiles + whole("a", 24) + whole("b", 24);
+  CHECK(reading(both + links) == "a 24/0/0+;b 24/0/0+;");
+  CHECK(reading(both + "nvcc -dlink a.o -o link.o\n") == "a 24/0/0+;b 24/0/0+;");
+  // A link that reports drops the kernels that nothing launches; a second, silent one may not.
+  CHECK(reading(both + links + reports + linked("a", 62)) == "a 62/0/0;b 24/0/0;");
+  CHECK(reading(both + links + reports + linked("a", 62) + links) == "a 62/0/0;b 24/0/0+;");
+  // Under LTO, ptxas runs in the link.
+  CHECK(reading(compiles + links + whole("a", 24)) == "a 24/0/0;");
+  CHECK(reading("nvcc -dc a.cu\n" + whole("a", 24) + "nvcc -dlto b.o\n") == "a 24/0/0+;");
+  const auto separate = properties("_Z1fv") + frame(0) + "ptxas info    : Compile time = 1 ms\n";
+  CHECK(reading(whole("a", 24) + separate) == "a 24/0/0+;");
+  CHECK(reading("nvcc -G a.cu\n" + whole("a", 24) + separate) == "a 24/0/0;");
+  CHECK(reading(whole("a", 24) + properties("_Z1fv$2") + frame(0)) == "a 24/0/0+;");
+}
+
+TEST_CASE("a failed build is told from talk of errors") {
+  const auto has_gap = [](const std::string& line) {
+    return !read_log(whole("a", 8) + line + "\n").gaps.empty();
+  };
+  for (const auto* line :
+       {"make[2]: *** [Makefile:4: b.o] Error 1", "ninja: build stopped: subcommand failed.",
+        "b.cu:1:10: fatal error: absent.h: No such file or directory",
+        "nvcc fatal   : Unknown option", "2>b.cu(7): error : identifier is undefined",
+        "nvlink error   : Undefined reference to 'f'",
+        "ptxas b.ptx, line 9; error   : Unknown symbol", "Killed", "Build FAILED.", "..."}) {
+    CAPTURE(line);
+    CHECK(has_gap(line));
+  }
+  for (const auto* line :
+       {"nvcc -Werror all-warnings -c error.cu", "b.cu(7): warning #177-D: error was declared",
+        "make: [Makefile:9: clean] Error 1 (ignored)", "-- Performing Test HAS_X - Failed",
+        "max error: 0.001", "    0 Error(s)"}) {
+    CAPTURE(line);
+    CHECK(!has_gap(line));
+  }
+}
+
+TEST_CASE("no callee is listed as a kernel") {
+  const auto headless = properties("a") + frame(8) + properties("f") + frame(0);
+  CHECK(reading(headless + used(31)).empty());
+  CHECK(reading(headless + "ptxas info    : Used 31 registers, used 0 barriers\n") == "f 31/0/0;");
+  const auto spills_in = [](const std::string& name) {
+    return "ptxas warning : Registers are spilled to local memory in function '" + name +
+           "', 8 bytes spill stores, 8 bytes spill loads\n";
+  };
+  CHECK(reading(spills_in("k") + spills_in("_ZNK5Shape4areaEv") + spills_in("_Z1fv$1")) ==
+        "k -/-/-;");
+  CHECK(reading(spills_in("f") + whole("a", 8) + properties("f") + frame(0)) == "a 8/0/0;");
 }
 
 TEST_CASE("records are found in literals, in HTML and after grep") {

@@ -3,6 +3,7 @@ unit_suites = [
   'code',
   'examples',
   'explanation',
+  'gate_property',
   'host',
   'judge',
   'log',

@@ -41,7 +41,10 @@ std::vector<Kernel> kernels_in(const Workshop& workshop, const Path& binary,
   };
   const auto text = workshop.remember(binary, arch, [&] {
     std::vector<Kernel> kernels;
-    for (auto& entry : read_binary(binary, proximate(binary), is_wanted)) {
+    const auto depth_of = [&](const Entry& entry) {
+      return is_wanted(entry) ? Depth::code : Depth::name;
+    };
+    for (auto& entry : read_binary(binary, proximate(binary), depth_of).entries) {
       if (is_wanted(entry)) {
         kernels.push_back(std::move(entry.kernel));
       }
@@ -56,7 +59,7 @@ Words architectures_in(const Workshop& workshop, const Path& binary) {
     std::set<std::string> found;
     std::string text;
     for (const auto& entry :
-         read_binary(binary, proximate(binary), [](const Entry&) { return false; })) {
+         read_binary(binary, proximate(binary), [](const Entry&) { return Depth::name; }).entries) {
       const auto arch = entry.kernel.arch.value_or("");
       text += found.insert(arch).second ? arch + " " : "";
     }

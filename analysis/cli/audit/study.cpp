@@ -3,9 +3,13 @@
 #include "cli/audit/agreement.hpp"
 #include "cli/audit/changes.hpp"
 #include "cli/console.hpp"
+#include "explain/notices.hpp"
+#include "explain/selection.hpp"
 #include "model/error.hpp"
 #include "model/names.hpp"
 #include "read/build_step.hpp"
+#include "read/log.hpp"
+#include "read/symbol.hpp"
 
 #include <fmt/core.h>
 
@@ -70,6 +74,10 @@ Plan plan(Workshop& workshop, const Change& change, bool links_program) {
     if (is_device_step && step.find("G") == nullptr && step.find("lineinfo") == nullptr) {
       step.flags.push_back(flag_of("-lineinfo"));
     }
+    // Only the full report tells for which architecture and which kernels a notice was given.
+    if (is_device_step) {
+      step.flags.push_back(flag_of("-Xptxas=-v"));
+    }
     if (step.kind == StepKind::link) {
       pin_origin(step);
     }
@@ -98,6 +106,40 @@ void add_build_times(Plan& planned) {
   planned.build.rebuild_seconds = compiling / units + linking;
 }
 
+void add_notices(Plan& planned, const std::string& arch) {
+  std::map<std::string, std::vector<Notice>> by_kernel;
+  std::vector<Notice> others;
+  const auto add = [](std::vector<Notice>& known, const std::vector<Notice>& notices) {
+    std::ranges::copy_if(notices, std::back_inserter(known), [&](const Notice& notice) {
+      return std::ranges::count(known, notice) == 0;
+    });
+  };
+  for (const auto& [output, task] : planned.tasks) {
+    if (const auto log = task->step.output.parent_path() / "log"; exists(log)) {
+      const auto reading = read_log(read_file(log));
+      add(others, reading.notices);
+      for (const auto& kernel : reading.kernels) {
+        if (!kernel.arch || architecture_key(kernel.arch) == architecture_key(arch)) {
+          add(by_kernel[kernel.name], *kernel.notices);
+        }
+      }
+    }
+  }
+  auto& build = planned.build;
+  for (auto& row : build.kernels) {
+    row.kernel.notices = by_kernel[stable_name(row.kernel.symbol)];
+    add_callee_notices(others, row.kernel);
+  }
+  if (!build.is_usable()) {
+    std::ranges::for_each(by_kernel, [&](const auto& said) { add(others, said.second); });
+  }
+  std::ranges::copy_if(others, std::back_inserter(build.notices), [&](const Notice& notice) {
+    return std::ranges::none_of(build.kernels, [&](const AuditedKernel& row) {
+      return std::ranges::count(*row.kernel.notices, notice) > 0;
+    });
+  });
+}
+
 void read_builds(const Workshop& workshop, std::span<Plan> plans, const std::string& arch) {
   std::map<const Task*, std::vector<Kernel>> kernels;
   std::vector<const Task*> products;
@@ -122,6 +164,7 @@ void read_builds(const Workshop& workshop, std::span<Plan> plans, const std::str
   for (auto& planned : plans) {
     if (!planned.build.is_usable()) {
       planned.build.edits.clear();
+      add_notices(planned, arch);
       continue;
     }
     add_build_times(planned);
@@ -136,6 +179,7 @@ void read_builds(const Workshop& workshop, std::span<Plan> plans, const std::str
     }
     std::ranges::stable_sort(planned.build.kernels, {},
                              [](const auto& row) { return row.kernel.name; });
+    add_notices(planned, arch);
   }
 }
 

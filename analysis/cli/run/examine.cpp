@@ -3,6 +3,7 @@
 #include "cli/console.hpp"
 #include "cli/run/bench_options.hpp"
 #include "explain/kept_calls.hpp"
+#include "explain/notices.hpp"
 #include "explain/occupancy.hpp"
 #include "explain/signature.hpp"
 #include "model/error.hpp"
@@ -38,18 +39,23 @@ std::string gist_of(const std::string& failure, const Path& folder) {
                      gist.empty() ? failure.substr(0, longest_line) : gist, shown_path(folder));
 }
 
-void make_relative(auto& places, const Path& folder) {
-  for (auto& place : places) {
-    if (place.file) {
-      place.file = proximate(folder / *place.file);
-    }
+void make_relative(Kernel& kernel, const Path& folder) {
+  kernel.for_each_file([&](std::string& file) { file = proximate(folder / file); });
+}
+
+// Why a build failed is often a notice: a register cap, or too much shared memory.
+std::vector<Notice> notices_in(const std::string& failure) {
+  auto reading = read_log(failure);
+  for (const auto& kernel : reading.kernels) {
+    std::ranges::copy(*kernel.notices, std::back_inserter(reading.notices));
   }
+  return reading.notices;
 }
 
 void read_cpu_products(const VariantSpec& spec, const Path& folder, Variant& variant) {
   variant.kernel = entry_of(spec, read_cpu_listing(read_file(folder / cpu_listing_file)));
   variant.kernel.arch = spec.arch;
-  make_relative(variant.kernel.code->calls, folder);
+  make_relative(variant.kernel, folder);
   variant.library = proximate(folder / cpu_library_file);
 }
 
@@ -65,16 +71,18 @@ void read_cuda_products(const VariantSpec& spec, const Path& folder, const Build
   const auto bytes = read_file(folder / cubin_file);
   const auto cubin = parse_cubin(bytes);
   const auto listing = parse_listing(read_file(folder / listing_file));
-  kernel.code = read_code(cubin, listing, kernel.symbol);
-  make_relative(kernel.code->calls, folder);
-  make_relative(kernel.code->spills, folder);
-  variant.callee_spill_bytes = 0;
+  add_machine_code(cubin, listing, kernel);
+  kernel.awaits_link = false; // whatever the reports suggest, this cubin is the one that runs
+  add_callee_notices(reading.notices, kernel);
+  make_relative(kernel, folder);
+  kernel.callee_spill_bytes = kernel.callee_spill_load_bytes = 0;
   for (const auto* function : reached_functions(cubin, listing, kernel.symbol)) {
     const auto report = std::ranges::find_if(reading.functions, [&](const FunctionReport& each) {
       return function->symbol == each.symbol || function->symbol.ends_with("$" + each.symbol);
     });
     if (report != reading.functions.end()) {
-      *variant.callee_spill_bytes += report->resources.spill_store_bytes.value_or(0);
+      *kernel.callee_spill_bytes += report->resources.spill_store_bytes.value_or(0);
+      *kernel.callee_spill_load_bytes += report->resources.spill_load_bytes.value_or(0);
     }
   }
   variant.kernel = std::move(kernel);
@@ -105,6 +113,9 @@ Variant examine(const VariantSpec& spec, const Group& group, const MatrixPaths& 
   variant.flags = spec.flags;
   variant.elements = volume(group.elements);
   variant.reason = build_failure(spec.product, paths);
+  if (record.failure && spec.target != "cpu") {
+    variant.kernel.notices = notices_in(*record.failure);
+  }
   if (!variant.reason) {
     try {
       if (spec.target == "cpu") {

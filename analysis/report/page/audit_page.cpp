@@ -61,11 +61,11 @@ Cells kernel_row(const AuditedBuild& build, const AuditedKernel& row) {
               build.name,
               figure_cell(figures.registers),
               register_setter_cell(row.kernel),
-              figure_cell(figures.stack_bytes),
-              spills_cell(figures),
+              bounds_cell(row.kernel.stack()),
+              spills_cell(row.kernel),
               figure_cell(figures.own_shared_bytes()),
               occupancy_cell(row.occupancy),
-              figure_cell(own_calls(row.kernel)),
+              figure_cell(row.kernel.calls()),
               change_word(row.code_change),
               figure_cell(row.launches, "")};
   add_time_cells(row.timing, row.ratio, cells);
@@ -127,6 +127,7 @@ Page audit_page(const Audit& audit) {
   if (!audit.against) {
     add_advice(audit, body);
   }
+  add_notices(audit, true, body);
   add_all_kernels(body, audit);
   page.environment = audit.device ? facts_of(*audit.device) : Facts{{"GPU", "none was used"}};
   page.environment.insert(page.environment.end(),

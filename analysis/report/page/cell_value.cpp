@@ -22,7 +22,7 @@ std::string_view after(std::string_view text, std::string_view marker) {
 std::optional<double> value_of_cell(std::string_view cell) {
   cell = after(cell, "→ ");
   cell = cell.starts_with('(') ? after(cell, ") ") : cell;
-  for (const std::string_view sign : {"±", "+"}) {
+  for (const std::string_view sign : {"±", "+", "≥"}) {
     cell.remove_prefix(cell.starts_with(sign) ? sign.size() : 0);
   }
   std::string digits(cell);

@@ -55,6 +55,7 @@ Page comparison_page(const Comparison& comparison) {
   body.emplace_back(change_table(comparison));
   body.emplace_back(Paragraph{"Sizes are in bytes; spills are stores/loads. Occupancy is "
                               "theoretical. A column sorts by its new figures."});
+  add_notice_changes(body, comparison);
   add_staircase(body, "registers", climbers, {"old", "new"});
   if (comparison.gate != nullptr) {
     add_gate(body, *comparison.gate, 0);

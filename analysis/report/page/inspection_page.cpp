@@ -101,6 +101,7 @@ Page inspection_page(const Inspection& inspection) {
   for (const auto& [arch, ones] : climbers) {
     add_staircase(body, "registers/" + arch, ones);
   }
+  add_notices(body, inspection);
   add_code_tables(body, kernels, "arch");
   add_reported_spills(body, inspection.inventory.functions);
   if (inspection.gate != nullptr) {

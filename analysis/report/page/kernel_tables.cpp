@@ -34,7 +34,7 @@ void add_code_tables(Document& document, const std::vector<ListedKernel>& kernel
     for (const auto& spill : kernel->code->spills) {
       spills.rows.push_back({title, context,
                              spill.function == kernel->name ? "the kernel" : spill.function,
-                             kind_word(spill.kind), std::to_string(spill.store_bytes),
+                             kind_word(spill), std::to_string(spill.store_bytes),
                              std::to_string(spill.load_bytes), place_of(spill.file, spill.line)});
     }
   }

@@ -1,0 +1,109 @@
+#include "read/log_callees.hpp"
+
+#include "read/symbol.hpp"
+
+#include <map>
+
+namespace callcost {
+namespace {
+
+struct CalleeTotals {
+  std::int64_t store_bytes = 0;
+  std::int64_t load_bytes = 0;
+  std::int64_t frame_bytes = 0;
+  bool all_known = true;
+  const FunctionReport* largest_frame = nullptr; // of those that ptxas should have added up
+
+  void add(const FunctionReport& function) {
+    const auto& figures = function.resources;
+    add({figures.spill_store_bytes.value_or(0), figures.spill_load_bytes.value_or(0),
+         figures.stack_bytes.value_or(0), figures.spill_store_bytes && figures.spill_load_bytes});
+  }
+
+  void add(const CalleeTotals& other) {
+    store_bytes += other.store_bytes;
+    load_bytes += other.load_bytes;
+    frame_bytes += other.frame_bytes;
+    all_known &= other.all_known;
+  }
+};
+
+class Callees {
+public:
+  explicit Callees(const std::vector<PlacedFunction>& functions) {
+    for (const auto& function : functions) {
+      const auto& report = function.report;
+      by_arch_[report.arch].add(report);
+      if (!function.owner_place) {
+        by_unit_[function.unit].add(report);
+        continue;
+      }
+      auto& totals = by_owner_[*function.owner_place];
+      totals.add(report);
+      const auto largest = totals.largest_frame ? totals.largest_frame->resources.stack_bytes : 0;
+      if (function.follows_owner && report.resources.stack_bytes > largest) {
+        totals.largest_frame = &report;
+      }
+    }
+  }
+
+  [[nodiscard]] CalleeTotals of(const PlacedKernel& placed) const {
+    const auto& kernel = placed.kernel;
+    if (kernel.before_link && placed.frame_bytes &&
+        kernel.resources.stack_bytes == placed.frame_bytes) {
+      return {}; // a separately compiled function needs a frame to spill into
+    }
+    if (!kernel.before_link && !placed.interleaved) {
+      auto totals = found_in(by_owner_, placed.place);
+      totals.add(found_in(by_unit_, placed.unit));
+      return totals;
+    }
+    CalleeTotals totals;
+    for (const auto& [arch, of_arch] : by_arch_) {
+      if (!arch || !kernel.arch || arch == kernel.arch) {
+        totals.add(of_arch);
+      }
+    }
+    return totals;
+  }
+
+private:
+  static CalleeTotals found_in(const auto& totals, const auto& key) {
+    const auto found = totals.find(key);
+    return found == totals.end() ? CalleeTotals() : found->second;
+  }
+
+  std::map<std::optional<std::string>, CalleeTotals> by_arch_;
+  std::map<std::optional<Unit>, CalleeTotals> by_unit_;
+  std::map<std::int64_t, CalleeTotals> by_owner_;
+};
+
+} // namespace
+
+void add_callees(const std::vector<PlacedFunction>& functions, std::vector<PlacedKernel>& kernels) {
+  const Callees callees(functions);
+  for (auto& placed : kernels) {
+    auto& kernel = placed.kernel;
+    if (kernel.awaits_link || !placed.frame_bytes) {
+      continue;
+    }
+    const auto totals = callees.of(placed);
+    // A stack that these frames do not account for shows a callee whose report is missing.
+    const bool lacks_callee = kernel.stack().least > *placed.frame_bytes + totals.frame_bytes ||
+                              (kernel.unbounded_stack && totals.frame_bytes == 0);
+    if (totals.all_known && !lacks_callee) {
+      kernel.callee_spill_bytes = totals.store_bytes;
+      kernel.callee_spill_load_bytes = totals.load_bytes;
+    }
+    if (const auto* largest = totals.largest_frame) {
+      const auto needed = *placed.frame_bytes + *largest->resources.stack_bytes;
+      // The printed figure stays, since the log does not say that it is wrong.
+      if (kernel.stack().least < needed) {
+        kernel.unbounded_stack = {.at_least_bytes = needed,
+                                  .function = stable_name(largest->symbol)};
+      }
+    }
+  }
+}
+
+} // namespace callcost
