@@ -245,9 +245,10 @@ void LogReader::State::mark_unlinked(std::vector<PlacedKernel>& kernels) const {
       std::max(link_reports_, std::ssize(targets)) <
       signs_.device_links() * std::max<std::int64_t>(1, std::ssize(targets));
   for (auto& placed : kernels) {
-    placed.kernel.awaits_link |= placed.unit && !placed.kernel.before_link &&
-                                 !placed.states_cumulative_stack &&
-                                 (has_silent_link || placed.place > last_link_place_);
+    if (placed.unit && !placed.kernel.before_link && !placed.states_cumulative_stack) {
+      placed.kernel.awaits_link |= has_silent_link || placed.place > last_link_place_;
+      placed.is_passed_over = true;
+    }
   }
 }
 

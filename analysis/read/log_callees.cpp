@@ -55,7 +55,7 @@ public:
     }
     if (!kernel.before_link && !placed.interleaved) {
       auto totals = found_in(by_owner_, placed.place);
-      totals.add(found_in(by_unit_, placed.unit));
+      totals.add(placed.is_passed_over ? CalleeTotals() : found_in(by_unit_, placed.unit));
       return totals;
     }
     CalleeTotals totals;

@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <cctype>
+#include <filesystem>
 #include <set>
 
 namespace callcost {
@@ -64,7 +65,13 @@ Json described(const std::string& id) {
           {"help", {{"text", rule.help}}}};
 }
 
-std::string uri_of(std::string_view path) {
+// Code scanning finds a file by its path in the repository, where CI jobs stand.
+std::string uri_of(std::string path) {
+  const auto relative =
+      std::filesystem::path(path).lexically_relative(std::filesystem::current_path());
+  if (!relative.empty() && *relative.begin() != "..") {
+    path = relative;
+  }
   std::string uri = path.starts_with('/') ? "file://" : "";
   for (const char letter : path) {
     const auto byte = static_cast<unsigned char>(letter);

@@ -83,7 +83,7 @@ class RealBuilds(CliTest):
             broken = [
                 breach["rule"]
                 for breach in result["gate"]["breaches"]
-                if breach["name"] == "moved(float*)"
+                if breach["name"] == "moved(float*)" and breach["outcome"] == "broken"
             ]
             self.assertEqual(broken, [f"{figure}>0" for figure in figures])
             # The static kernel and the anonymous one have other symbols under -rdc.
@@ -96,7 +96,9 @@ class RealBuilds(CliTest):
         rules = [f"--fail-on={figure}>0" for figure in ("registers", "stack", "spills", "shared")]
         self.assertIn(
             "0 kernels changed",
-            self.callcost("diff", cubin.with_suffix(".log"), cubin, *rules).stdout,
+            self.callcost(
+                "diff", cubin.with_suffix(".log"), cubin, *rules, "--exclude=recurses"
+            ).stdout,
         )
 
     def test_what_run_saves_can_be_gated(self):

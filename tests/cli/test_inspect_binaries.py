@@ -54,7 +54,15 @@ class MachineCode(CliTest):
 
     def test_figures_equal_cuobjdump_and_the_log(self):
         for _, cubin, kernels in self.each_build():
-            self.assertEqual(as_dumped({"kernels": kernels.values()}), dumped(cubin))
+            # Without -rdc, the tools give a recursive kernel's own frame as its stack.
+            recursive = kernels["recurses"]
+            self.assertIsNone(recursive["stack_bytes"])
+            self.assertEqual(
+                *(
+                    [row for row in rows if row[0] != recursive["symbol"]]
+                    for rows in (as_dumped({"kernels": kernels.values()}), dumped(cubin))
+                )
+            )
             from_dump = self.result("inspect", "-", input=dump(cubin))
             self.assertEqual(as_dumped(from_dump), dumped(cubin))
             logged = by_name(self.result("inspect", cubin.with_suffix(".log")))
@@ -68,7 +76,9 @@ class MachineCode(CliTest):
                     "spill_store_bytes",
                     "spill_load_bytes",
                 ):
-                    self.assertEqual(kernel[key], logged[name][key], (cubin, name, key))
+                    if (name, key) != ("recurses", "stack_bytes"):
+                        self.assertEqual(kernel[key], logged[name][key], (cubin, name, key))
+                self.assertEqual(*(k["unbounded_stack"] is None for k in (kernel, logged[name])))
             for tiles in kernels["tiles"], logged["tiles"]:
                 self.assertEqual(tiles["shared_bytes"] - tiles["reserved_shared_bytes"], 256)
 

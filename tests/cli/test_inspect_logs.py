@@ -159,7 +159,7 @@ class Showing(CliTest):
         done = self.callcost(
             "inspect", REPORTS / "04_nvcc13_whole_program.log", "--spills", "--calls"
         )
-        self.assertRegex(done.stdout, r"descend\(int, int\*\) +sm_86 +40 +36/36")
+        self.assertRegex(done.stdout, r"descend\(int, int\*\) +sm_86 +40 +36 +36")
         self.assertIn("only machine code shows calls", done.stderr)
 
     def test_rdc_without_a_link_is_not_final(self):
