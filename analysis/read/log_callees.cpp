@@ -2,7 +2,9 @@
 
 #include "read/symbol.hpp"
 
+#include <algorithm>
 #include <map>
+#include <tuple>
 
 namespace callcost {
 namespace {
@@ -47,15 +49,15 @@ public:
     }
   }
 
-  [[nodiscard]] CalleeTotals of(const PlacedKernel& placed) const {
+  [[nodiscard]] CalleeTotals of(const PlacedKernel& placed, bool is_linked) const {
     const auto& kernel = placed.kernel;
-    if (kernel.before_link && placed.frame_bytes &&
-        kernel.resources.stack_bytes == placed.frame_bytes) {
+    if (is_linked && placed.frame_bytes && kernel.resources.stack_bytes == placed.frame_bytes) {
       return {}; // a separately compiled function needs a frame to spill into
     }
-    if (!kernel.before_link && !placed.interleaved) {
+    if (!is_linked && !placed.interleaved) {
       auto totals = found_in(by_owner_, placed.place);
-      totals.add(placed.is_passed_over ? CalleeTotals() : found_in(by_unit_, placed.unit));
+      totals.add(placed.is_passed_over || kernel.before_link ? CalleeTotals()
+                                                             : found_in(by_unit_, placed.unit));
       return totals;
     }
     CalleeTotals totals;
@@ -82,12 +84,19 @@ private:
 
 void add_callees(const std::vector<PlacedFunction>& functions, std::vector<PlacedKernel>& kernels) {
   const Callees callees(functions);
+  // Under LTO, ptxas has compiled a whole program, and nvlink only repeats its figures.
+  const bool links_add = std::ranges::any_of(kernels, [](const PlacedKernel& placed) {
+    const auto& [before, after] = std::tie(placed.kernel.before_link, placed.kernel.resources);
+    return before &&
+           (before->registers != after.registers || before->stack_bytes != after.stack_bytes);
+  });
   for (auto& placed : kernels) {
     auto& kernel = placed.kernel;
     if (kernel.awaits_link || !placed.frame_bytes) {
       continue;
     }
-    const auto totals = callees.of(placed);
+    const auto totals =
+        callees.of(placed, links_add && kernel.before_link && !placed.states_cumulative_stack);
     // A stack that these frames do not account for shows a callee whose report is missing.
     const bool lacks_callee = kernel.stack().least > *placed.frame_bytes + totals.frame_bytes ||
                               (kernel.unbounded_stack && totals.frame_bytes == 0);

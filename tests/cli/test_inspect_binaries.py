@@ -78,7 +78,7 @@ class MachineCode(CliTest):
                 ):
                     if (name, key) != ("recurses", "stack_bytes"):
                         self.assertEqual(kernel[key], logged[name][key], (cubin, name, key))
-                self.assertEqual(*(k["unbounded_stack"] is None for k in (kernel, logged[name])))
+                self.assertEqual(*(not k["unbounded_stack"] for k in (kernel, logged[name])), cubin)
             for tiles in kernels["tiles"], logged["tiles"]:
                 self.assertEqual(tiles["shared_bytes"] - tiles["reserved_shared_bytes"], 256)
 
