@@ -244,8 +244,19 @@ void LogReader::State::mark_unlinked(std::vector<PlacedKernel>& kernels) const {
   const bool has_silent_link =
       std::max(link_reports_, std::ssize(targets)) <
       signs_.device_links() * std::max<std::int64_t>(1, std::ssize(targets));
+  // Under LTO, names are as under -rdc. Where they are its only sign, one added-up stack shows that
+  // ptxas saw the whole unit.
+  const bool is_certain =
+      signs_.compiles_relocatable || signs_.device_links() > 0 || !targets.empty();
+  std::set<std::optional<Unit>> whole_programs;
+  for (const auto& placed : kernels) {
+    if (placed.states_cumulative_stack && !placed.interleaved && !is_certain) {
+      whole_programs.insert(placed.unit);
+    }
+  }
   for (auto& placed : kernels) {
-    if (placed.unit && !placed.kernel.before_link && !placed.states_cumulative_stack) {
+    if (placed.unit && !placed.kernel.before_link && !placed.states_cumulative_stack &&
+        !whole_programs.contains(placed.unit)) {
       placed.kernel.awaits_link |= has_silent_link || placed.place > last_link_place_;
       placed.is_passed_over = true;
     }
