@@ -11,8 +11,6 @@
 namespace callcost {
 namespace {
 
-constexpr std::size_t longest_for_the_runtime = 1024;
-
 using Uses = std::map<std::string, std::vector<std::string*>>;
 
 Uses long_symbols(std::vector<Entry>& entries) {

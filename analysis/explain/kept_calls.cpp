@@ -1,5 +1,6 @@
 #include "explain/kept_calls.hpp"
 
+#include "explain/selection.hpp"
 #include "model/error.hpp"
 #include "model/names.hpp"
 
@@ -9,7 +10,14 @@ namespace callcost {
 namespace {
 
 // Whether a demangled name is that function's, whatever its namespace or template arguments.
-bool names_function(const std::string& name, std::string function) {
+bool names_function(std::string_view whole, std::string function) {
+  std::string name(without_return_type(whole));
+  constexpr std::string_view anonymous = "(anonymous namespace)::";
+  for (auto at = name.find(anonymous); at != std::string::npos; at = name.find(anonymous)) {
+    name.erase(at, anonymous.size());
+  }
+  // A template's arguments may name other functions.
+  name = bare_name(name);
   function.erase(std::min(function.find('<'), function.size()));
   const auto is_word = [&](std::size_t at) {
     return at < name.size() &&

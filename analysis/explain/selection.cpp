@@ -14,42 +14,94 @@
 namespace callcost {
 namespace {
 
-// The text before a last bracketed part.
-std::string_view without_last(std::string_view name, char opening, char closing) {
-  if (!name.ends_with(closing)) {
-    return name;
-  }
-  int depth = 0;
-  for (auto at = name.size(); at-- > 0;) {
-    if (name[at] == closing) {
-      ++depth;
-    } else if (name[at] == opening && --depth == 0) {
-      return name.substr(0, at);
-    }
-  }
-  return name;
+bool is_word_letter(char letter) {
+  return std::isalnum(static_cast<unsigned char>(letter)) != 0 || letter == '_';
 }
 
-std::string bare_name(const std::string& name) {
-  return std::string(without_last(without_signature(name), '<', '>'));
+// Where the operator's name starts, if the character at `at` is part of one such as operator<<.
+std::size_t operator_at(std::string_view name, std::size_t at) {
+  constexpr std::string_view word = "operator";
+  const auto last = name.find_last_not_of("<>=-*", at);
+  const auto before = name.substr(0, last + 1);
+  const auto start = before.size() - word.size();
+  if (!before.ends_with(word) || (start > 0 && is_word_letter(name[start - 1]))) {
+    return std::string_view::npos;
+  }
+  for (const std::string_view symbol :
+       {"<=>", "<<=", ">>=", "->*", "<<", ">>", "<=", ">=", "->", "<", ">"}) {
+    if (name.substr(before.size()).starts_with(symbol)) {
+      return at < before.size() + symbol.size() ? start : std::string_view::npos;
+    }
+  }
+  return std::string_view::npos;
+}
+
+std::string_view without_last(std::string_view name, char closing) {
+  const auto start = name.ends_with(closing) ? last_piece(name) : 0;
+  return start == 0 || is_word_letter(name[start]) ? name : name.substr(0, start);
 }
 
 } // namespace
 
-std::string_view without_signature(std::string_view name) {
-  constexpr std::string_view returned = "void ";
-  if (name.starts_with(returned)) {
-    name.remove_prefix(returned.size());
+// Names are read from the end because a return type may hold a bare <, as in enable_if<(N)<(8)>.
+// Elsewhere comparisons stand in round brackets, within which angles are not counted.
+std::size_t last_piece(std::string_view name) {
+  int brackets = 0;
+  int angles = 0;
+  for (auto at = name.size(); at-- > 0;) {
+    const char letter = name[at];
+    if (letter == ')' || letter == '}' || letter == ']') {
+      ++brackets;
+    } else if (letter == '(' || letter == '{' || letter == '[') {
+      --brackets;
+    } else if (brackets == 0 && (letter == '<' || letter == '>')) {
+      const auto start = operator_at(name, at);
+      angles += start != std::string_view::npos ? 0 : letter == '>' ? 1 : -1;
+      at = std::min(at, start);
+    }
+    if (brackets <= 0 && angles <= 0) {
+      return at;
+    }
   }
-  return without_last(name, '(', ')');
+  return 0;
+}
+
+std::string_view without_return_type(std::string_view name) {
+  auto rest = without_last(name.substr(0, name.rfind(')') + 1), ')');
+  // Only a template's symbol records its return type.
+  if (!rest.ends_with('>')) {
+    return name.substr(name.starts_with("void ") ? 5 : 0);
+  }
+  while (!rest.empty()) {
+    const auto after = name.substr(rest.size());
+    // As in "operator< <int>", "operator new" and "f() const::{lambda()#1}".
+    if (rest.ends_with(' ') && !after.starts_with('<') && !rest.ends_with("operator ") &&
+        !after.starts_with("const::")) {
+      return after;
+    }
+    rest = rest.substr(0, last_piece(rest));
+  }
+  return name;
+}
+
+std::string_view without_signature(std::string_view name) {
+  return without_last(without_return_type(name), ')');
+}
+
+std::string_view bare_name(std::string_view name) {
+  return without_last(without_signature(name), '>');
 }
 
 bool name_matches(const std::string& pattern, const Entry& entry) {
   const auto& name = entry.kernel.name;
-  return pattern == name || matches_glob(pattern, name) ||
-         matches_glob(pattern, std::string(without_signature(name))) ||
-         matches_glob(pattern, bare_name(name)) || matches_glob(pattern, entry.kernel.symbol) ||
-         (entry.row && matches_glob(pattern, entry.row->variant));
+  const auto matches = [&](std::string_view text) {
+    return pattern == text || matches_glob(pattern, std::string(text));
+  };
+  // Otherwise --exclude 'std::*' would hide every kernel that returns an enable_if.
+  const std::string own(without_return_type(name));
+  return pattern == name || matches(own) || (own != name && matches("void " + own)) ||
+         matches(without_signature(name)) || matches(bare_name(name)) ||
+         matches(entry.kernel.symbol) || (entry.row && matches(entry.row->variant));
 }
 
 std::string architecture_key(const std::optional<std::string>& arch) {
@@ -64,7 +116,7 @@ std::string suggest_names(const std::string& pattern, const std::vector<Entry>& 
   constexpr std::size_t longest = 80;
   std::set<std::string> names;
   for (const auto& entry : entries) {
-    names.insert(bare_name(entry.title()).substr(0, longest));
+    names.emplace(bare_name(entry.title()).substr(0, longest));
   }
   return fmt::format(
       "Did you mean {}?",

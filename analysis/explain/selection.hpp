@@ -6,11 +6,15 @@
 
 namespace callcost {
 
-// "fx::blend<float, 4>" of "void fx::blend<float, 4>(float const*)".
-std::string_view without_signature(std::string_view name);
+// Where the last piece of a demangled name starts: a bracketed part, an operator or one character.
+std::size_t last_piece(std::string_view name);
 
-// A pattern may match the whole name, the name without its signature, that without template
-// arguments, the symbol, or a variant's name.
+// Parts of a demangled name such as "void fx::blend<float, 4>(float const*)".
+std::string_view without_return_type(std::string_view name); // fx::blend<float, 4>(float const*)
+std::string_view without_signature(std::string_view name);   // fx::blend<float, 4>
+std::string_view bare_name(std::string_view name);           // fx::blend
+
+// A pattern may match any of those, the symbol, or a variant's name. A return type counts as void.
 bool name_matches(const std::string& pattern, const Entry& entry);
 
 // sm_100f is a way to compile for sm_100, and a binary does not record it.

@@ -1,5 +1,8 @@
 #include "explain/signature.hpp"
 
+#include "explain/selection.hpp"
+#include "model/names.hpp"
+
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -7,22 +10,15 @@
 namespace callcost {
 namespace {
 
-// From the end, since a template's arguments may hold brackets of their own.
 std::vector<std::string> parameters_of(const std::string& name) {
+  auto rest = without_return_type(name).substr(without_signature(name).size());
   std::vector<std::string> parameters;
-  std::size_t end = name.size() - 1;
-  int depth = 0;
-  for (std::size_t at = end; at-- > 0 && depth >= 0;) {
-    if (name[at] == ')' || name[at] == '>') {
-      ++depth;
-    } else if (name[at] == '(' || name[at] == '<') {
-      --depth;
-    }
-    if (depth < 0 || (depth == 0 && name[at] == ',')) {
-      const std::size_t start = at + (depth < 0 ? 1 : 2);
-      if (start < end) {
-        parameters.insert(parameters.begin(), name.substr(start, end - start));
-      }
+  rest = rest.size() < 2 ? "" : rest.substr(1, rest.size() - 2);
+  for (auto end = rest.size(), at = end; end > 0;) {
+    at = last_piece(rest.substr(0, at));
+    if (at == 0 || rest[at] == ',') {
+      const auto start = at == 0 ? 0 : at + 2;
+      parameters.emplace(parameters.begin(), rest.substr(start, end - start));
       end = at;
     }
   }
@@ -59,7 +55,7 @@ bool fits(const std::string& parameter, const Argument& argument) {
 
 std::optional<std::string> signature_mismatch(const std::string& kernel_name,
                                               const std::vector<Argument>& arguments) {
-  if (!kernel_name.ends_with(')')) {
+  if (!kernel_name.ends_with(')') || kernel_name.find(still_mangled) != std::string::npos) {
     return std::nullopt;
   }
   const auto parameters = parameters_of(kernel_name);

@@ -89,12 +89,13 @@ Json start_result(const std::string& command) {
           {"invocation", own_invocation()}};
 }
 
+// Both forms are ASCII, so that no name in a result can drive the terminal on which it is printed.
 std::string to_text(const Json& json) {
-  return json.dump(1, ' ', false, Json::error_handler_t::replace) + "\n";
+  return json.dump(1, ' ', true, Json::error_handler_t::replace) + "\n";
 }
 
 std::string to_line(const Json& json) {
-  return json.dump(-1, ' ', false, Json::error_handler_t::replace) + "\n";
+  return json.dump(-1, ' ', true, Json::error_handler_t::replace) + "\n";
 }
 
 } // namespace callcost

@@ -5,6 +5,9 @@
 
 namespace callcost {
 
+// Opens the brackets of a name whose signature the demangler cannot read.
+inline constexpr const char* still_mangled = "(mangled: ";
+
 // Shell-style: `*` and `?` match slashes too.
 bool matches_glob(const std::string& pattern, const std::string& name);
 

@@ -1,6 +1,7 @@
 #include "read/symbol.hpp"
 
 #include "model/error.hpp"
+#include "model/names.hpp"
 #include "read/scan.hpp"
 
 #include <fmt/core.h>
@@ -40,6 +41,22 @@ bool demangle(const char* symbol, Demangling* state) {
     }
   };
   return __gcclibcxx_demangle_callback(symbol, append, state) == 0;
+}
+
+// The demangler knows neither noexcept nor type traits such as __is_pod in a return type. A symbol
+// starts with the function's name, which is a symbol by itself, and ends with E for a template.
+std::string with_name_demangled(const std::string& symbol) {
+  for (auto end = symbol.find('E'); end != nowhere; end = symbol.find('E', end + 1)) {
+    Demangling state;
+    if (demangle(symbol.substr(0, end + 1).c_str(), &state)) {
+      return state.name.ends_with('>') ? state.name + still_mangled + symbol.substr(end + 1) + ")"
+                                       : symbol;
+    }
+    if (state.name.size() > max_name_bytes) {
+      break;
+    }
+  }
+  return symbol;
 }
 
 // "__nv_static_4_file__Z1kv", where 4 is the length of the file's tag.
@@ -141,8 +158,8 @@ std::string without_internal_namespace(std::string demangled) {
 std::string stable_name(std::string_view symbol) {
   auto stable = stable_symbol(symbol);
   // Without this test a C kernel named "f" would be read as the type float.
-  if (Demangling state; stable.starts_with("_Z") && demangle(stable.c_str(), &state)) {
-    stable = std::move(state.name);
+  if (Demangling state; stable.starts_with("_Z") && stable.size() <= longest_for_the_runtime) {
+    stable = demangle(stable.c_str(), &state) ? std::move(state.name) : with_name_demangled(stable);
   }
   return without_internal_namespace(std::move(stable));
 }

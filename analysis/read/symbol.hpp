@@ -8,6 +8,7 @@
 namespace callcost {
 
 inline constexpr std::size_t max_name_bytes = std::size_t{1} << 20;
+inline constexpr std::size_t longest_for_the_runtime = 1024;
 
 // Throws if a name is over the limit.
 void check_name_length(std::string_view name);
@@ -19,7 +20,7 @@ std::string stable_symbol(std::string_view symbol);
 // Takes out the namespace in which nvcc puts internal names.
 std::string without_internal_namespace(std::string demangled);
 
-// Demangled and stable. The C++ runtime demangles no symbol longer than 1,024 bytes, nor is one
+// Demangled and stable. The C++ runtime demangles no symbol longer than its limit, nor is one
 // followed past max_name_bytes: those give their stable_symbol.
 std::string stable_name(std::string_view symbol);
 

@@ -18,13 +18,12 @@ std::string seconds_cell(std::optional<double> seconds) {
   return seconds ? fmt::format("{:.1f} s", *seconds) : "";
 }
 
-std::string code_comparison(const AuditedBuild& build) {
+std::string code_comparison(const AuditedBuild& build, const ShortNames& names) {
   std::set<std::string> differing;
   std::set<std::string> unread;
   for (const auto& row : build.kernels) {
     if (row.code_change != CodeChange::same) {
-      (row.code_change == CodeChange::unknown ? unread : differing)
-          .insert(short_name(row.kernel.name));
+      (row.code_change == CodeChange::unknown ? unread : differing).insert(names(row.kernel.name));
     }
   }
   const auto opening = unread.empty() ? ""
@@ -75,6 +74,7 @@ void add_builds(const Audit& audit, Document& document) {
                {"verdict", Align::left},
                {"output", Align::left}}};
   List remarks;
+  const ShortNames names(names_in(audit));
   for (const auto& build : audit.builds) {
     const char* status = build.status == BuildStatus::skipped ? "skipped"
                          : build.status == BuildStatus::wrong ? "wrong"
@@ -102,7 +102,7 @@ void add_builds(const Audit& audit, Document& document) {
       remarks.items.push_back(fmt::format("{}: {}", build.name, caveat));
     }
     for (const auto& name : build.removed_kernels) {
-      remarks.items.push_back(fmt::format("{} has no kernel {}.", build.name, short_name(name)));
+      remarks.items.push_back(fmt::format("{} has no kernel {}.", build.name, names(name)));
     }
   }
   if (!audit.unrepeatable_outputs.empty()) {
@@ -119,9 +119,10 @@ void add_builds(const Audit& audit, Document& document) {
 void add_notices(const Audit& audit, bool shows_all, Document& document) {
   constexpr std::size_t most_of_a_kind = 8;
   NoticeList notices;
+  const ShortNames names(names_in(audit));
   for (const auto& [name, rows] : kernels_by_weight(audit)) {
     for (const auto& [build, row] : rows) {
-      notices.add(fmt::format("{} in {}", short_name(name), build->name), row->kernel);
+      notices.add(fmt::format("{} in {}", names(name), build->name), row->kernel);
     }
   }
   for (const auto& build : audit.builds) {
@@ -172,7 +173,7 @@ void add_advice(const Audit& audit, Document& document) {
 
 std::string audit_comparison(const Audit& audit) {
   const auto& build = audit.builds.back();
-  return code_comparison(build) +
+  return code_comparison(build, ShortNames(names_in(audit))) +
          (build.ratio
               ? fmt::format(" The kernels take {} ({}) of the time that they take in {}: {}.",
                             spell_ratio(*build.ratio), spell_interval(*build.ratio), *audit.against,

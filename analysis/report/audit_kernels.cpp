@@ -1,6 +1,5 @@
 #include "report/audit_kernels.hpp"
 
-#include "explain/selection.hpp"
 #include "model/names.hpp"
 #include "report/kernel_cells.hpp"
 
@@ -14,15 +13,14 @@ namespace {
 constexpr std::size_t most_kernels = 8;
 constexpr std::size_t most_calls = 12;
 
-std::string function_cell(const std::string& name) { return short_name(without_signature(name)); }
-
 void add_once(Cells& names, const std::string& name) {
   if (std::ranges::count(names, name) == 0) {
     names.push_back(name);
   }
 }
 
-void add_calls(const KernelBuilds& rows, bool shows_all, Document& document) {
+void add_calls(const KernelBuilds& rows, bool shows_all, const ShortNames& names,
+               Document& document) {
   std::map<std::tuple<std::string, Figure, std::string>, Cells> builds_by_call;
   Cells all;
   for (const auto& [build, row] : rows) {
@@ -30,7 +28,7 @@ void add_calls(const KernelBuilds& rows, bool shows_all, Document& document) {
     for (const auto& call : row->kernel.code ? row->kernel.code->calls : std::vector<Call>()) {
       if (call.kind != CallKind::helper) {
         auto& builds = builds_by_call[{call.file ? file_name(*call.file) : "", call.line,
-                                       call.callee ? function_cell(*call.callee) : "(indirect)"}];
+                                       call.callee ? names.function(*call.callee) : "(indirect)"}];
         add_once(builds, build->name);
       }
     }
@@ -58,7 +56,7 @@ void add_calls(const KernelBuilds& rows, bool shows_all, Document& document) {
 }
 
 void add_kernel(const std::string& name, const KernelBuilds& rows, bool shows_all,
-                Document& document) {
+                const ShortNames& names, Document& document) {
   Table figures{{{"build", Align::left},
                  {"registers"},
                  {"set by", Align::left},
@@ -75,7 +73,7 @@ void add_kernel(const std::string& name, const KernelBuilds& rows, bool shows_al
     const auto setter = kernel.code ? kernel.code->registers_set_by.value_or("?") : "?";
     figures.rows.push_back(
         {build->name, figure_cell(kernel.resources.registers),
-         setter == name ? "itself" : function_cell(setter), bounds_cell(kernel.stack()),
+         setter == name ? "itself" : names.function(setter), bounds_cell(kernel.stack()),
          spills_cell(kernel), figure_cell(kernel.resources.own_shared_bytes()),
          occupancy_cell(occupancy), figure_cell(kernel.calls()), change_word(change)});
     if (timing) {
@@ -89,14 +87,24 @@ void add_kernel(const std::string& name, const KernelBuilds& rows, bool shows_al
       std::ranges::for_each(figures.rows, [&](Cells& row) { row[column].clear(); });
     }
   }
-  document.insert(document.end(), {Heading{short_name(name)}, without_empty_columns(figures)});
+  document.insert(document.end(), {Heading{names(name)}, without_empty_columns(figures)});
   if (!times.rows.empty()) {
     document.emplace_back(without_empty_columns(times));
   }
-  add_calls(rows, shows_all, document);
+  add_calls(rows, shows_all, names, document);
 }
 
 } // namespace
+
+std::set<std::string> names_in(const Audit& audit) {
+  std::set<std::string> names;
+  for (const auto& build : audit.builds) {
+    for (const auto& row : build.kernels) {
+      add_names(names, row.kernel);
+    }
+  }
+  return names;
+}
 
 std::string change_word(CodeChange change) {
   return std::array{"", "same", "changed", "new"}.at(static_cast<std::size_t>(change));
@@ -120,9 +128,10 @@ std::vector<std::pair<std::string, KernelBuilds>> kernels_by_weight(const Audit&
 
 void add_kernels(const Audit& audit, bool shows_all, Document& document) {
   const auto kernels = kernels_by_weight(audit);
+  const ShortNames names(names_in(audit));
   const auto shown = shows_all ? kernels.size() : std::min(kernels.size(), most_kernels);
   for (std::size_t index = 0; index < shown; ++index) {
-    add_kernel(kernels[index].first, kernels[index].second, shows_all, document);
+    add_kernel(kernels[index].first, kernels[index].second, shows_all, names, document);
   }
   if (shown < kernels.size()) {
     document.emplace_back(Paragraph{

@@ -5,6 +5,8 @@
 #include "model/audit.hpp"
 #include "report/document.hpp"
 
+#include <set>
+
 namespace callcost {
 
 using KernelBuilds = std::vector<std::pair<const AuditedBuild*, const AuditedKernel*>>;
@@ -12,6 +14,8 @@ using KernelBuilds = std::vector<std::pair<const AuditedBuild*, const AuditedKer
 // Each kernel by its name. Between two builds, what changed comes first. Then what takes the time,
 // then what has calls.
 std::vector<std::pair<std::string, KernelBuilds>> kernels_by_weight(const Audit& audit);
+
+std::set<std::string> names_in(const Audit& audit);
 
 std::string change_word(CodeChange change);
 

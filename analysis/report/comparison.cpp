@@ -10,6 +10,7 @@
 #include <algorithm>
 #include <functional>
 #include <set>
+#include <utility>
 
 namespace callcost {
 namespace {
@@ -47,17 +48,20 @@ std::string time_cell(const Pair& pair) {
       "{:+.1f}%", 100 * (pair.after->row->timing->time_ns / pair.before->row->timing->time_ns - 1));
 }
 
-std::string title_of(const Entry& entry) {
-  return short_name(entry.title()) + (entry.runs_on_gpu() ? "" : " (" + entry.row->target + ")");
+std::string title_of(const Entry& entry, const ShortNames& names) {
+  return names(entry.title()) + (entry.runs_on_gpu() ? "" : " (" + entry.row->target + ")");
 }
 
 // The calls that one side has and the other lacks.
 std::string callees_only_in(const Entry& side, const Entry& other) {
   std::set<std::string> callees;
+  add_names(callees, side.kernel);
+  add_names(callees, other.kernel);
+  const ShortNames names(std::exchange(callees, {}));
   for (const auto& call : side.kernel.code->calls) {
     if (call.kind != CallKind::helper &&
         std::ranges::count(other.kernel.code->calls, call.callee, &Call::callee) == 0) {
-      callees.insert(short_name(call.callee.value_or("a function pointer")));
+      callees.insert(names(call.callee.value_or("a function pointer")));
     }
   }
   std::string text;
@@ -68,14 +72,14 @@ std::string callees_only_in(const Entry& side, const Entry& other) {
 }
 
 void add_section(Document& document, const Comparison& comparison, Pair::Status status,
-                 const char* heading) {
+                 const char* heading, const ShortNames& names) {
   Table table{change_columns()};
   List remarks;
   for (const auto& pair : comparison.diff.pairs) {
     if (pair.status != status || (comparison.most != 0 && table.rows.size() == comparison.most)) {
       continue;
     }
-    auto row = change_row(pair);
+    auto row = change_row(pair, names);
     if (const auto change = code_change(pair); !change.empty()) {
       remarks.items.push_back(fmt::format("{} on {}: {}", row[0], row[1], change));
     }
@@ -135,6 +139,12 @@ std::string notice_changes(const Pair& pair) {
 
 } // namespace
 
+std::set<std::string> names_in(const Diff& diff) {
+  auto names = names_in(diff.before.entries);
+  names.merge(names_in(diff.after.entries));
+  return names;
+}
+
 std::string code_change(const Pair& pair) {
   if (!pair.matched() || !pair.before->kernel.code || !pair.after->kernel.code ||
       pair.before->kernel.code->hash == pair.after->kernel.code->hash) {
@@ -158,8 +168,8 @@ std::vector<Column> change_columns() {
   return columns;
 }
 
-std::vector<std::string> change_row(const Pair& pair) {
-  std::vector row{title_of(pair.latest()), pair.latest().kernel.arch.value_or("?")};
+std::vector<std::string> change_row(const Pair& pair, const ShortNames& names) {
+  std::vector row{title_of(pair.latest(), names), pair.latest().kernel.arch.value_or("?")};
   for (const auto& aspect : aspects()) {
     row.push_back(change_cell(aspect, pair));
   }
@@ -196,12 +206,13 @@ void add_notice_changes(Document& document, const Comparison& comparison) {
   const auto& diff = comparison.diff;
   NoticeList gained;
   NoticeList lost;
+  const ShortNames names(names_in(diff));
   for (const auto& pair : diff.pairs) {
     if (pair.after == nullptr || pair.status == unchanged) {
       continue;
     }
     const auto& after = pair.after->kernel;
-    const auto where = title_of(*pair.after) + (after.arch ? " on " + *after.arch : "");
+    const auto where = title_of(*pair.after, names) + (after.arch ? " on " + *after.arch : "");
     if (pair.before == nullptr) {
       gained.add(where, after);
       continue;
@@ -238,9 +249,10 @@ Document comparison_document(const Comparison& comparison) {
   const auto& diff = comparison.diff;
   Document document{Paragraph{fmt::format("From {} to {}: {}", diff.before.origin,
                                           diff.after.origin, count_changes(diff))}};
-  add_section(document, comparison, changed, "Changed");
-  add_section(document, comparison, appeared, "Appeared");
-  add_section(document, comparison, disappeared, "Disappeared");
+  const ShortNames names(names_in(diff));
+  add_section(document, comparison, changed, "Changed", names);
+  add_section(document, comparison, appeared, "Appeared", names);
+  add_section(document, comparison, disappeared, "Disappeared", names);
   const auto sized = std::ranges::find_if(diff.pairs, [](const Pair& pair) {
     return pair.status != unchanged && pair.latest().occupancy && !pair.latest().row;
   });
@@ -251,7 +263,7 @@ Document comparison_document(const Comparison& comparison) {
   }
   add_notice_changes(document, comparison);
   if (comparison.gate != nullptr) {
-    add_gate(document, *comparison.gate, comparison.most);
+    add_gate(document, *comparison.gate, comparison.most, names);
   }
   return document;
 }

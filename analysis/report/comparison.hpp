@@ -3,6 +3,7 @@
 #include "explain/diff.hpp"
 #include "explain/measure.hpp"
 #include "report/document.hpp"
+#include "report/short_names.hpp"
 
 namespace callcost {
 
@@ -20,9 +21,10 @@ std::string describe_change(const Pair& pair);
 Document comparison_document(const Comparison& comparison);
 
 // Its parts.
+std::set<std::string> names_in(const Diff& diff);
 std::string count_changes(const Diff& diff);
 std::vector<Column> change_columns();
-std::vector<std::string> change_row(const Pair& pair);
+std::vector<std::string> change_row(const Pair& pair, const ShortNames& names);
 std::string code_change(const Pair& pair); // empty unless the machine code differs
 void add_notice_changes(Document& document, const Comparison& comparison);
 

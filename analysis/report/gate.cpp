@@ -12,12 +12,12 @@ std::string outcome_word(Breach::Kind kind) {
   return kind == Breach::Kind::broken ? "broken" : "unknown";
 }
 
-std::string describe(const Breach& breach) {
+std::string describe(const Breach& breach, const ShortNames& names) {
   if (breach.entry == nullptr) {
     return breach.detail;
   }
   const auto& arch = breach.entry->kernel.arch;
-  return fmt::format("{}{}: {}", short_name(breach.entry->title()), arch ? " on " + *arch : "",
+  return fmt::format("{}{}: {}", names(breach.entry->title()), arch ? " on " + *arch : "",
                      breach.detail);
 }
 
@@ -48,14 +48,15 @@ std::string gate_summary(const GateResult& gate) {
                      gate.count(Breach::Kind::broken), gate.count(Breach::Kind::unknown));
 }
 
-void add_gate(Document& document, const GateResult& gate, std::size_t most) {
+void add_gate(Document& document, const GateResult& gate, std::size_t most,
+              const ShortNames& names) {
   document.emplace_back(Heading{"Gate"});
   List list;
   for (const auto kind : {Breach::Kind::broken, Breach::Kind::unknown}) {
     for (const auto& breach : gate.breaches) {
       if (breach.kind == kind && (most == 0 || list.items.size() < most)) {
         list.items.push_back(
-            fmt::format("{} [{}] {}", outcome_word(kind), breach.rule, describe(breach)));
+            fmt::format("{} [{}] {}", outcome_word(kind), breach.rule, describe(breach, names)));
       }
     }
   }

@@ -4,13 +4,14 @@
 
 #include "explain/measure.hpp"
 #include "report/document.hpp"
+#include "report/short_names.hpp"
 
 namespace callcost {
 
 std::string outcome_word(Breach::Kind kind);
 
 // "k(int*) on sm_90: registers rose from 8 to 40"
-std::string describe(const Breach& breach);
+std::string describe(const Breach& breach, const ShortNames& names = ShortNames());
 
 // The rules that the entry does not pass, as in "broken: registers>0; unknown: calls>0".
 class BreachIndex {
@@ -26,6 +27,7 @@ private:
 std::string gate_summary(const GateResult& gate);
 
 // `most` of 0 shows all.
-void add_gate(Document& document, const GateResult& gate, std::size_t most);
+void add_gate(Document& document, const GateResult& gate, std::size_t most,
+              const ShortNames& names);
 
 } // namespace callcost

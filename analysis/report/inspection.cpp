@@ -11,8 +11,8 @@
 namespace callcost {
 namespace {
 
-std::string heading_of(const Entry& entry) {
-  return short_name(entry.title()) + (entry.kernel.arch ? " on " + *entry.kernel.arch : "");
+std::string heading_of(const Entry& entry, const ShortNames& names) {
+  return names(entry.title()) + (entry.kernel.arch ? " on " + *entry.kernel.arch : "");
 }
 
 std::string reported_registers(const Kernel& kernel) {
@@ -32,13 +32,13 @@ std::string limit_cell(const std::optional<Occupancy>& occupancy) {
   return step ? fmt::format("registers -{}", *step) : occupancy->limited_by;
 }
 
-void add_calls(Document& document, const Entry& entry) {
+void add_calls(Document& document, const Entry& entry, const ShortNames& names) {
   const auto& code = *entry.kernel.code;
   document.emplace_back(Paragraph{fmt::format(
       "It reaches {}. Its {} registers are set by {}. {}",
       counted(code.instructions, "instruction"), figure_cell(entry.kernel.resources.registers),
       code.registers_set_by == entry.kernel.name ? "its own code"
-                                                 : short_name(code.registers_set_by.value_or("?")),
+                                                 : names(code.registers_set_by.value_or("?")),
       code.calls.empty() ? "No call survives." : "These calls survive:")});
   Table table{{{"callee", Align::left},
                {"kind", Align::left},
@@ -46,9 +46,9 @@ void add_calls(Document& document, const Entry& entry) {
                {"from", Align::left},
                {"at", Align::left}}};
   for (const auto& call : code.calls) {
-    table.rows.push_back({short_name(call.callee.value_or("(through a pointer)")),
-                          kind_word(call.kind), std::to_string(call.sites),
-                          call.caller == entry.kernel.name ? "the kernel" : short_name(call.caller),
+    table.rows.push_back({names(call.callee.value_or("(through a pointer)")), kind_word(call.kind),
+                          std::to_string(call.sites),
+                          call.caller == entry.kernel.name ? "the kernel" : names(call.caller),
                           place_of(call.file, call.line)});
   }
   if (!table.rows.empty()) {
@@ -56,7 +56,7 @@ void add_calls(Document& document, const Entry& entry) {
   }
 }
 
-void add_spills(Document& document, const Entry& entry) {
+void add_spills(Document& document, const Entry& entry, const ShortNames& names) {
   Table table{{{"spills in", Align::left},
                {"kind", Align::left},
                {"stores"},
@@ -64,7 +64,7 @@ void add_spills(Document& document, const Entry& entry) {
                {"at", Align::left}}};
   for (const auto& spill : entry.kernel.code->spills) {
     table.rows.push_back(
-        {spill.function == entry.kernel.name ? "the kernel" : short_name(spill.function),
+        {spill.function == entry.kernel.name ? "the kernel" : names(spill.function),
          kind_word(spill), std::to_string(spill.store_bytes), std::to_string(spill.load_bytes),
          place_of(spill.file, spill.line)});
   }
@@ -93,12 +93,13 @@ Table inspection_overview(const Inspection& inspection) {
                {"shared"},
                {"occupancy"},
                {"limited by"}}};
+  const ShortNames names(names_in(entries));
   if (several_sources) {
     table.columns.push_back({"file", Align::left});
   }
   for (const auto& entry : inspection.shown()) {
     const auto& figures = entry.kernel.resources;
-    table.rows.push_back({short_name(entry.title()), entry.kernel.arch.value_or("?"),
+    table.rows.push_back({names(entry.title()), entry.kernel.arch.value_or("?"),
                           reported_registers(entry.kernel), bounds_cell(entry.kernel.stack()),
                           spills_cell(entry.kernel), figure_cell(figures.shared_bytes),
                           occupancy_cell(entry.occupancy), limit_cell(entry.occupancy)});
@@ -154,9 +155,12 @@ List inspection_legend(const Inspection& inspection) {
 
 void add_reported_spills(Document& document, const std::vector<FunctionReport>& functions) {
   Table table{{{"function", Align::left}, {"arch", Align::left}, {"stack"}, {"stores"}, {"loads"}}};
+  std::set<std::string> all;
+  std::ranges::transform(functions, std::inserter(all, all.end()), &FunctionReport::name);
+  const ShortNames names(all);
   for (const auto& function : functions) {
     if (function.resources.spill_store_bytes > 0 || function.resources.spill_load_bytes > 0) {
-      table.rows.push_back({short_name(function.name), function.arch.value_or("?"),
+      table.rows.push_back({names(function.name), function.arch.value_or("?"),
                             figure_cell(function.resources.stack_bytes),
                             figure_cell(function.resources.spill_store_bytes),
                             figure_cell(function.resources.spill_load_bytes)});
@@ -170,9 +174,10 @@ void add_reported_spills(Document& document, const std::vector<FunctionReport>& 
 
 void add_notices(Document& document, const Inspection& inspection) {
   NoticeList notices;
+  const ShortNames names(names_in(inspection.inventory.entries));
   for (const auto& entry : inspection.inventory.entries) {
     if (entry.kernel.unbounded_stack || (entry.kernel.notices && !entry.kernel.notices->empty())) {
-      notices.add(heading_of(entry), entry.kernel);
+      notices.add(heading_of(entry, names), entry.kernel);
     }
   }
   for (const auto& notice : inspection.inventory.notices) {
@@ -190,14 +195,15 @@ Document inspection_document(const Inspection& inspection) {
   }
   Document document{Paragraph{summary + "."}, inspection_overview(inspection),
                     inspection_legend(inspection)};
+  const ShortNames names(names_in(entries));
   for (const auto& entry : inspection.shown()) {
     if (entry.kernel.code && (inspection.with_calls || inspection.with_spills)) {
-      document.emplace_back(Heading{heading_of(entry)});
+      document.emplace_back(Heading{heading_of(entry, names)});
       if (inspection.with_calls) {
-        add_calls(document, entry);
+        add_calls(document, entry, names);
       }
       if (inspection.with_spills) {
-        add_spills(document, entry);
+        add_spills(document, entry, names);
       }
     }
   }
@@ -206,7 +212,7 @@ Document inspection_document(const Inspection& inspection) {
   }
   add_notices(document, inspection);
   if (inspection.gate != nullptr) {
-    add_gate(document, *inspection.gate, inspection.most);
+    add_gate(document, *inspection.gate, inspection.most, names);
   }
   return document;
 }

@@ -1,6 +1,5 @@
 #include "report/kernel_cells.hpp"
 
-#include "explain/selection.hpp"
 #include "report/quantities.hpp"
 
 #include <fmt/core.h>
@@ -8,28 +7,6 @@
 #include <array>
 
 namespace callcost {
-namespace {
-
-std::size_t at_character(std::string_view text, std::size_t at) {
-  while (at < text.size() && (static_cast<unsigned char>(text[at]) & 0xC0U) == 0x80U) {
-    ++at;
-  }
-  return at;
-}
-
-} // namespace
-
-std::string short_name(std::string_view name) {
-  constexpr std::size_t with_signature = 64;
-  constexpr std::size_t head = 70;
-  constexpr std::size_t tail = 40;
-  name = name.size() > with_signature ? without_signature(name) : name;
-  if (name.size() <= head + tail) {
-    return std::string(name);
-  }
-  return fmt::format("{}…{}", name.substr(0, at_character(name, head)),
-                     name.substr(at_character(name, name.size() - tail)));
-}
 
 std::string figure_cell(Figure figure, const char* if_unknown) {
   return figure ? std::to_string(*figure) : if_unknown;

@@ -5,11 +5,9 @@
 #include "model/kernel.hpp"
 #include "model/timing.hpp"
 #include "report/document.hpp"
+#include "report/short_names.hpp"
 
 namespace callcost {
-
-// Template names run to pages. This keeps the start and the end; CSV and JSON have them whole.
-std::string short_name(std::string_view name);
 
 std::string figure_cell(Figure figure, const char* if_unknown = "?");
 // "32", "0..48", "≥32" or "?".

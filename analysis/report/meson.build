@@ -22,6 +22,7 @@ report_sources = files(
   'sass_document.cpp',
   'shards_document.cpp',
   'saved_kernels_json.cpp',
+  'short_names.cpp',
   'text.cpp',
   'variant_table.cpp',
 )

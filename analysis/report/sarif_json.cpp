@@ -118,6 +118,7 @@ std::string comparison_sarif(const Comparison& comparison) {
               {"rules", Json::array()}};
   auto results = Json::array();
   std::set<std::string> rule_ids;
+  const ShortNames names(names_in(diff));
   const auto add = [&](const std::string& rule, const char* level, const Breach& finding) {
     if (rule_ids.insert(rule).second) {
       driver["rules"].push_back(described(rule));
@@ -126,7 +127,7 @@ std::string comparison_sarif(const Comparison& comparison) {
     results.push_back(
         {{"ruleId", rule},
          {"level", level},
-         {"message", {{"text", sarif_text(prefix + describe(finding))}}},
+         {"message", {{"text", sarif_text(prefix + describe(finding, names))}}},
          {"locations", Json::array({location_of(finding.entry, diff.after.origin)})}});
   };
   if (comparison.gate != nullptr) {

@@ -14,13 +14,14 @@ using HashesByName = std::map<std::string, std::set<std::string>>;
 
 std::string some_of(const std::set<std::string>& names) {
   constexpr std::size_t most = 3;
+  const ShortNames shortened(names);
   Words shown;
   for (const auto& name : names) {
     if (shown.size() == most) {
       shown.push_back(fmt::format("{} more", names.size() - most));
       break;
     }
-    shown.push_back(short_name(name));
+    shown.push_back(shortened(name));
   }
   return listed(shown);
 }

@@ -93,11 +93,18 @@ class Canvas:
 
     def label_rows(self, rows: list[Data], top: float, right: float) -> tuple[float, float]:
         """Writes labels on the left and notes up to `right`, and gives the room between."""
-        start = MARGIN + room_for([row["label"] for row in rows])
+        whole = [printable(row["label"]) for row in rows]
+        labels = list(map(label, whole))
+        # The part that would be cut may be all that tells two rows apart.
+        labels = labels if len(set(labels)) == len(set(whole)) else whole
+        longest = max(map(len, labels), default=0)
+        letter = min(LETTER, WIDTH * 0.6 / max(longest, 1))
+        size = matplotlib.rcParams["font.size"] * letter / LETTER
+        start = 2 * MARGIN + letter * longest
         end = right - room_for([row["note"] for row in rows])
         for number, row in enumerate(rows):
             y = top + ROW * (number + 0.5)
-            self.text(start - MARGIN, y, label(row["label"]), ha="right")
+            self.text(start - MARGIN, y, labels[number], ha="right", size=size)
             self.text(end + MARGIN, y, label(row["note"]))
         return start, end
 

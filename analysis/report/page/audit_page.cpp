@@ -55,9 +55,9 @@ void add_ratios(Document& document, const Audit& audit) {
   }
 }
 
-Cells kernel_row(const AuditedBuild& build, const AuditedKernel& row) {
+Cells kernel_row(const AuditedBuild& build, const AuditedKernel& row, const ShortNames& names) {
   const auto& figures = row.kernel.resources;
-  Cells cells{row.kernel.name,
+  Cells cells{names(row.kernel.name),
               build.name,
               figure_cell(figures.registers),
               register_setter_cell(row.kernel),
@@ -91,18 +91,24 @@ void add_all_kernels(Document& document, const Audit& audit) {
                {"verdict", text}}};
   std::vector<ListedKernel> kernels;
   Document staircases;
+  const ShortNames names(names_in(audit));
+  const ShortNames whole(names_in(audit), ShortNames::whole);
   for (const auto& [name, rows] : kernels_by_weight(audit)) {
     std::vector<Climber> climbers;
     for (const auto& [build, row] : rows) {
-      table.rows.push_back(kernel_row(*build, *row));
-      kernels.push_back({name, build->name, &row->kernel});
+      table.rows.push_back(kernel_row(*build, *row, whole));
+      kernels.push_back({whole(name), build->name, &row->kernel});
       climbers.push_back(
           {build->name, &row->kernel, row->occupancy, registers_before_link(row->kernel)});
     }
     if (const auto drawn = staircases.size(); drawn < most_staircases) {
-      add_staircase(staircases, "registers/" + std::string(without_signature(name)), climbers);
+      add_staircase(staircases,
+                    "registers/" + (names.has_namesake(name)
+                                        ? whole(name)
+                                        : std::string(without_signature(name))),
+                    climbers);
       if (staircases.size() > drawn) {
-        std::get<Chart>(staircases.back()).title += ": " + short_name(name);
+        std::get<Chart>(staircases.back()).title += ": " + names(name);
       }
     }
   }

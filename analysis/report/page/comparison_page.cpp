@@ -1,4 +1,3 @@
-#include "explain/selection.hpp"
 #include "report/gate.hpp"
 #include "report/kernel_cells.hpp"
 #include "report/page/pages.hpp"
@@ -15,11 +14,10 @@ Table change_table(const Comparison& comparison) {
   Table table{change_columns()};
   table.columns.insert(table.columns.begin() + 2, {"status", Align::left});
   table.columns.insert(table.columns.end(), {{"code", Align::left}, {"gate", Align::left}});
+  const ShortNames names(names_in(comparison.diff), ShortNames::whole);
   const BreachIndex breaches(comparison.gate);
   for (const auto& pair : comparison.diff.pairs) {
-    auto& row = table.rows.emplace_back(change_row(pair));
-    const auto& entry = pair.latest();
-    row.front() = entry.runs_on_gpu() ? entry.title() : row.front();
+    auto& row = table.rows.emplace_back(change_row(pair, names));
     row.insert(row.begin() + 2, status_word(pair.status));
     row.insert(row.end(), {code_change(pair), breaches.field(pair.after)});
   }
@@ -37,6 +35,7 @@ Page comparison_page(const Comparison& comparison) {
     page.answer.push_back(gate_summary(*comparison.gate));
   }
   page.answer.push_back(count_changes(diff));
+  const ShortNames names(names_in(diff));
   std::vector<Climber> climbers;
   for (const auto& pair : diff.pairs) {
     if (pair.status != Pair::Status::changed) {
@@ -44,11 +43,11 @@ Page comparison_page(const Comparison& comparison) {
     }
     const auto& after = *pair.after;
     if (climbers.empty()) {
-      page.answer.push_back(fmt::format("The list opens with {}: {}.", short_name(after.title()),
-                                        describe_change(pair)));
+      page.answer.push_back(
+          fmt::format("The list opens with {}: {}.", names(after.title()), describe_change(pair)));
     }
-    climbers.push_back({std::string(without_signature(after.title())), &after.kernel,
-                        after.occupancy, pair.before->kernel.resources.registers});
+    climbers.push_back(
+        {after.title(), &after.kernel, after.occupancy, pair.before->kernel.resources.registers});
   }
   auto& body = page.body;
   body.emplace_back(Heading{"Kernels"});
@@ -58,7 +57,7 @@ Page comparison_page(const Comparison& comparison) {
   add_notice_changes(body, comparison);
   add_staircase(body, "registers", climbers, {"old", "new"});
   if (comparison.gate != nullptr) {
-    add_gate(body, *comparison.gate, 0);
+    add_gate(body, *comparison.gate, 0, names);
   }
   return page;
 }

@@ -1,4 +1,3 @@
-#include "explain/selection.hpp"
 #include "report/gate.hpp"
 #include "report/kernel_cells.hpp"
 #include "report/page/kernel_tables.hpp"
@@ -16,7 +15,7 @@ namespace {
 // As in "Registers spill in 3 kernels, and most in fold". Nothing where no kernel's figure is
 // known.
 void add_tally(std::vector<std::string>& sentences, const std::vector<Entry>& entries,
-               Measure measure, const std::string& what) {
+               Measure measure, const std::string& what, const ShortNames& names) {
   std::int64_t known = 0;
   std::int64_t count = 0;
   const Entry* most = nullptr;
@@ -29,7 +28,7 @@ void add_tally(std::vector<std::string>& sentences, const std::vector<Entry>& en
   if (known == 0) {
     return;
   }
-  const auto name = short_name(most->title());
+  const auto name = names(most->title());
   sentences.push_back(
       fmt::format("{} {}.{}", what,
                   count == 0   ? "no kernel"
@@ -40,7 +39,7 @@ void add_tally(std::vector<std::string>& sentences, const std::vector<Entry>& en
                       : ""));
 }
 
-std::vector<std::string> inspection_answer(const Inspection& inspection) {
+std::vector<std::string> inspection_answer(const Inspection& inspection, const ShortNames& names) {
   const auto& entries = inspection.inventory.entries;
   std::vector<std::string> sentences;
   if (inspection.gate != nullptr) {
@@ -51,17 +50,17 @@ std::vector<std::string> inspection_answer(const Inspection& inspection) {
   if (const auto registers = most.kernel.resources.registers) {
     sentences.push_back(fmt::format(
         "The highest register count is {}{}, in {}{}.", *registers,
-        most.kernel.awaits_link ? " before the link" : "", short_name(most.title()),
+        most.kernel.awaits_link ? " before the link" : "", names(most.title()),
         most.occupancy ? ", which has an occupancy of " + occupancy_cell(most.occupancy) : ""));
   }
-  add_tally(sentences, entries, Measure::spill_stores, "Registers spill in");
-  add_tally(sentences, entries, Measure::calls, "Calls survive in");
+  add_tally(sentences, entries, Measure::spill_stores, "Registers spill in", names);
+  add_tally(sentences, entries, Measure::calls, "Calls survive in", names);
   sentences.emplace_back("These are static figures, and a kernel with more registers is often the "
                          "faster one: callcost audit times a project's builds.");
   return sentences;
 }
 
-Table kernel_table(const Inspection& inspection) {
+Table kernel_table(const Inspection& inspection, const ShortNames& names) {
   auto table = inspection_overview(inspection);
   table.columns.insert(
       table.columns.end(),
@@ -71,7 +70,7 @@ Table kernel_table(const Inspection& inspection) {
     const auto& entry = inspection.inventory.entries[index];
     const auto& kernel = entry.kernel;
     auto& row = table.rows[index];
-    row.front() = entry.title();
+    row.front() = names(entry.title());
     row.insert(row.end(), {kernel.code ? std::to_string(kernel.code->instructions) : "",
                            figure_cell(figure_of(kernel, Measure::calls), ""),
                            register_setter_cell(kernel), breaches.field(&entry)});
@@ -83,20 +82,22 @@ Table kernel_table(const Inspection& inspection) {
 
 Page inspection_page(const Inspection& inspection) {
   const auto& entries = inspection.inventory.entries;
+  const ShortNames names(names_in(entries));
+  const ShortNames whole(names_in(entries), ShortNames::whole);
   Page page{"Kernels in " + inspection.inventory.origin,
             counted(std::ssize(entries), "kernel") + ", the worst first. Nothing was run.",
-            inspection_answer(inspection)};
+            inspection_answer(inspection, names)};
   std::map<std::string, std::vector<Climber>> climbers; // by architecture
   std::vector<ListedKernel> kernels;
   for (const auto& entry : entries) {
     const auto arch = entry.kernel.arch.value_or("?");
-    climbers[arch].push_back({std::string(without_signature(entry.title())), &entry.kernel,
-                              entry.occupancy, registers_before_link(entry.kernel)});
-    kernels.push_back({entry.title(), arch, &entry.kernel});
+    climbers[arch].push_back(
+        {entry.title(), &entry.kernel, entry.occupancy, registers_before_link(entry.kernel)});
+    kernels.push_back({whole(entry.title()), arch, &entry.kernel});
   }
   auto& body = page.body;
   body.emplace_back(Heading{"Kernels"});
-  body.emplace_back(kernel_table(inspection));
+  body.emplace_back(kernel_table(inspection, whole));
   body.emplace_back(inspection_legend(inspection));
   for (const auto& [arch, ones] : climbers) {
     add_staircase(body, "registers/" + arch, ones);
@@ -105,7 +106,7 @@ Page inspection_page(const Inspection& inspection) {
   add_code_tables(body, kernels, "arch");
   add_reported_spills(body, inspection.inventory.functions);
   if (inspection.gate != nullptr) {
-    add_gate(body, *inspection.gate, 0);
+    add_gate(body, *inspection.gate, 0, names);
   }
   return page;
 }

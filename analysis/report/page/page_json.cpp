@@ -1,6 +1,7 @@
 #include "model/excerpt_json.hpp"
 #include "report/page/cell_value.hpp"
 #include "report/page/page.hpp"
+#include "report/text.hpp"
 
 #include <algorithm>
 
@@ -44,6 +45,15 @@ Json with_kind(const std::variant<Parts...>& value,
   return json;
 }
 
+// A page may be printed on a terminal, and a browser obeys direction characters too.
+void make_printable(Json& json) {
+  if (json.is_structured()) {
+    std::for_each(json.begin(), json.end(), make_printable);
+  } else if (json.is_string()) {
+    json = printable(json.get_ref<const std::string&>(), "\t\n");
+  }
+}
+
 } // namespace
 
 void to_json(Json& json, const Chart& chart) {
@@ -81,12 +91,14 @@ std::string pages_json(const std::vector<Page>& pages) {
                    {"command", page.command},
                    {"body", std::move(body)}});
   }
+  make_printable(all);
   return to_line(all);
 }
 
 std::string chart_json(const Chart& chart, const std::string& subtitle) {
   Json json = chart;
   json["subtitle"] = subtitle;
+  make_printable(json);
   return to_line(json);
 }
 

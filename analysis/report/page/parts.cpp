@@ -65,6 +65,15 @@ Chart ratio_chart(std::string name, std::string title, RatioPlot plot) {
                                    100 * *plot.noise_floor)
                      : "Whiskers are 95% intervals.";
   caption += keep_first(plot.rows);
+  std::set<std::string> labels;
+  for (const auto& row : plot.rows) {
+    labels.insert(row.label);
+  }
+  constexpr std::size_t label_width = 33;
+  const ShortNames names(labels, label_width);
+  for (auto& row : plot.rows) {
+    row.label = names.function(row.label);
+  }
   return {std::move(name), std::move(title), std::move(caption), std::move(plot)};
 }
 
@@ -97,6 +106,15 @@ void add_staircase(Document& document, std::string name, const std::vector<Climb
       arch, block_size,
       leaves_some_out ? " Other architectures and block sizes are left out." : "");
   caption += keep_first(plot.rows);
+  std::set<std::string> labels;
+  for (const auto& row : plot.rows) {
+    labels.insert(row.label);
+  }
+  constexpr std::size_t label_width = 33;
+  const ShortNames names(labels, label_width);
+  for (auto& row : plot.rows) {
+    row.label = names.function(row.label);
+  }
   if (!plot.steps.empty()) {
     document.emplace_back(Chart{std::move(name), "Registers on the occupancy staircase of " + arch,
                                 std::move(caption), std::move(plot)});
