@@ -1,6 +1,7 @@
 #pragma once
 
-#include "system/files.hpp"
+#include "model/error.hpp"
+#include "system/fingerprints.hpp"
 
 #include <map>
 #include <optional>
@@ -15,6 +16,8 @@ struct MesonProject {
   std::vector<std::string> options; // for `meson setup`
   // Written into the build folder for the project to read, by name. A change configures it again.
   std::map<std::string, std::string> files;
+  // Otherwise the folder has one set for all its targets, and any change builds them all again.
+  bool has_own_fingerprints = false;
 };
 
 // A configured build folder, locked for as long as this lives: another run would rebuild what this
@@ -26,15 +29,26 @@ public:
   MesonFolder(const MesonProject& project, const Path& folder);
 
   [[nodiscard]] const Path& path() const { return path_; }
-  // Gives what Ninja said if any target failed. The others are still built.
+  // Builds from what the files hold now, whatever their dates. Gives what Ninja said if any target
+  // failed. The others are still built.
   [[nodiscard]] std::optional<std::string> build(const std::vector<std::string>& targets) const;
+  // The same, but by dates alone.
+  [[nodiscard]] std::optional<std::string> run_ninja(const std::vector<std::string>& targets) const;
   // Builds one target. If that fails, gives the first error and how to see the rest.
   [[nodiscard]] std::optional<std::string> why_unbuilt(const std::string& target) const;
 
 private:
+  void configure() const;
+  void start_afresh() const;
+  [[nodiscard]] BuildInputs inputs_known_to_ninja() const;
+
+  MesonProject project_;
   Path path_;
   Descriptor lock_;
 };
+
+// For a build that was begun most_build_attempts times.
+Error files_keep_changing(const Path& folder);
 
 // Within a folder that --build-dir names, and that other commands may be given too.
 Path own_part_of(const Path& shared, const char* name);

@@ -87,7 +87,7 @@ public:
     }
 
     const InterruptGuard guard;
-    const Matrix matrix(settings, folder_for(settings));
+    const Matrix matrix(settings, manifest, folder_for(settings));
     matrix.build(products_of(manifest, device.has_value()));
     auto result = examine_all(manifest, settings, matrix.paths());
     result.shard = cluster_.confirmed(shard, settings);
@@ -110,6 +110,9 @@ public:
     if (adds_cpu_rows) {
       const auto on_cpu = cpu_settings(experiment);
       add_cpu_rows(result, on_cpu, folder_for(on_cpu), job_settings);
+      if (!interrupted()) {
+        matrix.require_unchanged(products_of(manifest, false));
+      }
     }
     // A static run has its own file, so that it never replaces times.
     return deliver(result, matrix.folder() / (is_timed ? "result.json" : "static.json"), matrix);

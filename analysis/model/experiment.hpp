@@ -108,7 +108,9 @@ struct Manifest {
   std::vector<Group> groups;
   std::vector<VariantSpec> variants;
   std::map<std::string, Product> instruments; // the harness's own kernels, by architecture
-  std::map<std::string, std::string> stamps;  // of the files that it was made from, by path
+  std::string digest;                         // of all the above, as the generator gave it
+  std::vector<std::string> read;              // the files that it was made from
+  std::vector<std::string> sought;            // where a header was looked for, and was not
 };
 
 // A variant to build beside the experiment's own: another of them, changed.

@@ -16,7 +16,7 @@ CALLCOST_JSON_FIELDS(Stanza, qualifier, placement, link, call, keeps_call, contr
                      saved_words)
 CALLCOST_JSON_FIELDS(VariantSpec, name, workload, boundary, group, baseline, target, arch, nvcc,
                      flags, stanza, functions, called, entry, block, grid, product)
-CALLCOST_JSON_FIELDS(Manifest, experiment, groups, variants, instruments, stamps)
+CALLCOST_JSON_FIELDS(Manifest, experiment, groups, variants, instruments, digest, read, sought)
 CALLCOST_JSON_FIELDS(DerivedVariant, name, origin, stanza, flags, launch_bounds)
 CALLCOST_JSON_FIELDS(BuildRecord, failure, toolkit, seconds, reports)
 CALLCOST_JSON_FIELDS(Census, devices, absence, is_broken)

@@ -6,6 +6,7 @@
 #include <fmt/core.h>
 
 #include <map>
+#include <sstream>
 
 namespace callcost {
 
@@ -14,6 +15,8 @@ LinkFlags link_flags(const std::vector<std::string>& flags) {
       {"fmad", "fma"}, {"ftz", "ftz"}, {"prec-div", "prec-div"}};
   // The optimiser refuses an option twice. -prec-sqrt is not among them: the link passes it itself.
   std::map<std::string, bool> switched;
+  std::vector<std::string> for_ptxas;
+  std::string cap;
   LinkFlags repeated;
   for (std::size_t index = 0; index < flags.size(); ++index) {
     const auto& flag = flags[index];
@@ -31,14 +34,26 @@ LinkFlags link_flags(const std::vector<std::string>& flags) {
     } else if (name == "use_fast_math") {
       switched.insert({{"ftz", true}, {"prec-div", false}});
     } else if (name == "maxrregcount") {
-      repeated.linker.push_back("-maxrregcount=" + value());
+      cap = value();
     } else if (name == "Xptxas" || name == "ptxas-options") {
-      const auto options = value();
-      const bool caps =
-          options.starts_with("-maxrregcount=") || options.starts_with("--maxrregcount=");
-      (caps ? repeated.linker : repeated.assembler)
-          .push_back(caps ? options.substr(options.find("-max")) : options);
+      std::istringstream options(value());
+      for (std::string option; std::getline(options, option, ',');) {
+        for_ptxas.push_back(option);
+      }
     }
+  }
+  for (std::size_t index = 0; index < for_ptxas.size(); ++index) {
+    const auto& option = for_ptxas[index];
+    if (!option.starts_with("-maxrregcount") && !option.starts_with("--maxrregcount")) {
+      repeated.assembler.push_back(option);
+    } else if (const auto equals = option.find('='); equals != std::string::npos) {
+      cap = option.substr(equals + 1);
+    } else if (++index < for_ptxas.size()) {
+      cap = for_ptxas[index];
+    }
+  }
+  if (!cap.empty()) {
+    repeated.linker.push_back("-maxrregcount=" + cap);
   }
   for (const auto& [name, is_on] : switched) {
     repeated.optimiser.push_back(fmt::format("-{}={:d}", name, is_on));

@@ -1,6 +1,8 @@
 system_sources = files(
+  'compiler_setup.cpp',
   'environment.cpp',
   'files.cpp',
+  'fingerprints.cpp',
   'interrupt.cpp',
   'lto.cpp',
   'machine.cpp',

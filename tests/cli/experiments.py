@@ -20,7 +20,8 @@ def devices():
 
 
 def write_npy(path, descr, shape, packing, numbers, fortran_order=False):
-    header = repr({"descr": descr, "fortran_order": fortran_order, "shape": shape}).encode()
+    header = repr({"descr": descr, "fortran_order": fortran_order, "shape": shape})
+    header = header.encode("latin-1")
     header += b" " * (-(len(header) + 11) % 64) + b"\n"
     data = struct.pack(f"<{len(numbers)}{packing}", *numbers)
     path.write_bytes(b"\x93NUMPY\x01\x00" + struct.pack("<H", len(header)) + header + data)
@@ -64,6 +65,26 @@ class ExperimentTest(CliTest):
 
     def names(self, *arguments):
         return self.callcost(*self.RUN, "--no-gpu", "--list", *arguments).stdout.split()
+
+    def write(self, callee, before, call, functions="f", callee_file="callee.cu"):
+        """An experiment whose kernel computes `call` of x, with `scale` and `y` in scope."""
+        self.experiment.mkdir(exist_ok=True)
+        (self.experiment / callee_file).write_text(callee)
+        (self.experiment / "kernel.cu").write_text(
+            f"{before}\n__global__ void k(const float* in, float* out) {{\n"
+            "  const float x = in[threadIdx.x], y = in[0];\n  const float scale = 7;\n"
+            f"  out[threadIdx.x] = scale * y + {call};\n}}\n"
+        )
+        (self.experiment / "experiment.toml").write_text(
+            f'[workloads.w]\ncallee = "{callee_file}"\nfunctions = "{functions}"\n'
+            'kernel = "kernel.cu"\nelements = 256\narguments = [\n'
+            '{ input = "in", type = "float", uniform = [0, 1] },\n'
+            '{ output = "out", type = "float", reference = "baseline" }]\n'
+        )
+
+    def built(self, *boundaries, expect=0):
+        variants = self.static(*(f"--only=w/{name}" for name in boundaries), expect=expect)
+        return [variants[f"w/{name}"] for name in boundaries]
 
     def assert_all_measured(self, variants):
         self.assertEqual(

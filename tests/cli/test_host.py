@@ -148,6 +148,24 @@ class Host(HostTest):
         self.assertEqual(saved["boundaries"][0]["status"], "measured")
         self.assertLess(len(saved["boundaries"]), 3)
 
+    def test_the_guests_are_built_from_what_the_headers_hold_now(self):
+        self.build = self.folder / "own build" / self.PART
+        header = self.folder / "site/functional"
+        header.parent.mkdir()
+        header.write_text("#include_next <functional>\n")
+        arguments = (*only("inline"), "--largest", 1)
+        environment = os.environ | {"CPATH": "site"}
+        self.rows(*arguments, env=environment)
+        built = (self.build / "native/guest").stat().st_mtime_ns
+        header.touch()
+        self.rows(*arguments, env=environment)
+        self.assertEqual((self.build / "native/guest").stat().st_mtime_ns, built)
+
+        header.write_text("#error an older copy\n")
+        os.utime(header, (1e9, 1e9))
+        row = self.rows(*arguments, env=environment, expect=3)["inline"]
+        self.assertIn("an older copy", row["reason"])
+
     def test_a_runtime_is_found_once_installed_and_one_that_does_not_build_costs_one_row(self):
         self.require("dotnet")
         own = self.folder / "own runtimes"

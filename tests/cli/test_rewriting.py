@@ -1,7 +1,6 @@
 """Deriving each boundary from users' own CUDA."""
 
 import json
-import os
 import unittest
 
 from experiments import ExperimentTest
@@ -36,26 +35,6 @@ class Rewriting(ExperimentTest):
         self.assertNotIn("acceleration(", source)
         self.assertGreater(source.index("8500.0f"), source.index("__global__"))
         self.assertEqual(pasted["instructions"], variants["drag/inline"]["instructions"])
-
-    def write(self, callee, before, call, functions="f", callee_file="callee.cu"):
-        """An experiment whose kernel computes `call` of x, with `scale` and `y` in scope."""
-        self.experiment.mkdir(exist_ok=True)
-        (self.experiment / callee_file).write_text(callee)
-        (self.experiment / "kernel.cu").write_text(
-            f"{before}\n__global__ void k(const float* in, float* out) {{\n"
-            "  const float x = in[threadIdx.x], y = in[0];\n  const float scale = 7;\n"
-            f"  out[threadIdx.x] = scale * y + {call};\n}}\n"
-        )
-        (self.experiment / "experiment.toml").write_text(
-            f'[workloads.w]\ncallee = "{callee_file}"\nfunctions = "{functions}"\n'
-            'kernel = "kernel.cu"\nelements = 256\narguments = [\n'
-            '{ input = "in", type = "float", uniform = [0, 1] },\n'
-            '{ output = "out", type = "float", reference = "baseline" }]\n'
-        )
-
-    def built(self, *boundaries, expect=0):
-        variants = self.static(*(f"--only=w/{name}" for name in boundaries), expect=expect)
-        return [variants[f"w/{name}"] for name in boundaries]
 
     def test_pasting_follows_comments_early_returns_macros_and_namespaces(self):
         self.write(
@@ -121,16 +100,27 @@ class Rewriting(ExperimentTest):
         self.edit("experiment.toml", '"in", type = "float"', '"in", type = "int"')
         self.assertIn("parameter 1 is float const*", self.built("inline", expect=3)[0]["reason"])
 
-    def test_flags_from_the_environment_are_named_and_not_kept(self):
+    def test_a_misspelt_function_among_thousands_is_refused_at_once(self):
+        callee = "".join(
+            f"namespace n{n} {{ __device__ float f{n}(float x) {{ return sinf(x); }} }}\n"
+            for n in range(4000)
+        )
+        self.write(callee, "", "x", functions="g1234")
+        self.assert_refused([*self.RUN, "--no-gpu"], "Did you mean `f1234`?", timeout=20)
+
+    def test_a_kernel_is_found_whatever_its_return_type(self):
         self.write(
             "__device__ float f(float x) { return x; }", "__device__ float f(float);", "f(x)"
         )
-        run = [*self.RUN, "--no-gpu", "--only=w/inline"]
-        debug = self.result(*run, env=os.environ | {"NVCC_APPEND_FLAGS": "-G"})
-        self.assertIn("-G, from NVCC_APPEND_FLAGS", debug["warnings"][0])
-        self.assertLess(
-            self.built("inline")[0]["instructions"], debug["variants"][0]["instructions"]
+        self.append(
+            "#include <type_traits>\n"
+            "template <int N> __global__ std::enable_if_t<(N < 8)> few(const float* a, float* b)\n"
+            "{ *b = f(*a); }\n"
+            "template __global__ void few<3>(const float*, float*);",
+            "kernel.cu",
         )
+        self.append('entry = "few"')
+        self.assertIn("few<3>", self.built("inline")[0]["name"])
 
 
 if __name__ == "__main__":

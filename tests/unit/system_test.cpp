@@ -1,4 +1,5 @@
 #include "model/error.hpp"
+#include "system/lto.hpp"
 #include "system/process.hpp"
 
 #include <doctest/doctest.h>
@@ -46,4 +47,11 @@ TEST_CASE("writing goes through a link, and names a missing folder") {
   CHECK(read_file(folder.path() / "real") == "new");
   CHECK_THROWS_AS(require_writable(folder.path() / "absent/file"), Error);
   CHECK_THROWS_AS(require_writable(folder.path()), Error);
+}
+
+TEST_CASE("the last register cap reaches an LTO link, however it is spelt") {
+  using Words = std::vector<std::string>;
+  const auto flags = link_flags({"-maxrregcount=64", "-Xptxas", "-O2,--maxrregcount,32"});
+  CHECK(flags.linker == Words{"-maxrregcount=32"});
+  CHECK(flags.assembler == Words{"-O2"});
 }

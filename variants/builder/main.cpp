@@ -2,17 +2,23 @@
 //
 // A variant that does not compile must not stop the others, so its failure goes into the record
 // and this program still succeeds. Its cubin is then missing, which makes Ninja try it next time.
+// One that compiles gets fingerprints beside its record, by which callcost decides to build again.
 
 #include "jit_link.hpp"
 #include "model/experiment.hpp"
 #include "model/json.hpp"
 #include "read/build_text.hpp"
 #include "recipe.hpp"
+#include "system/environment.hpp"
+#include "system/fingerprints.hpp"
 #include "system/lto.hpp"
+#include "system/machine.hpp"
 #include "system/process.hpp"
 
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <cstdlib>
 #include <set>
 
 namespace callcost {
@@ -51,16 +57,26 @@ void lay_out_folder(const Recipe& recipe, const Toolkit& toolkit) {
 }
 
 void run_steps(const Recipe& recipe, const Toolkit& toolkit, BuildRecord& record) {
-  // nvcc passes -I through a shell and splits it at commas; the environment carries any path.
   auto environment = recipe.environment;
-  auto& include = environment["CPATH"];
-  for (const auto& folder : recipe.include) {
+  // The recipe's flags hold these already.
+  for (const auto& [name, flags] : inherited_flags()) {
+    environment[name] = "";
+  }
+  // nvcc passes -I through a shell and splits it at commas; the environment carries any path.
+  auto folders = recipe.include;
+  std::ranges::copy(split_at_colons(environment_variable("CPATH")), std::back_inserter(folders));
+  auto& include = environment["CPATH"] = "";
+  for (const auto& folder : folders) {
     include += (include.empty() ? "" : ":") + folder;
   }
+  // To a compiler, an empty variable may mean something else than none.
+  std::erase_if(environment, [](const auto& variable) {
+    return variable.second.empty() && environment_variable(variable.first.c_str()).empty();
+  });
   const auto steps = steps_of(recipe, toolkit, std::filesystem::read_symlink("/proc/self/exe"));
   std::string commands;
   for (const auto& [name, value] : environment) {
-    commands += value.empty() ? "" : fmt::format("export {}={}\n", name, quoted_command({value}));
+    commands += fmt::format("export {}={}\n", name, quoted_command({value}));
   }
   for (const auto& step : steps) {
     commands += fmt::format("{} >{} 2>&1\n", quoted_command(step.arguments), step.report);
@@ -87,22 +103,38 @@ void run_steps(const Recipe& recipe, const Toolkit& toolkit, BuildRecord& record
 }
 
 // The compilers' depfiles name the headers; paths in them that are not absolute are our own units.
-std::string depfile_text(const Recipe& recipe, const Toolkit& toolkit, const Path& target) {
-  std::set<std::string> files{recipe.folder / product_name(recipe), toolkit.root / "bin/nvcc"};
+std::set<Path> take_headers(const Recipe& recipe) {
+  std::set<Path> headers;
   for (const auto& [unit, text] : recipe.units) {
-    files.insert(recipe.folder / source_name(recipe, unit));
     const Path depfile = recipe.folder / (unit + ".d");
     for (const auto& path : prerequisites(exists(depfile) ? read_file(depfile) : "")) {
       if (path.starts_with('/')) {
-        files.insert(path);
+        headers.insert(path);
       }
     }
     remove(depfile);
   }
+  return headers;
+}
+
+std::set<Path> own_files(const Recipe& recipe) {
+  std::set<Path> files{recipe.folder / product_name(recipe)};
+  for (const auto& [unit, text] : recipe.units) {
+    files.insert(recipe.folder / source_name(recipe, unit));
+  }
+  return files;
+}
+
+// Only for one who runs Ninja by hand.
+std::string depfile_text(const Path& target, const std::set<Path>& files) {
   std::string text = target.string() + ":";
   for (const auto& file : files) {
+    // Ninja has no escape for these, and would refuse the depfile or never find the file.
+    if (file.string().find_first_of("|;*<>?^`'\"&:\\\t\r\n") != std::string::npos) {
+      continue;
+    }
     text += " \\\n  ";
-    for (const char letter : file) {
+    for (const char letter : file.string()) {
       text += letter == '$' ? "$" : letter == ' ' || letter == '#' ? "\\" : "";
       text += letter;
     }
@@ -110,7 +142,41 @@ std::string depfile_text(const Recipe& recipe, const Toolkit& toolkit, const Pat
   return text + "\n";
 }
 
-void build(const Recipe& recipe, const Path& record_file, const Path& depfile) {
+BuildInputs inputs_of(const Recipe& recipe, const Toolkit& toolkit, std::set<Path> headers) {
+  BuildInputs inputs{.compilers = {{{toolkit.nvcc, "-Xcompiler=-v"}, recipe.flags}},
+                     .sources = std::move(headers),
+                     .include_folders = {recipe.include.begin(), recipe.include.end()},
+                     .files = {std::filesystem::read_symlink("/proc/self/exe")},
+                     .products = own_files(recipe)};
+  for (const auto& [unit, text] : recipe.units) {
+    inputs.written_sources.insert(recipe.folder / source_name(recipe, unit));
+  }
+  if (recipe.link == "host" || recipe.target == "cpu") {
+    inputs.compilers = {{{host_compiler()}, recipe.flags}, {{toolkit.nvcc, "-Xcompiler=-v"}}};
+    inputs.include_folders.insert(toolkit.root / "include");
+    return inputs;
+  }
+  inputs.files.insert(toolkit.nvdisasm);
+  if (recipe.link.ends_with("lto")) {
+    inputs.files.insert(
+        find_library(toolkit, recipe.link == "lto" ? "libnvvm.so" : "libnvJitLink.so"));
+  }
+  return inputs;
+}
+
+void adopt_environment(const Recipe& recipe) {
+  for (const auto& [name, value] : recipe.environment) {
+    value.empty() ? unsetenv(name.c_str()) : setenv(name.c_str(), value.c_str(), 1);
+  }
+}
+
+void build(const Path& recipe_file, const Path& matrix, const Path& record_file,
+           const Path& depfile) {
+  const auto started = file_time_now();
+  const auto recipe = read_recipe(recipe_file, matrix);
+  adopt_environment(recipe);
+  const auto fingerprints = fingerprints_beside(absolute(record_file));
+  remove(fingerprints);
   BuildRecord record;
   Toolkit toolkit;
   try {
@@ -123,8 +189,16 @@ void build(const Recipe& recipe, const Path& record_file, const Path& depfile) {
     // nvlink can fail and still leave a cubin.
     remove(recipe.folder / product_name(recipe));
   }
-  write_file(depfile, depfile_text(recipe, toolkit, record_file));
+  const auto headers = take_headers(recipe);
+  auto watched = own_files(recipe);
+  watched.insert(headers.begin(), headers.end());
+  write_file(depfile, depfile_text(record_file, watched));
   write_file(record_file, to_text(record));
+  if (!record.failure) {
+    auto inputs = inputs_of(recipe, toolkit, headers);
+    inputs.products.insert({absolute(recipe_file), absolute(record_file)});
+    Fingerprints(matrix.parent_path()).record(fingerprints, inputs, started);
+  }
 }
 
 } // namespace
@@ -137,7 +211,7 @@ int main(int count, char** words) {
     if (arguments.at(0) == "--jit-link") {
       return jit_link({arguments.begin() + 1, arguments.end()}) ? 0 : 1;
     }
-    build(read_recipe(arguments.at(0), arguments.at(1)), arguments.at(2), arguments.at(3));
+    build(arguments.at(0), absolute(Path(arguments.at(1))), arguments.at(2), arguments.at(3));
     return 0;
   } catch (const std::exception& error) {
     static_cast<void>(std::fprintf(stderr, "callcost-build: %s\n", error.what()));

@@ -20,10 +20,20 @@ SAME_FLAG = r"-[DUI].+|-std=.+"
 HOST_FLAGS = {
     "use_fast_math": "-ffast-math",
     "fmad=false": "-ffp-contract=off",
+    "fmad=true": "-ffp-contract=fast",
     "G": "-O0",
     "device-debug": "-O0",
 }
-LONG_FLAGS = {"define-macro": "-D", "undefine-macro": "-U", "include-path": "-I", "std": "-std="}
+LONG_FLAGS = {
+    "define-macro": "-D",
+    "undefine-macro": "-U",
+    "include-path": "-I",
+    "isystem": "-isystem",
+    "system-include": "-isystem",
+    "include": "-include",
+    "pre-include": "-include",
+    "std": "-std=",
+}
 PASSED_ON = ("Xcompiler", "compiler-options")
 TAKES_A_WORD = ("D", "U", "I", "Xptxas", "Xnvlink", "fmad", *LONG_FLAGS, *PASSED_ON)
 

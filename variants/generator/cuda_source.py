@@ -5,8 +5,9 @@ the compiler, the check for a lost call or the check of the answers will show.
 """
 
 import re
+from bisect import bisect_left, bisect_right
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 
 from settings import ExperimentError, read_text
@@ -16,8 +17,13 @@ NOT_CODE = re.compile(
         | (?<!\w)'(?:\\.|[^'\\\n])*' | ^[ \t]*\#(?:\\\n|[^\n])*""",
     re.VERBOSE | re.DOTALL | re.MULTILINE,
 )
+BRACE = re.compile("[{}]")
+NOT_SPACE = re.compile(r"\S")
 CLOSING = {"(": ")", "{": "}", "<": ">", "[": "]"}
 TEMPLATE_ARGUMENTS = r"(?:\s*<(?:[^<>;{}()]|<[^<>;{}()]*>)*>)?"
+# A function's name as it is spelled, then its template's part. It looks ahead, so that a use among
+# those template arguments is found too.
+USE = re.compile(rf"(?<![\w.:])(?<!->)(?=((?:::)?(?:\w+::)*\w+)\b({TEMPLATE_ARGUMENTS})\s*()\()")
 
 
 @dataclass(frozen=True)
@@ -65,12 +71,6 @@ def ends_with(parts: list[str], ending: list[str]) -> bool:
     return parts[-len(ending) :] == ending
 
 
-def name_pattern(function: str) -> str:
-    """Matches any function of that last name: first as it is spelled, then its template's part."""
-    name = re.escape(parts_of(function)[-1])
-    return rf"(?<![\w.:])(?<!->)((?:::)?(?:\w+::)*{name})\b({TEMPLATE_ARGUMENTS})\s*(?=\()"
-
-
 def blank(text: str) -> str:
     return re.sub(r"[^\n]", " ", text)
 
@@ -83,8 +83,9 @@ class Source:
         self.code = NOT_CODE.sub(lambda found: blank(found[0]), text)
         self.uncommented = NOT_CODE.sub(lambda m: blank(m[0]) if m[0][0] == "/" else m[0], text)
         self.is_header = path.suffix != ".cu"
-        self.bodies: list[range] = []
-        self.namespaces: list[tuple[range, str]] = []
+        self.statement_ends = [0, *(mark.end() for mark in re.finditer("[;{}]", self.code))]
+        self.bodies: list[range] = []  # in order
+        self.scopes = [(0, "")]  # each offset at which the namespace changes, and the new one
         self.find_scopes()
 
     def is_comment(self, offset: int) -> bool:
@@ -107,48 +108,66 @@ class Source:
         )
 
     def skip_space(self, offset: int) -> int:
-        return len(self.code) - len(self.code[offset:].lstrip())
+        found = NOT_SPACE.search(self.code, offset)
+        return found.start() if found else len(self.code)
 
     def statement_start(self, offset: int) -> int:
-        return self.skip_space(max(self.code.rfind(mark, 0, offset) for mark in ";{}") + 1)
+        return self.skip_space(self.statement_ends[bisect_right(self.statement_ends, offset) - 1])
 
     def find_scopes(self) -> None:
         """A body is any outermost braces other than those of a namespace or of extern "C"."""
-        opening = self.code.find("{")
-        while opening >= 0:
+        around = [""]
+        position = 0
+        while brace := BRACE.search(self.code, position):
+            opening, position = brace.span()
+            if brace[0] == "}":
+                around = around[:-1] or [""]
+                self.scopes.append((position, around[-1]))
+                continue
             head = self.code[self.statement_start(opening) : opening]
-            span = range(opening, self.after_closing(opening))
+            end = self.after_closing(opening)
             if scope := re.search(r"\b(?:namespace\b([\w\s:]*)|extern\s*)$", head):
-                self.namespaces.append((span, "".join((scope[1] or "").split())))
+                around.append(f"{around[-1]}::{''.join((scope[1] or '').split())}")
+                self.scopes.append((opening, around[-1]))
             else:
-                self.bodies.append(span)
-            opening = self.code.find("{", opening + 1 if scope else span.stop)
+                self.bodies.append(range(opening, end))
+                position = end
 
     def is_in_body(self, offset: int) -> bool:
-        return any(offset in body for body in self.bodies)
+        following = bisect_right(self.bodies, offset, key=lambda body: body.start)
+        return following > 0 and offset in self.bodies[following - 1]
 
     def qualified(self, name: str, offset: int) -> list[str]:
         """The parts of a name that is declared there, after those of the namespaces around it."""
-        around = [namespace for span, namespace in self.namespaces if offset in span]
-        return parts_of("::".join([*around, name]))
+        place = bisect_right(self.scopes, offset, key=lambda scope: scope[0]) - 1
+        return parts_of(f"{self.scopes[place][1]}::{name}")
+
+    @cached_property
+    def uses(self) -> dict[str, list[re.Match[str]]]:
+        """Each name that a bracket follows, by its last part. Group 3 is at that bracket."""
+        found: dict[str, list[re.Match[str]]] = {}
+        for use in USE.finditer(self.code):
+            found.setdefault(parts_of(use[1])[-1], []).append(use)
+        return found
 
     def definitions(self, function: str) -> list[Definition]:
         found = []
-        for use in re.finditer(name_pattern(function), self.code):
+        for use in self.uses.get(parts_of(function)[-1], []):
             if self.is_in_body(use.start()):
                 continue
-            after = self.after_closing(use.end())
-            body = next((body for body in self.bodies if body.start >= after), None)
-            if body is None or ";" in self.code[after : body.start]:
+            after = self.after_closing(use.end(3))
+            following = bisect_left(self.bodies, after, key=lambda body: body.start)
+            body = self.bodies[following] if following < len(self.bodies) else None
+            if body is None or self.code.find(";", after, body.start) >= 0:
                 continue
             start = specifiers = self.statement_start(use.start())
-            if prefix := re.match(r"template\s*(?=<)", self.code[start:]):
+            if prefix := re.match(r"template\s*(?=<)", self.code[start : use.start()]):
                 specifiers = self.skip_space(self.after_closing(start + prefix.end()))
-            elif prefix := re.match(r'extern\s*"C"', self.text[start:]):
+            elif prefix := re.match(r'extern\s*"C"', self.text[start : use.start()]):
                 specifiers = self.skip_space(start + prefix.end())
             parts = self.qualified(use[1], use.start())
             if ends_with(parts, parts_of(function)):
-                offsets = (start, specifiers, use.start(), use.end(), body.start, body.stop)
+                offsets = (start, specifiers, use.start(), use.end(3), body.start, body.stop)
                 found.append(Definition(*offsets, "::".join(parts[:-1])))
         return found
 
@@ -158,9 +177,9 @@ class Source:
         instance = "".join(function[len(function.partition("<")[0]) :].split())
         return [
             CallSite(
-                use.start(), use.end(), self.after_closing(use.end()), parts_of(use[1]) == wanted
+                use.start(), use.end(3), self.after_closing(use.end(3)), parts_of(use[1]) == wanted
             )
-            for use in re.finditer(name_pattern(function), self.code)
+            for use in self.uses.get(parts_of(function)[-1], [])
             if self.is_in_body(use.start())
             and ends_with(wanted, parts_of(use[1]))
             and "".join(use[2].split()) in ("", instance)

@@ -2,15 +2,17 @@
 
 import argparse
 import json
+import re
 import sys
 import time
 from pathlib import Path
 
 import jinja2
 from digests import digests_of
+from flags import inherited_flags
 from matrix import BOUNDARIES_FILE, Toolchain
 from plan import GENERATOR_FILES, Plan, make_plan, stem_of
-from settings import ExperimentError, named_files
+from settings import ExperimentError
 from units import TEMPLATES
 
 
@@ -23,19 +25,17 @@ def make_escaped(path: Path) -> str:
     return str(path).replace("$", "$$").replace(" ", "\\ ").replace("#", "\\#")
 
 
-def stamp_of(path: Path, since_ns: int) -> str:
-    """The program reuses the manifest while every stamp holds. A file that changed while it was
-    being read gets one that never will."""
-    status = path.stat()
-    stamp = f"{status.st_ino} {status.st_size} {status.st_mtime_ns}"
-    return stamp if status.st_mtime_ns < since_ns else "unsure"
+def ninja_can_name(path: Path) -> bool:
+    """It has no escape for these. Only one who runs Ninja by hand then misses a change."""
+    return not re.search(r"""[|;*<>?^`'"&:\\\x00-\x1f]""", str(path))
 
 
 def write_recipes(plan: Plan, folder: Path, depfile: Path) -> None:
     write_if_changed(folder / "manifest.json", json.dumps(plan.manifest, indent=1))
     for name, recipe in plan.recipes.items():
         write_if_changed(folder / f"{stem_of(name)}.recipe.json", json.dumps(recipe, indent=1))
-    inputs = " \\\n  ".join(make_escaped(path.resolve()) for path in sorted(plan.inputs))
+    watched = filter(ninja_can_name, sorted(path.resolve() for path in plan.inputs))
+    inputs = " \\\n  ".join(map(make_escaped, watched))
     depfile.write_text(f"{make_escaped(folder / 'manifest.json')}: {inputs}\n", encoding="utf-8")
 
 
@@ -46,6 +46,7 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--arch", action="append")
     parser.add_argument("--nvcc", nargs=2, action="append", metavar=("LABEL", "PATH"))
     parser.add_argument("--env", action="append", default=[], metavar="NAME=VALUE")
+    parser.add_argument("--start", type=Path, default=Path(), help="of the paths in --env's flags")
     parser.add_argument("--derived", type=json.loads, default=[], help="controls and remedies")
     parser.add_argument("--arguments", type=Path, help="a JSON list of the arguments above")
     parser.add_argument("--list", action="store_true", help="name the targets, for Meson")
@@ -67,15 +68,20 @@ def list_targets(options: argparse.Namespace, toolchain: Toolchain) -> None:
     except (ExperimentError, jinja2.TemplateError):
         # Rendering will report it. Until then, any of these could be the one to be mended.
         watched += [*options.experiment.parent.rglob("*.c[up]*"), *TEMPLATES.glob("*.j2")]
-    for path in watched:
-        print("watch", path.resolve(), sep="\t")
+    for path in map(Path.resolve, watched):
+        # Meson stops at a date in the future.
+        if ninja_can_name(path) and path.stat().st_mtime <= time.time():
+            print("watch", path, sep="\t")
 
 
 def main() -> None:
-    started_ns = time.time_ns()
     options = parse_arguments()
     environment = dict(variable.split("=", 1) for variable in options.env)
-    toolchain = Toolchain(options.target, options.arch, options.nvcc, environment)
+    first, last = inherited_flags(environment, options.start)
+    # nvcc may need them even to say where it lives, and the builder asks it from another folder.
+    for name, flags in (("NVCC_PREPEND_FLAGS", first), ("NVCC_APPEND_FLAGS", last)):
+        environment[name] = " ".join(f'"{flag}"' if " " in flag else flag for flag in flags)
+    toolchain = Toolchain(options.target, options.arch, options.nvcc, environment, first, last)
     if options.list:
         list_targets(options, toolchain)
         return
@@ -85,9 +91,6 @@ def main() -> None:
     plan = make_plan(options.experiment, toolchain, options.derived)
     if options.render:
         plan.inputs |= {options.arguments} - {None}
-        plan.manifest["stamps"] = {
-            str(path): stamp_of(path, started_ns) for path in sorted(plan.inputs | named_files)
-        }
         write_recipes(plan, options.render, options.depfile)
     else:
         print(json.dumps(plan.manifest))

@@ -8,11 +8,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from flags import read_flags
 from settings import Table
 from workload import (
     Launch,
     Sources,
-    read_flags,
     read_launch,
     read_parameters,
     read_sources,
@@ -74,6 +74,8 @@ class Toolchain:
     architectures: list[str]
     compilers: list[tuple[str, str]]  # a label and a path
     environment: dict[str, str]  # that changes what they build, so each recipe carries it
+    first_flags: tuple[str, ...]  # from that environment, for every variant
+    last_flags: tuple[str, ...]
 
 
 def read_boundaries() -> dict[str, Boundary]:
@@ -211,7 +213,10 @@ def expand(workloads: dict[str, Table], toolchain: Toolchain) -> list[Variant]:
     variants: list[Variant] = []
     for name, workload in workloads.items():
         variants += expand_workload(name, workload, known, toolchain, MAX_VARIANTS - len(variants))
-    return variants
+    first, last = toolchain.first_flags, toolchain.last_flags
+    if toolchain.target == "cpu":
+        first, last = host_flags(first), host_flags(last)
+    return [dataclasses.replace(each, flags=first + each.flags + last) for each in variants]
 
 
 def derive(variants: list[Variant], requests: list[dict[str, Any]]) -> list[Variant]:

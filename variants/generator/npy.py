@@ -33,7 +33,8 @@ def read_header(path: Path) -> tuple[Any, bool, tuple[int, ...], int]:
             length = int.from_bytes(file.read(2 if opening[6:7] == b"\x01" else 4), "little")
             if not opening.startswith(MAGIC) or length > MAX_HEADER_BYTES:
                 raise ValueError
-            header = ast.literal_eval(file.read(length).decode())
+            encoding = "utf-8" if opening[6:7] == b"\x03" else "latin-1"
+            header = ast.literal_eval(file.read(length).decode(encoding))
             shape = tuple(int(size) for size in header["shape"])
             return header["descr"], header["fortran_order"], shape, file.tell()
     except OSError as error:

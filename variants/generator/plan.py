@@ -2,6 +2,7 @@
 
 import dataclasses
 import hashlib
+import json
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cache
@@ -11,7 +12,7 @@ from typing import Any
 from cuda_source import Unfit, load_source
 from matrix import BOUNDARIES_FILE, Toolchain, Variant, derive, expand
 from sections import includes_in, section
-from settings import ExperimentError, Table, read_text
+from settings import ExperimentError, Table, consulted, read_text
 from units import TEMPLATES, Rewriter, reached_headers, render
 from workload import Dataset, Sources, read_dataset, read_workloads
 
@@ -42,6 +43,10 @@ def stem_of(folder: str) -> str:
     if len(stem) > MAX_STEM:
         return stem[:MAX_STEM] + hashlib.sha256(stem.encode()).hexdigest()[:16]
     return stem
+
+
+def digest_of(values: dict[str, Any]) -> str:
+    return hashlib.sha256(json.dumps(values).encode()).hexdigest()
 
 
 def include_folders(sources: Sources, *files: Path) -> list[str]:
@@ -156,7 +161,9 @@ def check_limits(groups: list[dict[str, Any]], workloads: dict[str, Table]) -> N
             )
 
 
-def plan_support(plan: Plan, variants: list[Variant], workloads: dict[str, Table]) -> None:
+def plan_support(
+    plan: Plan, variants: list[Variant], workloads: dict[str, Table], toolchain: Toolchain
+) -> None:
     groups: dict[str, dict[str, Any]] = {}
     instruments = plan.manifest["instruments"]
     for variant in variants:
@@ -168,6 +175,7 @@ def plan_support(plan: Plan, variants: list[Variant], workloads: dict[str, Table
                 link="none",
                 nvcc=variant.nvcc,
                 arch=variant.arch,
+                flags=toolchain.first_flags + toolchain.last_flags,
                 units={"instrument": read_text(INSTRUMENT)},
             )
     plan.manifest["groups"] = list(groups.values())
@@ -178,11 +186,17 @@ def make_plan(experiment: Path, toolchain: Toolchain, derived: list[dict[str, An
     plan = Plan(environment=toolchain.environment, inputs={experiment, *OWN_INPUTS})
     workloads = read_workloads(experiment)
     variants = expand(workloads, toolchain)
-    plan.manifest = {"groups": [], "instruments": {}, "stamps": {}}
+    plan.manifest = {"groups": [], "instruments": {}}
     if derived:
         variants = derive(variants, derived)
     else:
-        plan_support(plan, variants, workloads)
+        plan_support(plan, variants, workloads, toolchain)
     plan.manifest["experiment"] = str(experiment.resolve())
     plan.manifest["variants"] = [plan_variant(plan, v, workloads[v.workload]) for v in variants]
+    plan.manifest["digest"] = digest_of(plan.manifest)
+    paths = consulted | {path.absolute(): True for path in plan.inputs}
+    plan.manifest["read"] = sorted(str(path) for path in paths if paths[path])
+    plan.manifest["sought"] = sorted(str(path) for path in paths if not paths[path])
+    # So that the manifest's fingerprint shows when Ninja, run by hand, has rendered other recipes.
+    plan.manifest["recipes"] = digest_of(plan.recipes)
     return plan

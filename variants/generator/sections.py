@@ -5,6 +5,7 @@ import re
 from pathlib import Path
 
 from cuda_source import Definition, Edit, Source
+from settings import is_file
 
 # What would override the boundary's own choice of linkage and inlining.
 HINTS = ("__forceinline__", "__noinline__", "__inline__", "inline", "static")
@@ -22,7 +23,7 @@ def includes_in(source: Source, folders: tuple[Path, ...]) -> list[tuple[re.Matc
     for line in INCLUDE.finditer(source.text):
         beside = [source.path.parent] if line[1] == '"' else []
         paths = [folder / line[2] for folder in (*beside, *folders)]
-        path = next((path for path in paths if path.is_file()), None)
+        path = next((path for path in paths if is_file(path)), None)
         if path and not source.is_comment(line.start(1)):
             found.append((line, path.resolve()))
     return found

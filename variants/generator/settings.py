@@ -2,6 +2,7 @@
 
 import difflib
 import math
+import os
 import re
 import tomllib
 from collections.abc import Collection, Iterable
@@ -10,6 +11,7 @@ from pathlib import Path
 from typing import Any, NoReturn, TypeVar
 
 MAX_FILE_BYTES = 4 << 20
+MOST_NAMED = 40
 KIND_NAMES = {
     str: "a string",
     int: "a whole number",
@@ -19,8 +21,9 @@ KIND_NAMES = {
     dict: "a table",
 }
 T = TypeVar("T")
-# As the experiment named them. Resolved, they would not show that a link now leads elsewhere.
-named_files: set[Path] = set()
+# Each path that was looked at, and whether it was there. Resolved, they would not show that a link
+# now leads elsewhere.
+consulted: dict[Path, bool] = {}
 
 
 class ExperimentError(Exception):
@@ -42,12 +45,20 @@ def read_text(path: Path) -> str:
         raise ExperimentError(f"{path}:{line}: this is not UTF-8.\nSave it as UTF-8.") from None
 
 
+def is_file(path: Path) -> bool:
+    path = path.absolute()
+    if path not in consulted:
+        consulted[path] = os.path.isfile(path)
+    return consulted[path] and not path.is_dir()
+
+
 def suggest(typed: str, known: Iterable[str]) -> str:
     names = list(known)
     nearest = difflib.get_close_matches(typed, names, n=1, cutoff=0)
     if not nearest:
         return "There are none to choose from."
-    return f"Did you mean `{nearest[0]}`? Known: {', '.join(names)}."
+    more = f" and {len(names) - MOST_NAMED} more" if len(names) > MOST_NAMED else ""
+    return f"Did you mean `{nearest[0]}`? Known: {', '.join(names[:MOST_NAMED])}{more}."
 
 
 def is_kind(value: object, kind: type) -> bool:
@@ -76,9 +87,11 @@ class Table:
                 f"{path} nests hundreds of levels deep.\nAn experiment needs five at most."
             ) from None
 
+    def place(self) -> str:
+        return f"{self.file}, [{self.title}]" if self.title else f"{self.file}, top level"
+
     def fail(self, cause: str, remedy: str) -> NoReturn:
-        where = f"[{self.title}]" if self.title else "top level"
-        raise ExperimentError(f"{self.file}, {where}: {cause}.\n{remedy}")
+        raise ExperimentError(f"{self.place()}: {cause}.\n{remedy}")
 
     def allow(self, keys: Collection[str]) -> None:
         for key in self.values:
@@ -135,6 +148,5 @@ class Table:
             near = difflib.get_close_matches(path.name, siblings, n=1)
             remedy = f"Did you mean `{near[0]}`?" if near else "Paths start at this file's folder."
             self.fail(f"`{key}` names {name}, which does not exist", remedy)
-        if path.is_file():
-            named_files.add((self.file.parent / name).absolute())
+        consulted[(self.file.parent / name).absolute()] = True
         return path

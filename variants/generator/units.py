@@ -86,8 +86,7 @@ class Rewriter:
         for callee in self.callees:
             if callee.definitions(function):
                 return callee
-        names = {name for c in self.callees for name in re.findall(r"(\w+)\s*\(", c.code)}
-        defined = sorted(name for name in names if any(c.definitions(name) for c in self.callees))
+        defined = sorted({name for c in self.callees for name in c.uses if c.definitions(name)})
         raise ExperimentError(
             f"`functions` names `{function}`, which is not defined outside a class in "
             f"{' or '.join(str(callee.path) for callee in self.callees)}.\n"

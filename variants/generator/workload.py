@@ -11,9 +11,6 @@ from settings import Table
 
 FORMAT = 1
 MAX_THREADS = 1024
-BOUNDARY_FLAGS = (
-    r"--?(arch|gpu-|gencode|generate-code|code|rdc|relocatable|d?lto|dlink|d[cw]$|device-[cw]$)"
-)
 KEYS = (
     *("about", "callee", "functions", "kernel", "entry", "host", "include", "flags", "parameters"),
     *("boundaries", "baseline", "limit", "axes", "arguments"),
@@ -100,24 +97,6 @@ def read_parameters(workload: Table) -> dict[str, str]:
     return {name: spell_parameter(table, name, value) for name, value in table.values.items()}
 
 
-def read_flags(table: Table, key: str) -> tuple[str, ...]:
-    flags = tuple(table.each(key, str))
-    for flag in flags:
-        # nvcc hands its options on through a shell.
-        if re.search(r"[\s\"'`$;&|<>()\\]", flag):
-            table.fail(
-                f"`{key}` has `{flag}`",
-                "Give each word as its own string, without quotes or shell characters. "
-                "Put macros in `parameters` and folders in `include`.",
-            )
-        if re.match(BOUNDARY_FLAGS, flag):
-            table.fail(
-                f"`{key}` has `{flag}`, which would change what the variant is",
-                "Leave it out: the boundary sets -rdc and -dlto, and --arch the architecture.",
-            )
-    return flags
-
-
 def read_sources(workload: Table) -> Sources:
     functions = workload.each("functions", str) or [workload.need("functions", str)]
     for function in functions:
@@ -138,10 +117,11 @@ def read_sources(workload: Table) -> Sources:
             "`kernel` and `callee` are the same file",
             "Move the function to a file of its own, and declare it in the kernel's.",
         )
-    for path in (kernel, *sources.callees, *sources.include):
-        if re.search(r'[:"\\\n]', str(path)):
+    for path in filter(None, (kernel, *sources.callees, sources.host, *sources.include)):
+        if re.search(r'[:"\\\n\ud800-\udfff]', str(path)):
             workload.fail(
-                f"the path {path} has a colon, a quote, a backslash or a line break",
+                f"the path {path} has a colon, a quote, a backslash or a line break, "
+                "or is not UTF-8",
                 "Rename that folder.",
             )
     return sources

@@ -3,11 +3,12 @@
 #
 # Meson keeps a target's outputs in one flat folder. So the targets here are a recipe and a record
 # for each variant, and the builder puts sources, reports and cubin in matrix/WORKLOAD/BOUNDARY/.
-generate = [python, '-B', files('../generator/generate.py'), generator_arguments]
+generate = [python, '-B', files('../generator/generate.py')]
+listing = [get_variable('listing_arguments', generator_arguments), '--list']
 
 stems = {}
 recipes = []
-foreach line : run_command(generate, '--list', check: true).stdout().strip().split('\n')
+foreach line : run_command(generate, listing, check: true).stdout().strip().split('\n')
   fields = line.split('\t')
   if fields[0] == 'watch'
     # Reading a file makes Ninja configure again when it changes.
@@ -23,7 +24,7 @@ rendered = custom_target(
   'recipes',
   output: ['manifest.json', recipes],
   depfile: 'recipes.d',
-  command: [generate, '--render', '@OUTDIR@', '--depfile', '@DEPFILE@'],
+  command: [generate, generator_arguments, '--render', '@OUTDIR@', '--depfile', '@DEPFILE@'],
   build_by_default: true,
 )
 
@@ -36,7 +37,7 @@ foreach name, stem : stems
       input: rendered[index],
       output: stem + '.built.json',
       depfile: stem + '.d',
-      command: [builder, '@INPUT@', meson.project_build_root() / 'matrix', '@OUTPUT@', '@DEPFILE@'],
+      command: [builder, '@INPUT@', 'matrix', '@OUTPUT@', '@DEPFILE@'],
       build_by_default: true,
     ),
   }

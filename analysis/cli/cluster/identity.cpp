@@ -81,9 +81,11 @@ Identity identity_of(const MatrixSettings& settings, const GivenOptions& given) 
   std::vector<std::string> versions;
   std::ranges::transform(settings.toolkits, std::back_inserter(versions), &Toolkit::version);
   identity["the toolkit"] = quoted_command(versions);
-  for (const auto& [name, flags] : inherited_flags()) {
-    if (!flags.empty()) {
-      identity[name] = flags;
+  for (const auto& [name, value] : compiler_environment()) {
+    // Folders differ between machines. The digests have the headers that are found in them.
+    if (!value.empty() && !name.ends_with("_PATH") && name != "CPATH") {
+      const bool is_compiler = name == "NVCC_CCBIN" || name == "CUDAHOSTCXX";
+      identity[name] = is_compiler ? Path(value).filename().string() : value;
     }
   }
   for (auto [name, values] : given) {

@@ -32,7 +32,7 @@ RunResult timed_on_cpu(const RunResult& result, const MatrixSettings& settings, 
   if (manifest.variants.empty()) {
     return {};
   }
-  const Matrix matrix(settings, folder);
+  const Matrix matrix(settings, manifest, folder);
   matrix.build(products_of(manifest, false));
   auto rows = examine_all(manifest, settings, matrix.paths());
   measure(rows, manifest, matrix.paths(), job_settings, default_harness(), [] {});

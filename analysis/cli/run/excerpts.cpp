@@ -4,7 +4,7 @@
 #include "model/products.hpp"
 #include "read/call_marks.hpp"
 #include "read/code.hpp"
-#include "system/files.hpp"
+#include "system/fingerprints.hpp"
 
 #include <fmt/core.h>
 
@@ -18,15 +18,13 @@ namespace {
 // At about 45 bytes each. Shards share them out, so that a merged result stays as small.
 constexpr std::int64_t most_kept_instructions = 12000;
 
-using FileTime = std::filesystem::file_time_type;
-
 // Nothing for a file that was changed after the build: its lines may have moved.
-std::vector<std::string> lines_as_built(const Path& file, FileTime built) {
+std::vector<std::string> lines_as_built(const Path& file, ChangeTime built) {
   constexpr std::uintmax_t largest_source = 16 << 20;
   constexpr std::size_t longest_line = 240;
   std::error_code absent;
   if (!is_regular_file(file, absent) || file_size(file) > largest_source ||
-      last_write_time(file) > built) {
+      change_time_of(file) > built) {
     return {};
   }
   constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
@@ -43,7 +41,7 @@ using Place = std::pair<std::string, std::int64_t>;
 
 // Adds the lines that have code, and short gaps between them, since a statement can span several.
 std::map<Place, std::size_t> add_source(Excerpt& excerpt, const MarkedCode& code, const Path& cubin,
-                                        FileTime built) {
+                                        ChangeTime built) {
   constexpr std::int64_t widest_gap = 3;
   std::vector<std::string> files;
   std::map<std::string, std::set<std::int64_t>> numbers;
@@ -76,7 +74,7 @@ std::map<Place, std::size_t> add_source(Excerpt& excerpt, const MarkedCode& code
   return indices;
 }
 
-Excerpt with_source(const MarkedCode& code, const Path& cubin, FileTime built) {
+Excerpt with_source(const MarkedCode& code, const Path& cubin, ChangeTime built) {
   Excerpt excerpt{code.name};
   const auto indices = add_source(excerpt, code, cubin, built);
   for (const auto& line : code.lines) {
@@ -140,7 +138,7 @@ MarkedCode marked_code_of(const Variant& variant) {
 
 Excerpt excerpt_of(const Variant& variant) {
   const auto code = marked_code_of(variant);
-  return with_source(code, *variant.cubin, last_write_time(Path(*variant.cubin)));
+  return with_source(code, *variant.cubin, change_time_of(*variant.cubin));
 }
 
 void keep_excerpts(RunResult& result) {
@@ -153,9 +151,9 @@ void keep_excerpts(RunResult& result) {
         const auto instructions = variant.kernel.code->instructions;
         if ((rank < 2) == is_first_pair && instructions <= room) {
           room -= instructions;
-          // Ninja has just found it up to date, even where a source was saved again unchanged.
+          // It has just been found up to date, even where a source was saved again unchanged.
           group.excerpts.push_back(
-              with_source(marked_code_of(variant), *variant.cubin, FileTime::max()));
+              with_source(marked_code_of(variant), *variant.cubin, ChangeTime::max()));
         }
       }
     }

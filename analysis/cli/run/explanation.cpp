@@ -148,8 +148,9 @@ void settle(const Roster& roster, Inquiry& inquiry, const ContestOutcome& outcom
 BuiltRows build_derived(const MatrixSettings& settings, const Manifest& manifest,
                         const Matrix& matrix) {
   const auto derived = read_manifest(settings);
-  const Matrix beside(settings, matrix.folder() / "explain");
+  const Matrix beside(settings, derived, matrix.folder() / "explain");
   beside.build(products_of(derived, false));
+  matrix.require_unchanged(products_of(manifest, false));
   BuiltRows rows;
   for (const auto& spec : derived.variants) {
     auto group = *find_named(manifest.groups, spec.group);

@@ -24,7 +24,8 @@ Knobs::Knobs(const Device& device, JobSettings job_settings)
     : settings_{installation().source_root / "variants/calibration/experiment.toml",
                 {device.arch},
                 {find_toolkit()}},
-      manifest_(read_manifest(settings_)), matrix_(settings_, default_build_folder(settings_)),
+      manifest_(read_manifest(settings_)),
+      matrix_(settings_, manifest_, default_build_folder(settings_)),
       job_settings_(std::move(job_settings)) {
   require_architecture(device.arch, settings_.toolkits);
   matrix_.build(products_of(manifest_, true));

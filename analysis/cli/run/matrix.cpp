@@ -1,7 +1,6 @@
 #include "cli/run/matrix.hpp"
 
 #include "model/error.hpp"
-#include "system/environment.hpp"
 #include "system/machine.hpp"
 #include "system/process.hpp"
 
@@ -13,6 +12,7 @@ namespace callcost {
 namespace {
 
 constexpr const char* arguments_file = "arguments.json";
+constexpr const char* manifest_file = "rules/manifest.json";
 
 Path variants_folder() { return installation().source_root / "variants"; }
 
@@ -23,10 +23,13 @@ std::vector<std::string> generator_arguments(const MatrixSettings& settings,
   for (const auto& arch : settings.architectures) {
     arguments.push_back("--arch=" + arch);
   }
-  auto environment = inherited_flags();
+  auto environment = compiler_environment();
   if (settings.target == "cpu") {
     // The code is for this very processor, and a build folder may be shared between machines.
-    environment = {{"CUDAHOSTCXX", host_compiler()}, {"CALLCOST_PROCESSOR", processor_name()}};
+    environment["CALLCOST_PROCESSOR"] = processor_name();
+  }
+  if (std::ranges::any_of(inherited_flags(), [](auto& flags) { return !flags.second.empty(); })) {
+    arguments.push_back("--start=" + std::filesystem::current_path().string());
   }
   for (const auto& [name, value] : environment) {
     arguments.push_back(fmt::format("--env={}={}", name, value));
@@ -49,12 +52,22 @@ MesonProject matrix_project(const MatrixSettings& settings) {
   return {variants_folder(),
           {"-Dpython=" + tools.python.string(),
            "-Dbuilder=" + (tools.programs / "callcost-build").string()},
-          {{arguments_file, to_text(arguments)}}};
+          {{arguments_file, to_text(arguments)}},
+          true};
+}
+
+MesonProject project_for(const MatrixSettings& settings, const Manifest& manifest) {
+  auto project = matrix_project(settings);
+  // Meson lists the targets, and would miss a TOML file with an older date.
+  project.files["manifest.digest"] = manifest.digest;
+  return project;
 }
 
 std::string generate(const MatrixSettings& settings, const std::vector<std::string>& mode) {
-  // The path as typed, so that an error names it as the user knows it.
-  Process generator{generator_arguments(settings, settings.experiment)};
+  // The path as typed, so that an error names it as the user knows it. But its own paths start
+  // where a link to it leads.
+  const Path& typed = settings.experiment;
+  Process generator{generator_arguments(settings, is_symlink(typed) ? canonical(typed) : typed)};
   generator.arguments.insert(
       generator.arguments.begin(),
       {installation().python, "-B", variants_folder() / "generator/generate.py"});
@@ -80,40 +93,27 @@ std::string generate(const MatrixSettings& settings, const std::vector<std::stri
   return finished.output;
 }
 
-Path safe_for_nvcc(const Path& folder) {
-  const auto path = weakly_canonical(absolute(folder)).string();
-  if (path.find_first_of("`\"") != std::string::npos || path.find("$(") != std::string::npos) {
-    throw bad_input(fmt::format("cannot build in {}: nvcc hands its folder to a shell", path),
-                    "Give --build-dir a path with no $(, no backquote and no double quote.");
-  }
-  return folder;
-}
-
 std::optional<Manifest> rendered_manifest(const MatrixSettings& settings, const Path& folder) {
   try {
-    const Path arguments = weakly_canonical(absolute(folder)) / arguments_file;
-    auto manifest = parse_manifest(read_file(folder / "rules/manifest.json"));
+    // Read first, since another run may be writing it.
+    const auto text = read_file(folder / manifest_file);
     const bool is_current =
-        read_file(arguments) == matrix_project(settings).files.at(arguments_file) &&
-        manifest.stamps.contains(arguments) &&
-        std::ranges::all_of(manifest.stamps,
-                            [](const auto& file) { return stamp_of(file.first) == file.second; });
-    return is_current ? std::optional(std::move(manifest)) : std::nullopt;
+        read_file(folder / arguments_file) == matrix_project(settings).files.at(arguments_file) &&
+        Fingerprints(folder).holds(fingerprints_beside(folder / manifest_file)) &&
+        text == read_file(folder / manifest_file);
+    return is_current ? std::optional(parse_manifest(text)) : std::nullopt;
   } catch (const std::exception&) {
-    // There is none yet, or another run is writing it, or another release wrote it.
+    // There is none yet, or another release wrote it.
     return std::nullopt;
   }
 }
 
-} // namespace
-
-std::map<std::string, std::string> inherited_flags() {
-  std::map<std::string, std::string> variables;
-  for (const char* name : {"NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS"}) {
-    variables[name] = environment_variable(name);
-  }
-  return variables;
+Error edited_meanwhile() {
+  return bad_input("the experiment or a file that it uses was edited during this run",
+                   "Run it again.");
 }
+
+} // namespace
 
 Path find_experiment(const std::string& name) {
   const Path given = name.empty() ? variants_folder() / "geodetic" : Path(name);
@@ -146,16 +146,69 @@ Path default_build_folder(const MatrixSettings& settings) {
   return installation().cache / (label + "-" + settings.architectures.at(0));
 }
 
-Matrix::Matrix(const MatrixSettings& settings, const Path& folder)
-    : folder_(matrix_project(settings), safe_for_nvcc(folder)) {}
+Matrix::Matrix(const MatrixSettings& settings, const Manifest& manifest, const Path& folder)
+    : manifest_digest_(manifest.digest), folder_(project_for(settings, manifest), folder) {}
+
+void Matrix::run_ninja(const std::vector<std::string>& targets) const {
+  if (const auto failure = folder_.run_ninja(targets)) {
+    throw tool_failed(*failure, "");
+  }
+}
+
+void Matrix::render() const {
+  const Path file = folder() / manifest_file;
+  const auto started = file_time_now();
+  remove(file);
+  run_ninja({manifest_file});
+  const auto manifest = parse_manifest(read_file(file));
+  Fingerprints(folder()).record(fingerprints_beside(file),
+                                {.files = {manifest.read.begin(), manifest.read.end()},
+                                 .sought = {manifest.sought.begin(), manifest.sought.end()},
+                                 .products = {file, folder() / arguments_file}},
+                                started);
+}
+
+// One that did not compile has no fingerprints, and nothing that could be out of date.
+bool Matrix::is_unchanged(const std::vector<Product>& products) const {
+  Fingerprints now(folder());
+  return now.holds(fingerprints_beside(folder() / manifest_file)) &&
+         std::ranges::all_of(products, [&](const Product& product) {
+           const auto record = fingerprints_beside(paths().record(product));
+           return !exists(record) || now.holds(record);
+         });
+}
 
 void Matrix::build(const std::vector<Product>& products) const {
-  std::vector<std::string> targets{"rules/manifest.json"};
-  for (const auto& product : products) {
-    targets.push_back(MatrixPaths{.targets = "rules"}.record(product));
+  for (int attempt = 0; attempt < most_build_attempts; ++attempt) {
+    Fingerprints now(folder());
+    const bool was_rendered = now.holds(fingerprints_beside(folder() / manifest_file));
+    if (!was_rendered) {
+      render();
+    }
+    if (parse_manifest(read_file(folder() / manifest_file)).digest != manifest_digest_) {
+      throw edited_meanwhile();
+    }
+    // Ninja goes by dates, so it hears only of what must be built, and finds that missing.
+    std::vector<std::string> targets;
+    for (const auto& product : products) {
+      if (!now.holds(fingerprints_beside(paths().record(product)))) {
+        remove(paths().record(product));
+        targets.push_back(MatrixPaths{.targets = "rules"}.record(product));
+      }
+    }
+    if (!targets.empty()) {
+      run_ninja(targets);
+    }
+    if ((was_rendered && targets.empty()) || is_unchanged(products)) {
+      return;
+    }
   }
-  if (const auto failure = folder_.build(targets)) {
-    throw tool_failed(*failure, "");
+  throw files_keep_changing(folder());
+}
+
+void Matrix::require_unchanged(const std::vector<Product>& products) const {
+  if (!is_unchanged(products)) {
+    throw edited_meanwhile();
   }
 }
 

@@ -29,9 +29,6 @@ struct MatrixPaths {
 // A TOML file, a folder that holds experiment.toml, or the geodetic one for an empty name.
 Path find_experiment(const std::string& name);
 
-// The variables from which nvcc takes further flags, each empty if it is not set.
-std::map<std::string, std::string> inherited_flags();
-
 // Validates the experiment, and builds nothing. If `folder` was built from these very files and
 // settings, its manifest is taken, which saves most of a repeated run's time.
 Manifest read_manifest(const MatrixSettings& settings, const Path& folder = {});
@@ -43,14 +40,21 @@ Path default_build_folder(const MatrixSettings& settings);
 
 class Matrix {
 public:
-  Matrix(const MatrixSettings& settings, const Path& folder);
+  Matrix(const MatrixSettings& settings, const Manifest& manifest, const Path& folder);
 
   [[nodiscard]] const Path& folder() const { return folder_.path(); }
   [[nodiscard]] MatrixPaths paths() const { return {folder() / "matrix", folder() / "rules"}; }
-  // One that fails to compile says so in its record.
+  // Builds those whose inputs hold something else now. One that fails says so in its record.
   void build(const std::vector<Product>& products) const;
+  // Throws if an input has changed since, so that no result mixes two versions of an experiment.
+  void require_unchanged(const std::vector<Product>& products) const;
 
 private:
+  void run_ninja(const std::vector<std::string>& targets) const;
+  void render() const;
+  [[nodiscard]] bool is_unchanged(const std::vector<Product>& products) const;
+
+  std::string manifest_digest_;
   MesonFolder folder_;
 };
 
