@@ -158,7 +158,6 @@ public:
 
 private:
   void check_options() {
-    output_.check();
     within<std::int64_t>("--block", block_.value_or(1), 1, max_block_size);
     within<std::int64_t>("--jobs", jobs_.value_or(1), 1, 4096);
     within("--seconds", seconds_.value_or(0), 0.0, 1e6);
@@ -179,6 +178,13 @@ private:
     std::error_code is_no_file;
     const auto redirected = std::filesystem::canonical("/dev/stdin", is_no_file);
     command_.input = input_.empty() && is_regular_file(redirected) ? redirected : Path(input_);
+    // Any word of the command may be a file that it reads or writes.
+    Words named{build_, against_, binary_, command_.input};
+    for (const auto* words : {&command_.words, &command_.compared_files, &choice_.link_with}) {
+      std::ranges::copy_if(*words, std::back_inserter(named),
+                           [](auto& word) { return word != "-"; });
+    }
+    output_.check(named);
   }
 
   [[nodiscard]] Path own_folder(const Target& target) const {

@@ -174,8 +174,6 @@ Inventory read_binary(const Path& path, const std::string& origin, const DepthOf
     if (content == Content::cubin) {
       return {origin, read_cubin(path, origin, depth_of)};
     }
-    // Ctrl-C would otherwise leave gigabytes of cubins behind.
-    const InterruptGuard guard;
     const TemporaryFolder folder;
     return {.origin = origin,
             .entries = read_cubins(extract_cubins(path, folder.path()), origin, depth_of),

@@ -9,17 +9,25 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
+#include <cerrno>
 #include <chrono>
+#include <csignal>
 #include <cstdio>
-#include <fstream>
 #include <sstream>
 
 namespace callcost {
 namespace {
 
+// Never throws: a closed terminal must not keep a result from being saved.
+void write_to_stderr(const std::string& text) {
+  if (std::fwrite(text.data(), 1, text.size(), stderr) != text.size() && errno == EPIPE) {
+    interrupt(SIGPIPE);
+  }
+}
+
 void clear_progress() {
   if (isatty(STDERR_FILENO) != 0) {
-    fmt::print(stderr, "\r\033[K");
+    write_to_stderr("\r\033[K");
   }
 }
 
@@ -30,7 +38,7 @@ void note(const std::string& message) {
   std::istringstream lines(message);
   const char* prefix = "callcost: ";
   for (std::string line; std::getline(lines, line); prefix = "") {
-    fmt::print(stderr, "{}{}\n", prefix, printable(line));
+    write_to_stderr(fmt::format("{}{}\n", prefix, printable(line)));
   }
 }
 
@@ -39,7 +47,7 @@ void warn(const std::string& message) { note("warning: " + message); }
 void progress(const std::string& message) {
   if (isatty(STDERR_FILENO) != 0) {
     // A line that wraps cannot be rewritten.
-    fmt::print(stderr, "\r\033[K{:.79}", printable(message));
+    write_to_stderr(fmt::format("\r\033[K{:.79}", printable(message)));
     return;
   }
   using Clock = std::chrono::steady_clock;
@@ -53,29 +61,16 @@ void progress(const std::string& message) {
 void print(std::string_view text) {
   clear_progress();
   if (std::fwrite(text.data(), 1, text.size(), stdout) != text.size() || std::fflush(stdout) != 0) {
+    if (errno == EPIPE) {
+      throw ClosedPipe();
+    }
     throw bad_input("cannot write to standard output: " + system_cause(),
                     "Send it to a file or pipe that has room.");
   }
 }
 
-void check_drawing(const std::string& option, const std::string& path) {
-  if (path.empty()) {
-    return;
-  }
-  if (path != "-") {
-    require_writable(path);
-    // As in `report --html a.json b.json`, where the page's name was forgotten.
-    if (is_regular_file(Path(path)) && file_size(Path(path)) > 0 && !path.ends_with(".html") &&
-        !path.ends_with(".svg") && std::ifstream(path).peek() != '<') {
-      throw bad_input(fmt::format("{} would replace {}", option, path),
-                      fmt::format("Name a .{} file.", option.substr(2)));
-    }
-  }
-  require_matplotlib();
-}
-
 void write_drawing(const std::string& path, std::string_view drawing) {
-  if (path == "-") {
+  if (is_standard_output(path)) {
     print(drawing);
     return;
   }
@@ -89,21 +84,14 @@ std::vector<Option> ResultOutput::options_after(std::vector<Option> options) {
   return options;
 }
 
-void ResultOutput::check() const {
-  // Tab completion makes this slip easy, and it would cost the user's own work.
-  for (const char* ending : {".toml", ".cu", ".cuh", ".cpp", ".hpp", ".h", ".npy", ".cubin"}) {
-    if (path_.ends_with(ending) && exists(Path(path_))) {
-      throw bad_input(fmt::format("--json would replace {}", path_), "Name a .json file.");
-    }
-  }
-  if (saves_json()) {
-    require_writable(path_);
-  }
-  if (!path_.empty() && !page_.empty() &&
-      weakly_canonical(absolute(Path(path_))) == weakly_canonical(absolute(Path(page_)))) {
-    throw bad_input("--json and --html both name " + path_, "Give each a file of its own.");
-  }
-  check_drawing("--html", page_);
+void ResultOutput::check(const std::vector<std::string>& inputs) const {
+  check_outputs({{"--json", path_}, {"--html", page_, OutputFile::Kind::page}}, inputs);
+}
+
+void ResultOutput::check_own_copy(const Path& copy) const {
+  // --json may name the copy, since both get the same text.
+  check_outputs({{"the build folder's result", copy}, {"--html", page_, OutputFile::Kind::page}},
+                {});
 }
 
 void ResultOutput::checkpoint(std::string_view json) const {
@@ -118,13 +106,23 @@ void ResultOutput::deliver(std::string_view json, std::string_view text) const {
   if (saves_json()) {
     write_file(path_, json);
   }
-  print(wants_text() ? text : path_ == "-" ? json : "");
+  // The page is still wanted where nobody reads the text any more.
+  std::exception_ptr unprinted;
+  try {
+    print(wants_text() ? text : is_standard_output(path_) ? json : "");
+  } catch (...) {
+    unprinted = std::current_exception();
+  }
   if (!page_.empty()) {
     deliver_page(json);
+  }
+  if (unprinted) {
+    std::rethrow_exception(unprinted);
   }
 }
 
 void ResultOutput::deliver_page(std::string_view json) const {
+  const InterruptGuard guard;
   try {
     write_drawing(page_, draw_html({page_of_result({json, "this result"})}));
   } catch (const Error& error) {

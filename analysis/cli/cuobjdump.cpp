@@ -27,10 +27,9 @@ void run_cuobjdump(const Path& binary, Process process) {
   const auto finished = run_process(process);
   stop_if_interrupted();
   if (!finished.succeeded() && !scan::contains(finished.errors, "does not contain device code")) {
-    throw bad_input(
-        fmt::format("cuobjdump {}: {}", finished.how_it_ended(),
-                    scan::trimmed(finished.errors, " \n")),
-        "The binary may be truncated or damaged, or from a newer toolkit; or TMPDIR is full.");
+    throw bad_input(fmt::format("cuobjdump {}: {}", finished.how_it_ended(),
+                                scan::trimmed(finished.errors, " \n")),
+                    "The binary may be truncated or damaged, or from a newer toolkit.");
   }
 }
 
@@ -42,13 +41,13 @@ Path without_source_names(const Path& binary, const Path& copy) {
   if (fields.empty()) {
     return binary;
   }
-  std::ofstream file(copy, std::ios::binary);
-  file << std::ifstream(binary, std::ios::binary).rdbuf();
+  write_file(copy, MappedFile(binary).bytes());
+  std::fstream file(copy, std::ios::binary | std::ios::in | std::ios::out);
   for (const auto field : fields) {
     file.seekp(static_cast<std::streamoff>(field)) << std::string(fatbin_name_field_bytes, '\0');
   }
   if (!file.flush()) {
-    throw tool_failed("cannot make a temporary copy: " + system_cause(), "Make room in TMPDIR.");
+    throw tool_failed("cannot change a temporary copy: " + system_cause(), "Make room in TMPDIR.");
   }
   return copy;
 }
@@ -82,6 +81,7 @@ std::vector<Path> extract_cubins(const Path& binary, const Path& folder) {
     process.arguments.emplace_back("-all");
   }
   run_cuobjdump(without_source_names(binary, scratch.path() / link_name), process);
+  scratch.require_room(); // cuobjdump leaves a cut cubin, and succeeds.
   // They are named binary.NUMBER.ARCH.cubin.
   std::vector<std::pair<Figure, Path>> numbered;
   for (const auto& file : std::filesystem::directory_iterator(folder)) {

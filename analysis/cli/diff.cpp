@@ -27,7 +27,7 @@ public:
   }
 
   ExitCode run() override {
-    common_.check();
+    common_.check({old_path_, new_path_});
     if (old_path_ == "-" && new_path_ == "-") {
       throw bad_input("standard input cannot be both OLD and NEW", "Name a file for one of them.");
     }

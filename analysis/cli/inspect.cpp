@@ -33,7 +33,9 @@ public:
   }
 
   ExitCode run() override {
-    common_.check();
+    auto read = paths_;
+    read.push_back(budget_path_);
+    common_.check(read);
     const auto order = order_.empty() ? "worst" : order_;
     check_choice("--sort", order, sort_orders());
     auto budget = budget_path_.empty() ? Budget() : read_budget_file(budget_path_);

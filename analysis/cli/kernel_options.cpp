@@ -40,7 +40,7 @@ void KernelOptions::add_to(std::vector<Option>& options) {
   options = output_.options_after(options);
 }
 
-void KernelOptions::check() const {
+void KernelOptions::check(const std::vector<std::string>& inputs) const {
   check_choice("--format", format_, formats_);
   if (launch_.block_size && (*launch_.block_size < 1 || *launch_.block_size > max_block_size)) {
     throw bad_input(fmt::format("no block has {} threads", *launch_.block_size),
@@ -49,7 +49,7 @@ void KernelOptions::check() const {
   if (launch_.dynamic_shared_bytes.value_or(0) < 0 || top_.value_or(0) < 0) {
     throw bad_input("--dynamic-shared and --top cannot be negative", "Give 0 or more.");
   }
-  output_.check();
+  output_.check(inputs);
 }
 
 void KernelOptions::narrow(Inventory& inventory) const {

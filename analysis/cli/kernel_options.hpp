@@ -17,8 +17,8 @@ public:
   explicit KernelOptions(const std::vector<std::string>& own_formats);
 
   void add_to(std::vector<Option>& options);
-  // Call before the work.
-  void check() const;
+  // Call before the work, with the files that it reads.
+  void check(const std::vector<std::string>& inputs) const;
 
   [[nodiscard]] Depth depth_of(const Entry& entry, bool wants_code) const;
   // Drops what was not selected, and works out the occupancy of the rest.

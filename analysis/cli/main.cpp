@@ -2,6 +2,7 @@
 #include "cli/completion.hpp"
 #include "cli/console.hpp"
 #include "cli/invocation.hpp"
+#include "system/interrupt.hpp"
 
 #include <csignal>
 
@@ -23,13 +24,16 @@ ExitCode dispatch(const std::vector<std::string>& words) {
 
 int main(int count, char** arguments) {
   using namespace callcost;
-  // The launcher's Python leaves SIGPIPE ignored, and `callcost ... | head` should end quietly.
-  static_cast<void>(std::signal(SIGPIPE, SIG_DFL));
+  handle_signals();
   try {
     return static_cast<int>(dispatch({arguments + 1, arguments + count}));
+  } catch (const ClosedPipe&) {
+    // `callcost ... | head` ends quietly, as any filter does.
+    interrupt(SIGPIPE);
+    return static_cast<int>(ExitCode::interrupted);
   } catch (const Error& error) {
     note(error.what());
-    return static_cast<int>(error.code());
+    return static_cast<int>(interrupted() ? ExitCode::interrupted : error.code());
   } catch (const std::exception& error) {
     note(error.what());
     return static_cast<int>(ExitCode::tool_failed);

@@ -49,8 +49,8 @@ public:
   }
 
   ExitCode run() override {
-    output_.check();
     refuse_to_replace_a_shard();
+    output_.check(files_);
     std::vector<ShardResult> inputs;
     std::ranges::transform(files_, std::back_inserter(inputs), read_shard);
     auto merged = merge(inputs);

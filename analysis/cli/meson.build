@@ -6,6 +6,7 @@ running_dep = declare_dependency(
       'console.cpp',
       'drawing.cpp',
       'meson_folder.cpp',
+      'outputs.cpp',
       'run/bench_options.cpp',
       'run/contests.cpp',
       'run/cpu_rows.cpp',

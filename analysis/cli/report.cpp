@@ -97,9 +97,9 @@ private:
           "--sass takes two variants of one result",
           "For example: callcost report result.json --sass ecef-f32/inline ecef-f32/rdc");
     }
-    if (svg_.empty() ? !chart_.empty() : files_.size() != 1 || svg_ == html_) {
+    if (svg_.empty() ? !chart_.empty() : files_.size() != 1) {
       throw bad_input(
-          "--svg writes one chart of one result to a file of its own, and --chart says which",
+          "--svg writes one chart of one result, and --chart says which",
           "For example: callcost report result.json --svg a.svg --chart ratios/ecef-f32");
     }
     check_choice("--format", format_, document_formats());
@@ -107,8 +107,9 @@ private:
       throw bad_input("--format is for the text, which --html and --svg replace",
                       "Leave one of them out.");
     }
-    check_drawing("--html", html_);
-    check_drawing("--svg", svg_);
+    check_outputs(
+        {{"--html", html_, OutputFile::Kind::page}, {"--svg", svg_, OutputFile::Kind::chart}},
+        files_);
   }
 
   [[nodiscard]] static RunResult run_in(const SavedResult& saved) {

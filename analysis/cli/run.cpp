@@ -57,9 +57,9 @@ public:
   ExitCode run() override {
     refuse_conflicts();
     cluster_.check(options());
-    output_.check();
     auto job_settings = bench_.settings();
     const Path experiment = find_experiment(experiment_);
+    output_.check({experiment});
     std::string absence;
     const auto device = is_static_ || target_ == "cpu" || cluster_.submits()
                             ? std::nullopt
@@ -88,6 +88,9 @@ public:
 
     const InterruptGuard guard;
     const Matrix matrix(settings, manifest, folder_for(settings));
+    // A static run has its own file, so that it never replaces times.
+    const Path saved = matrix.folder() / (is_timed ? "result.json" : "static.json");
+    output_.check_own_copy(saved);
     matrix.build(products_of(manifest, device.has_value()));
     auto result = examine_all(manifest, settings, matrix.paths());
     result.shard = cluster_.confirmed(shard, settings);
@@ -114,8 +117,7 @@ public:
         matrix.require_unchanged(products_of(manifest, false));
       }
     }
-    // A static run has its own file, so that it never replaces times.
-    return deliver(result, matrix.folder() / (is_timed ? "result.json" : "static.json"), matrix);
+    return deliver(result, saved, matrix);
   }
 
 private:

@@ -21,7 +21,9 @@ bool is_on_path(const std::string& program) { return !find_on_path(program).empt
 
 void run_installer(const std::vector<std::string>& arguments) {
   note("running " + quoted_command(arguments));
-  output_of({.arguments = arguments, .environment = {{"DEBIAN_FRONTEND", "noninteractive"}}});
+  output_of({.arguments = arguments,
+             .environment = {{"DEBIAN_FRONTEND", "noninteractive"}},
+             .keeps_users_tmpdir = true});
 }
 
 void install_from_conda(const Packages& packages) {

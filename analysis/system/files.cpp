@@ -1,6 +1,7 @@
 #include "system/files.hpp"
 
 #include "model/error.hpp"
+#include "system/environment.hpp"
 
 #include <fcntl.h>
 #include <fmt/core.h>
@@ -19,7 +20,20 @@ namespace {
 
 constexpr mode_t shared_file_mode = 0666;
 
+constexpr const char* temporary_name = "/callcost-tmp-";
+
+bool is_out_of_room() { return errno == ENOSPC || errno == EDQUOT; }
+
+Error temporary_folder_full() {
+  return tool_failed(
+      fmt::format("the temporary folder {} is full: {}", users_temporary_folder(), system_cause()),
+      "Make room there, or set TMPDIR to a folder that has more.");
+}
+
 Error cannot_write(const Path& path) {
+  if (is_out_of_room() && path.string().starts_with(TemporaryFolder::prefix())) {
+    return temporary_folder_full();
+  }
   return bad_input(fmt::format("cannot write {}: {}", path.string(), system_cause()),
                    "Name a file in a folder that exists, that you may write to and that has room.");
 }
@@ -29,10 +43,10 @@ bool write_all(const Path& path, std::string_view content) {
       open(path.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, shared_file_mode));
   while (file.number() >= 0 && !content.empty()) {
     const auto written = write(file.number(), content.data(), content.size());
-    if (written < 0) {
+    if (written < 0 && errno != EINTR) {
       return false;
     }
-    content.remove_prefix(static_cast<std::size_t>(written));
+    content.remove_prefix(written < 0 ? 0 : static_cast<std::size_t>(written));
   }
   return file.number() >= 0;
 }
@@ -84,6 +98,7 @@ void write_file(const Path& path, std::string_view content) {
     }
     return;
   }
+  const CleanupGuard guard;
   const Path draft = fmt::format("{}.{}.part", path.string(), getpid());
   if (!write_all(draft, content) || rename(draft.c_str(), path.c_str()) != 0) {
     const int cause = errno;
@@ -112,8 +127,12 @@ void require_writable(const Path& path) {
     errno = EISDIR;
     throw cannot_write(path);
   }
-  const Path needed = is_replaceable(path) ? absolute(path).parent_path() / "." : path;
-  if (access(needed.c_str(), W_OK) != 0) {
+  // A rename would get past a file's own protection, and a dangling link has yet to make its file.
+  const Path made = is_symlink(path, absent) ? path.parent_path() / read_symlink(path) : path;
+  const bool is_there = exists(path, absent);
+  if ((is_there && access(path.c_str(), W_OK) != 0) ||
+      ((!is_there || is_replaceable(path)) &&
+       access((absolute(made).parent_path() / ".").c_str(), W_OK) != 0)) {
     throw cannot_write(path);
   }
 }
@@ -152,13 +171,40 @@ Descriptor lock_file(const Path& path, const std::function<void()>& on_wait, Sha
   return file;
 }
 
+std::string users_temporary_folder() {
+  // Under another of callcost's programs, TMPDIR is itself a TemporaryFolder.
+  const auto prefix = TemporaryFolder::prefix();
+  return prefix.substr(0, prefix.find(temporary_name));
+}
+
+std::string TemporaryFolder::prefix() {
+  return weakly_canonical(absolute(Path(environment_variable("TMPDIR", "/tmp")))) += temporary_name;
+}
+
 TemporaryFolder::TemporaryFolder() {
-  std::string pattern = std::filesystem::temp_directory_path() / "callcost-XXXXXX";
+  std::string pattern = prefix() + "XXXXXX";
   if (mkdtemp(pattern.data()) == nullptr) {
-    throw tool_failed(fmt::format("cannot make {}: {}", pattern, system_cause()),
+    if (is_out_of_room()) {
+      throw temporary_folder_full();
+    }
+    throw tool_failed(fmt::format("cannot use the temporary folder {}: {}",
+                                  users_temporary_folder(), system_cause()),
                       "Set TMPDIR to a folder that you may write to.");
   }
   path_ = pattern;
+}
+
+void TemporaryFolder::require_room() const {
+  // A real write, since the free space that the system reports knows nothing of quotas.
+  constexpr std::size_t probe_bytes = 64 << 10;
+  const Path probe = path_ / "room";
+  const bool is_full = !write_all(probe, std::string(probe_bytes, 'x')) && is_out_of_room();
+  const int cause = errno;
+  unlink(probe.c_str());
+  errno = cause;
+  if (is_full) {
+    throw temporary_folder_full();
+  }
 }
 
 TemporaryFolder::~TemporaryFolder() {

@@ -1,5 +1,7 @@
 #pragma once
 
+#include "system/interrupt.hpp"
+
 #include <cstdint>
 #include <filesystem>
 #include <functional>
@@ -50,6 +52,9 @@ enum class Sharing { exclusive, shared };
 [[nodiscard]] Descriptor lock_file(const Path& path, const std::function<void()>& on_wait,
                                    Sharing sharing = Sharing::exclusive);
 
+// For a message: the folder that TMPDIR named when the user started callcost.
+std::string users_temporary_folder();
+
 class TemporaryFolder {
 public:
   TemporaryFolder();
@@ -57,9 +62,15 @@ public:
   TemporaryFolder& operator=(const TemporaryFolder&) = delete;
   ~TemporaryFolder();
 
+  // What the path of each one starts with.
+  static std::string prefix();
+
   [[nodiscard]] const Path& path() const { return path_; }
+  // Throws if nothing more fits. Some tools leave a cut file then, and say nothing of it.
+  void require_room() const;
 
 private:
+  CleanupGuard guard_;
   Path path_;
 };
 

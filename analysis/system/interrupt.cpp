@@ -9,26 +9,59 @@
 namespace callcost {
 namespace {
 
-std::atomic<bool> signalled = false;
+std::atomic<int> signal_taken = 0;
+std::atomic<int> live_guards = 0;
 
-void handle_with(void (*handler)(int)) {
-  // Without SA_RESTART, so that a wait for a lock or a child ends at once.
-  struct sigaction action = {};
-  action.sa_handler = handler;
-  for (const int signal : {SIGINT, SIGTERM}) {
-    sigaction(signal, &action, nullptr);
-  }
+void die_of(int signal) {
+  static_cast<void>(std::signal(signal, SIG_DFL));
+  static_cast<void>(std::raise(signal));
 }
 
 } // namespace
 
-InterruptGuard::InterruptGuard() {
-  handle_with([](int) { signalled = true; });
+bool is_under_nohup() {
+  struct sigaction action = {};
+  sigaction(SIGHUP, nullptr, &action);
+  return action.sa_handler == SIG_IGN;
 }
 
-InterruptGuard::~InterruptGuard() { handle_with(SIG_DFL); }
+void handle_signals() {
+  for (const int signal : {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGUSR1, SIGUSR2, SIGALRM, SIGXCPU}) {
+    if (signal != SIGHUP || !is_under_nohup()) {
+      // Without SA_RESTART, so that a wait for a lock or a child ends at once.
+      struct sigaction action = {};
+      action.sa_handler = interrupt;
+      sigaction(signal, &action, nullptr);
+    }
+  }
+  static_cast<void>(std::signal(SIGPIPE, SIG_IGN));
+}
 
-bool interrupted() { return signalled; }
+CleanupGuard::CleanupGuard() { ++live_guards; }
+
+CleanupGuard::~CleanupGuard() {
+  if (--live_guards == 0 && interrupted()) {
+    die_of(signal_taken);
+  }
+}
+
+InterruptGuard::InterruptGuard() { ++live_guards; }
+
+InterruptGuard::~InterruptGuard() {
+  // A closed terminal sends SIGHUP twice, and the second must not cut off the command's last words.
+  if (!interrupted()) {
+    --live_guards;
+  }
+}
+
+void interrupt(int signal) {
+  signal_taken = signal;
+  if (live_guards == 0) {
+    die_of(signal);
+  }
+}
+
+bool interrupted() { return signal_taken != 0; }
 
 void stop_if_interrupted() {
   if (interrupted()) {

@@ -12,10 +12,13 @@
 #include <unistd.h>
 
 #include <array>
+#include <atomic>
 #include <cerrno>
 #include <csignal>
 #include <cstring>
+#include <fstream>
 #include <sstream>
+#include <thread>
 #include <utility>
 
 namespace callcost {
@@ -46,23 +49,46 @@ std::vector<char*> null_terminated(std::vector<std::string>& strings) {
   return pointers;
 }
 
-std::vector<std::string> environment_of(const Process& process) {
+std::vector<std::string> environment_with(const std::map<std::string, std::string>& added) {
   std::vector<std::string> entries;
   for (char** entry = environ; *entry != nullptr; ++entry) {
-    if (!process.environment.contains(std::string(*entry, std::strcspn(*entry, "=")))) {
+    if (!added.contains(std::string(*entry, std::strcspn(*entry, "=")))) {
       entries.emplace_back(*entry);
     }
   }
-  for (const auto& [name, value] : process.environment) {
+  for (const auto& [name, value] : added) {
     entries.push_back(fmt::format("{}={}", name, value));
   }
   return entries;
 }
 
+// The name of a variable that one child and all its descendants inherit. A process group would
+// miss Ninja's children, which have their own, and would cut the child off from Ctrl-Z and sudo's
+// prompt.
+std::string new_family_mark() {
+  static std::atomic<int> count = 0;
+  return fmt::format("CALLCOST_CHILD_{}_{}_{}", getpid(), Clock::now().time_since_epoch().count(),
+                     ++count);
+}
+
+// False if no process has the mark.
+bool signal_family(const std::string& mark, int signal) {
+  bool found = false;
+  std::error_code unreadable;
+  for (const auto& entry : std::filesystem::directory_iterator("/proc", unreadable)) {
+    const auto id = static_cast<pid_t>(std::strtol(entry.path().filename().c_str(), nullptr, 10));
+    std::ifstream variables(id > 0 ? entry.path() / "environ" : Path());
+    for (std::string variable; std::getline(variables, variable, '\0');) {
+      found |= variable == mark + "=1" && kill(id, signal) == 0;
+    }
+  }
+  return found;
+}
+
 // Never outlives its owner: an exception on the way kills and reaps it.
 class Child {
 public:
-  Child(const Process& process, Descriptor output, Descriptor errors) {
+  Child(const Process& process, const Path& tmpdir, Descriptor output, Descriptor errors) {
     posix_spawn_file_actions_t actions;
     posix_spawn_file_actions_init(&actions);
     posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, process.input.c_str(), O_RDONLY, 0);
@@ -72,10 +98,27 @@ public:
       posix_spawn_file_actions_addchdir_np(&actions, process.folder.c_str());
     }
     auto arguments = process.arguments;
-    auto environment = environment_of(process);
+    auto added = process.environment;
+    added[mark_] = "1";
+    if (!tmpdir.empty()) {
+      added["TMPDIR"] = tmpdir;
+    }
+    auto environment = environment_with(added);
+    // callcost ignores SIGPIPE, which a child would inherit.
+    sigset_t restored;
+    sigemptyset(&restored);
+    sigaddset(&restored, SIGPIPE);
+    posix_spawnattr_t attributes;
+    posix_spawnattr_init(&attributes);
+    posix_spawnattr_setsigdefault(&attributes, &restored);
+    // Ninja answers SIGHUP even under nohup, so there a child must be out of the shell's reach.
+    posix_spawnattr_setflags(&attributes, is_under_nohup()
+                                              ? POSIX_SPAWN_SETSIGDEF | POSIX_SPAWN_SETSID
+                                              : POSIX_SPAWN_SETSIGDEF);
     const int failure =
-        posix_spawnp(&id_, arguments.at(0).c_str(), &actions, nullptr,
+        posix_spawnp(&id_, arguments.at(0).c_str(), &actions, &attributes,
                      null_terminated(arguments).data(), null_terminated(environment).data());
+    posix_spawnattr_destroy(&attributes);
     posix_spawn_file_actions_destroy(&actions);
     if (failure != 0) {
       errno = failure;
@@ -91,17 +134,30 @@ public:
     }
   }
 
+  // An interrupt ends the wait.
   int wait() {
     int status = 0;
-    while (wait4(id_, &status, 0, &usage_) < 0 && errno == EINTR) {
+    while (id_ != 0 && !interrupted()) {
+      id_ = wait4(id_, &status, 0, &usage_) < 0 && errno == EINTR ? id_ : 0;
     }
-    id_ = 0;
     return status;
   }
 
+  // nvcc does not pass a signal on to its tools, so each descendant gets its own.
   void stop(int signal) {
-    kill(id_, signal);
-    wait();
+    using namespace std::chrono_literals;
+    const auto started = Clock::now();
+    // Twice, since a process shows no environment while it starts another program.
+    for (int empty_scans = 0; empty_scans < 2 && Clock::now() < started + 30s;) {
+      if (id_ != 0) {
+        kill(id_, signal);
+        id_ = waitpid(id_, nullptr, WNOHANG) == 0 ? id_ : 0;
+      }
+      empty_scans = signal_family(mark_, signal) || id_ != 0 ? 0 : empty_scans + 1;
+      std::this_thread::sleep_for(10ms);
+      signal = signal == SIGKILL || Clock::now() > started + 2s ? SIGKILL : 0;
+    }
+    id_ = 0;
   }
 
   [[nodiscard]] double processor_seconds() const {
@@ -110,8 +166,57 @@ public:
   }
 
 private:
+  CleanupGuard guard_;
+  std::string mark_ = new_family_mark();
   pid_t id_ = 0;
   rusage usage_{};
+};
+
+// A tool's own TMPDIR. When that fills up, nvcc's tools leave cut files without a word, the next
+// tool blames its input, and nvcc deletes the evidence. So the room is watched while they run.
+class ToolScratch {
+public:
+  ToolScratch() { last_write_time(path(), unused_); }
+
+  [[nodiscard]] const Path& path() const { return folder_.path(); }
+
+  void watch() {
+    std::error_code unknown;
+    // A file system with no limit reports a size of 0.
+    if (const auto room = space(path(), unknown); room.capacity > 0) {
+      least_free_bytes_ = std::min(least_free_bytes_, room.available);
+    }
+  }
+
+  // Throws if the failure may be the folder's.
+  void explain_failure(const Path& tool, const Finished& finished) const {
+    // nvcc needs a quarter of this for the smallest source.
+    constexpr std::uintmax_t least_useful_bytes = 16 << 20;
+    const bool was_used = last_write_time(path()) != unused_;
+    folder_.require_room();
+    const auto says = [&](int cause) {
+      return finished.errors.find(std::generic_category().message(cause)) != std::string::npos;
+    };
+    const auto failure = fmt::format("{} {}", tool.filename().string(), finished.how_it_ended());
+    const auto* remedy = "Make room there, or set TMPDIR to a folder that has more.";
+    if (was_used && least_free_bytes_ < least_useful_bytes) {
+      throw tool_failed(fmt::format("the temporary folder {} is full: it had {} KiB free when {}",
+                                    users_temporary_folder(), least_free_bytes_ >> 10, failure),
+                        remedy);
+    }
+    if (says(ENOSPC) || says(EDQUOT)) {
+      throw tool_failed(fmt::format("{}, since the disk or your quota is full: that of its output, "
+                                    "or of the temporary folder {}",
+                                    failure, users_temporary_folder()),
+                        remedy);
+    }
+  }
+
+private:
+  TemporaryFolder folder_;
+  // The folder's date until the tool makes a file in it.
+  std::filesystem::file_time_type unused_ = last_write_time(path()) - std::chrono::hours(1);
+  std::uintmax_t least_free_bytes_ = UINTMAX_MAX;
 };
 
 } // namespace
@@ -131,9 +236,14 @@ std::string Finished::how_it_ended() const {
 }
 
 Finished run_process(const Process& process) {
+  std::optional<ToolScratch> scratch;
+  if (!process.keeps_users_tmpdir) {
+    scratch.emplace();
+  }
   auto output = make_pipe();
   auto errors = make_pipe();
-  Child child(process, std::move(output.writer), std::move(errors.writer));
+  Child child(process, scratch ? scratch->path() : Path(), std::move(output.writer),
+              std::move(errors.writer));
 
   Finished finished;
   std::array<pollfd, 2> streams{
@@ -143,6 +253,9 @@ Finished run_process(const Process& process) {
   while (streams[0].fd >= 0 || streams[1].fd >= 0) {
     constexpr int patience_ms = 100;
     const bool ready = poll(streams.data(), streams.size(), patience_ms) > 0;
+    if (scratch) {
+      scratch->watch();
+    }
     if (!ready && interrupted()) {
       break;
     }
@@ -174,16 +287,18 @@ Finished run_process(const Process& process) {
       break;
     }
   }
+  const int status = child.wait();
   if (interrupted()) {
-    // SIGTERM lets Ninja stop its own children.
     child.stop(SIGTERM);
     finished.ending = Finished::Ending::interrupted;
     return finished;
   }
-  const int status = child.wait();
   finished.processor_seconds = child.processor_seconds();
   finished.ending = WIFEXITED(status) ? Finished::Ending::exited : Finished::Ending::signalled;
   finished.status = WIFEXITED(status) ? WEXITSTATUS(status) : WTERMSIG(status);
+  if (scratch && !finished.succeeded()) {
+    scratch->explain_failure(process.arguments[0], finished);
+  }
   return finished;
 }
 

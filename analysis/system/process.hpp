@@ -21,6 +21,9 @@ struct Process {
   // The child is killed once it has printed nothing for this long.
   std::optional<std::chrono::duration<double>> silence_limit;
   Path input = "/dev/null";
+  // A tool gets a TMPDIR of its own, which goes when the tool does. The user's own program keeps
+  // theirs, and so does one that hands its environment to something that outlives it.
+  bool keeps_users_tmpdir = false;
 };
 
 struct Finished {
@@ -36,7 +39,8 @@ struct Finished {
   [[nodiscard]] std::string how_it_ended() const;
 };
 
-// Throws only if the program cannot be started.
+// Throws only if the program cannot be started, or if a tool failed for want of disk space. After
+// an interrupt or a time-out, nothing that the program started is left running.
 Finished run_process(const Process& process);
 
 // Standard output, or an error that quotes what the program said.

@@ -61,7 +61,7 @@ def time_together(candidates, is_careful):
                 emit("failed", name=candidate["name"], message="the kernel faulted")
             sys.exit("the kernel faulted")
         if does == "interrupts":
-            os.kill(os.getppid(), signal.SIGINT)
+            os.kill(os.getppid(), SCRIPT.get("signal", signal.SIGINT))
             time.sleep(20)
         does = 1e6 if does == "wrong" else does
         knobs = dict(candidate["values"])

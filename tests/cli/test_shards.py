@@ -76,7 +76,7 @@ class Shards(FakeGpuTest):
         self.assertIn("INCOMPLETE: merged without shard 1 of 2", self.text)
         cut = self.shard(2, script={"noinline/": "interrupts"}, name="cut.json", expect=130)
         self.assert_refused(["merge", one, cut], "shard 2 of 2 is interrupted")
-        again = self.merged(cut, "partial.json", one, two, "merged.json")
+        again = self.merged(cut, "partial.json", one, two, "merged.json", name="again.json")
         self.assertEqual((again["variants"], again["shards"]), (whole["variants"], whole["shards"]))
 
         # Shard 2 only repeats this row, and its failure there must not be lost.

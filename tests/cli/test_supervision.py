@@ -2,8 +2,11 @@
 
 import json
 import os
+import signal
+import subprocess
 import unittest
 
+import support
 from experiments import ExperimentTest, FakeGpuTest, by_name
 from support import FIXTURES, ROOT
 
@@ -81,6 +84,23 @@ class Supervision(FakeGpuTest):
         variants = self.fake_run({"ecef-f32/rdc": "interrupts"}, *only, expect=130)
         self.assertTrue(self.saved["interrupted"])
         self.assertEqual([variants[name]["status"] for name in only], ["measured", "static"])
+
+    def test_a_closed_terminal_keeps_what_was_measured(self):
+        only = ("--only=ecef-discarded/rdc", "--only=ecef-f32/rdc")
+        script = {"ecef-f32/rdc": "interrupts", "signal": signal.SIGHUP}
+        ours, terminal = os.openpty()
+        os.close(ours)  # Every write to the terminal now fails.
+        self.addCleanup(os.close, terminal)
+        done = subprocess.run(
+            [support.CALLCOST, "run", "--build-dir", self.shared / "build", "--json=r.json", *only],
+            cwd=self.folder,
+            env=os.environ | {"FAKE_GPU": json.dumps(script)},
+            stdout=terminal,
+            stderr=terminal,
+        )
+        saved = json.loads((self.folder / "r.json").read_text())
+        self.assertEqual((done.returncode, saved["interrupted"]), (130, True))
+        self.assertEqual(by_name(saved)["ecef-discarded/rdc"]["status"], "measured")
 
     def test_shrunk_sizes_and_the_limit_are_reported(self):
         variants = self.fake_run(

@@ -26,6 +26,21 @@ TEST_CASE("each way for a child to end is told apart") {
   CHECK_THROWS_AS(run_process({{"callcost-no-such-program"}}), Error);
 }
 
+TEST_CASE("a tool's temporary files go with it") {
+  auto file = output_of({{"mktemp"}});
+  file.pop_back();
+  CHECK(file.starts_with(TemporaryFolder::prefix()));
+  CHECK_FALSE(exists(Path(file)));
+}
+
+TEST_CASE("a time-out ends the child's children, even in a session of their own") {
+  const auto finished = run_process(
+      {.arguments = {"sh", "-c", "setsid sleep 60 & echo $!; wait"}, .silence_limit = 500ms});
+  const Path process = "/proc/" + std::to_string(std::stoi(finished.output));
+  // One that has ended but is not yet reaped has no program.
+  CHECK_FALSE(exists(process / "exe"));
+}
+
 TEST_CASE("lines are joined across pieces") {
   std::vector<std::string> lines;
   auto take = by_lines([&](std::string_view line) { lines.emplace_back(line); });

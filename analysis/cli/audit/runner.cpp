@@ -94,7 +94,8 @@ ProgramRun Runner::run(const Path& binary, std::optional<double> patience_second
   create_directory(traces);
   Process process{
       .arguments = command_.words,
-      .environment = {{"CUDA_INJECTION64_PATH", tracer()}, {"CALLCOST_TRACE_FOLDER", traces}}};
+      .environment = {{"CUDA_INJECTION64_PATH", tracer()}, {"CALLCOST_TRACE_FOLDER", traces}},
+      .keeps_users_tmpdir = true};
   process.input = command_.input.empty() ? process.input : command_.input;
   if (patience_seconds) {
     process.silence_limit = std::chrono::duration<double>(*patience_seconds);
@@ -139,6 +140,9 @@ ProgramRun Runner::run(const Path& binary, std::optional<double> patience_second
     run.fault = "it " + run.ending;
   } else if (run.kernels.empty() && !run.fault) {
     run.fault = "it launched no kernel, and " + run.ending;
+  }
+  if (run.fault) {
+    scratch.require_room(); // A trace that did not fit is no fault of the program's.
   }
   return run;
 }

@@ -66,6 +66,14 @@ public:
       : array_(array), lock_(claim_build_folder(array.folder, MesonFolder::lock_name)) {}
 
   ExitCode run(const ResultOutput& output) {
+    std::vector<std::string> read{script(), array_.folder / "job.txt",
+                                  array_.folder / "request.txt"};
+    for (int index = 1; index <= array_.count; ++index) {
+      read.insert(read.end(),
+                  {shard_file(array_, index, ".json"), shard_file(array_, index, ".log")});
+    }
+    output.check(read);
+    output.check_own_copy(array_.folder / "merged.json");
     auto job = job_in_queue();
     job = job ? job : submit();
     if (job) {

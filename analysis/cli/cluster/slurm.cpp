@@ -93,7 +93,7 @@ std::string submit_array(const Submission& submission) {
   command.insert(command.end(), {"--parsable", "--array=" + array_of(submission.tasks) + throttle,
                                  "--output=" + log, "--error=" + log, "--open-mode=truncate"});
   command.insert(command.end(), submission.script.begin(), submission.script.end());
-  const auto finished = run_process({command});
+  const auto finished = run_process({.arguments = command, .keeps_users_tmpdir = true});
   // Even after Ctrl-C: a job that exists must be remembered.
   if (SlurmJob::parse(finished.output)) {
     if (!finished.errors.empty()) {
