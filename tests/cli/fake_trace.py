@@ -1,7 +1,8 @@
 """Runs a real program with no GPU, and leaves the trace that a GPU would have.
 
 The first argument is JSON: for each part of the program's path, the time of `advance` in ns or one
-of the words below. The first match counts. With "-", standard input holds it.
+of the words below. The first match counts. With "-", standard input holds it. An object in
+place of a word gives the kernels to launch, each with its registers.
 """
 
 import json
@@ -27,6 +28,8 @@ if does != "idles":
     lines += [
         f"kernel 0 16 {size} 0 {n} {time_ns * n / 3} {symbol}" for size, n in [(32, 1), (96, 2)]
     ]
+if isinstance(does, dict):
+    lines = [f"kernel 0 {count} 256 0 1 {time_ns} {symbol}" for symbol, count in does.items()]
 with open(os.path.join(os.environ["CALLCOST_TRACE_FOLDER"], "1"), "w") as trace:
     trace.write("\n".join(lines) + ("\n" if does == "dies" else "\nend\n"))
 sys.exit(5 if does == "exits" else 0)

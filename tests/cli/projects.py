@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -15,6 +16,19 @@ ADVANCE = "advance(float*, int)"
 SURVEY = "survey(float*, int)"
 FILL = "fill(float*, float)"
 FAKE_TRACE = (sys.executable, "-S", Path(__file__).with_name("fake_trace.py"))
+DRIVER_CALLS = """#include <cassert>
+#include <cstdio>
+__device__ int* kept;
+extern "C" __global__ void allocates(int n) { kept = new int(n); }
+extern "C" __global__ void frees(int) { delete kept; }
+extern "C" __global__ void prints(int n) { printf("%d\\n", n); }
+extern "C" __global__ void asserts(int n) { assert(n > 0); }
+extern "C" __global__ void plain(int) { kept = nullptr; }
+int main() {
+  for (auto kernel : {allocates, frees, prints, asserts, plain}) kernel<<<1, 1>>>(1);
+  cudaDeviceSynchronize();
+}
+"""
 
 
 def builds_of(result):
@@ -94,6 +108,14 @@ class ProjectTest(CliTest):
         assert done.returncode == expect, done.stdout + done.stderr
         result = json.loads(saved.read_text()) if expect < 2 else {}
         return result | {"text": " ".join((done.stdout + done.stderr).split())}
+
+    def write_database(self, *commands):
+        """Each command names one source."""
+        entries = [
+            {"directory": ".", "file": re.search(r"\S+\.cu\b", command)[0], "command": command}
+            for command in commands
+        ]
+        (self.project / "compile_commands.json").write_text(json.dumps(entries))
 
     def assert_audit_refused(self, arguments, *words, **options):
         text = self.audit(*arguments, **{"expect": 2, **options})["text"]

@@ -4,7 +4,7 @@ import sys
 import unittest
 
 from experiments import devices
-from projects import ADVANCE, FILL, ProjectTest, builds_of, kernels_of
+from projects import ADVANCE, DRIVER_CALLS, FILL, ProjectTest, builds_of, kernels_of
 
 
 class OnGpu(ProjectTest):
@@ -43,6 +43,16 @@ class OnGpu(ProjectTest):
                 self.assertEqual((advance["launches"], advance["ratio"]["verdict"]), (3, "faster"))
                 self.assertEqual(advance["occupancy"]["block_size"], 128)
                 self.assertLess(kernels_of(lto)[FILL]["time_ns"], advance["time_ns"] / 10)
+
+
+class DriverCalls(ProjectTest):
+    def test_no_kernel_that_calls_into_the_driver_is_said_to_be_other_code(self):
+        (self.project / "k.cu").write_text(DRIVER_CALLS)
+        self.command("nvcc", f"-arch={devices()[0]['arch']}", "k.cu", "-o", "k")
+        self.write_database(f"nvcc -arch={devices()[0]['arch']} k.cu -o k")
+        (build,) = self.audit(".", "--only=as-built", "--seconds=0", "--", "./k")["builds"]
+        self.assertEqual([kernel["launches"] for kernel in build["kernels"]], [1] * 5)
+        self.assertEqual(build["caveats"], [])
 
 
 class Against(ProjectTest):

@@ -37,6 +37,13 @@ double time_in(const std::map<std::string, KernelTrace>& run, const std::string&
   return total_ns;
 }
 
+// malloc, printf, assert and their kin are the driver's. It links them in as it loads the module,
+// and gives a kernel that reaches one the registers that they need. It never takes any away.
+bool driver_raised_registers(const Kernel& kernel, std::int64_t launched_with) {
+  return launched_with > kernel.resources.registers && kernel.code &&
+         std::ranges::count(kernel.code->calls, CallKind::runtime, &Call::kind) > 0;
+}
+
 class Race {
 public:
   Race(const Runner& runner, const Path& original, const std::vector<Path>& programs, Audit& audit)
@@ -166,11 +173,15 @@ private:
       row.launches = trace.launches;
       row.timing = own.timing;
       row.ratio = own.ratio;
-      row.occupancy = theoretical_occupancy(audit_.device->arch, row.kernel.resources,
-                                            shape.block_size, shape.dynamic_shared_bytes);
+      const bool is_raised = driver_raised_registers(row.kernel, shape.registers);
+      auto as_launched = row.kernel.resources;
+      as_launched.registers = is_raised ? shape.registers : as_launched.registers;
+      row.occupancy = theoretical_occupancy(audit_.device->arch, as_launched, shape.block_size,
+                                            shape.dynamic_shared_bytes);
       // CUPTI gives no count under the hardware's least.
       constexpr std::int64_t fewest_registers = 16;
-      if (shape.registers > fewest_registers && shape.registers != row.kernel.resources.registers) {
+      if (!is_raised && shape.registers > fewest_registers &&
+          shape.registers != row.kernel.resources.registers) {
         build.caveats.push_back(fmt::format(
             "{} ran with {} registers, so the code that was timed is not the code shown.",
             short_name(name), shape.registers));
