@@ -48,6 +48,9 @@ def units_of_build(meson: str) -> list[Unit]:
     subprocess.check_output([meson, "setup", *again, "-Dunity=off", FOLDER])
     units: dict[Path, Unit] = {}
     for entry in json.loads((FOLDER / "compile_commands.json").read_text()):
+        file = Path(os.path.normpath(FOLDER / entry["file"]))
+        if file.is_relative_to(FOLDER):
+            continue  # The build generates it.
         words = shlex.split(entry["command"])
         flags = [
             word
@@ -55,7 +58,7 @@ def units_of_build(meson: str) -> list[Unit]:
             if before == "-isystem" or word.startswith(("-I", "-D", "-isystem"))
         ]
         unit = units.setdefault(Path(entry["output"]).parent, Unit([], flags))
-        unit.files.append(Path(os.path.normpath(FOLDER / entry["file"])))
+        unit.files.append(file)
     return list(units.values())
 
 

@@ -128,6 +128,7 @@ public:
     std::vector<Path> programs(binaries.rbegin(), binaries.rend());
     if (against_.empty()) {
       choose_architecture(target, toolkit, wish, audit);
+      workshop.set_architecture(audit.arch);
       programs = study_builds(workshop, target, study_, audit);
     } else {
       audit.arch = common_architecture(workshop, programs[0], programs[1], wish);

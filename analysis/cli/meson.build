@@ -25,6 +25,21 @@ running_dep = declare_dependency(
   dependencies: analysis_dep,
 )
 
+# Carried inside the program, which has no folder of libraries.
+overlay_library = shared_library(
+  'callcost-overlay',
+  'audit/overlay_library.cpp',
+  dependencies: cpp.find_library('dl'),
+  gnu_symbol_visibility: 'hidden',
+  override_options: ['cpp_eh=none', 'b_sanitize=none', 'b_coverage=false'],
+)
+overlay_bytes = custom_target(
+  input: overlay_library,
+  output: 'overlay_bytes.cpp',
+  command: [python, '-B', files('../../setup/embed.py'), 'overlay_library_bytes', '@INPUT@'],
+  capture: true,
+)
+
 cli_sources = files(
   'audit.cpp',
   'audit/agreement.cpp',
@@ -39,6 +54,7 @@ cli_sources = files(
   'audit/machine_code.cpp',
   'audit/move.cpp',
   'audit/original.cpp',
+  'audit/overlay.cpp',
   'audit/platform.cpp',
   'audit/race.cpp',
   'audit/reconstruction.cpp',
@@ -85,6 +101,7 @@ commands_dep = declare_dependency(
   link_with: [
     static_library('command-line', 'command_line.cpp', dependencies: running_dep, override_options: lightly_optimised),
     static_library('commands', cli_sources, dependencies: [running_dep, schedule_dep], override_options: lightly_optimised),
+    static_library('overlay-bytes', overlay_bytes),
   ],
   dependencies: [running_dep, schedule_dep],
 )

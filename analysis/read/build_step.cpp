@@ -94,17 +94,10 @@ void add_flags(const Words& words, const Path& folder, const ReadText& read_text
   }
 }
 
-// Run in the user's folder, these would write there.
-bool writes_a_file(const Flag& flag) {
-  const bool is_passed_on = is_among(flag.name, {"Xlinker", "Xcompiler"}) ||
-                            flag.name.starts_with("Wl,") || flag.name.starts_with("Wp,");
-  const auto mentions = [&](auto... parts) {
-    return (scan::contains(flag.words.back(), parts) || ...);
-  };
+// The audit names each step's output itself, and has no use for the other files that these ask for.
+bool names_an_output(const Flag& flag) {
   return is_among(flag.name, {"o", "odir", "MD", "MMD", "MP", "MF", "MT", "MQ", "keep", "keep-dir",
-                              "save-temps", "time", "fdevice-time-trace", "objtemp"}) ||
-         (is_passed_on &&
-          mentions("-Map", "--dependency-file", "--out-implib", "-save-temps", "-MD", "-MMD"));
+                              "save-temps", "time", "fdevice-time-trace", "objtemp"});
 }
 
 bool is_source(const Path& file) {
@@ -118,6 +111,20 @@ bool is_compiler(const std::string& name) {
 }
 
 Path resolved(const Path& folder, const Path& file) { return (folder / file).lexically_normal(); }
+
+// Adds the flag as a BuildStep holds it, if it does.
+void keep_flag(const Flag& flag, const Path& folder, bool compiles, std::vector<Flag>& kept) {
+  const auto file = flag.name.empty() ? resolved(folder, flag.value) : Path();
+  if (is_among(file.extension().string(), {".o", ".obj", ".a"})) {
+    if (!compiles) {
+      kept.push_back(input_flag(file));
+    }
+  } else if (flag.name == "dc" || flag.name == "dw") {
+    kept.push_back(flag_of(flag.name == "dc" ? "-rdc=true" : "-rdc=false"));
+  } else if (!names_an_output(flag) && !is_among(flag.name, {"c", "dlink", "link", "lib"})) {
+    kept.push_back(flag);
+  }
+}
 
 std::optional<BuildStep> archive_step(const Path& folder, const Words& words) {
   if (words.size() < 2 || words[0].find_first_of("qr") == std::string::npos) {
@@ -153,6 +160,17 @@ std::optional<StepKind> kind_of(const BuildStep& step, const Path& source) {
 Flag flag_of(const std::string& word) {
   std::size_t index = 0;
   return take_flag({word}, index);
+}
+
+std::vector<Flag> flags_for(const BuildStep& step, std::string_view text,
+                            const ReadText& read_text) {
+  std::vector<Flag> given;
+  add_flags(split_words(text), step.folder, read_text, 0, given);
+  std::vector<Flag> kept;
+  for (const auto& flag : given) {
+    keep_flag(flag, step.folder, !step.source.empty(), kept);
+  }
+  return kept;
 }
 
 Flag input_flag(const Path& file) { return {Flag::input, file, {file}}; }
@@ -195,14 +213,8 @@ std::optional<BuildStep> step_of(const BuildCommand& command, const ReadText& re
       if (known_source.empty()) {
         step.source = file;
       }
-    } else if (is_among(file.extension().string(), {".o", ".obj", ".a"})) {
-      if (!compiles) {
-        step.flags.push_back(input_flag(file));
-      }
-    } else if (flag.name == "dc" || flag.name == "dw") {
-      step.flags.push_back(flag_of(flag.name == "dc" ? "-rdc=true" : "-rdc=false"));
-    } else if (!writes_a_file(flag) && !is_among(flag.name, {"c", "dlink", "link", "lib"})) {
-      step.flags.push_back(flag);
+    } else {
+      keep_flag(flag, folder, compiles, step.flags);
     }
   }
   const auto kind = kind_of(given, step.source);

@@ -16,6 +16,10 @@ using ReadText = std::function<std::string(const std::filesystem::path&)>;
 std::optional<BuildStep> step_of(const BuildCommand& command, const ReadText& read_text,
                                  const std::filesystem::path& known_source = {});
 
+// Further flags of the step, from a text such as that of NVCC_APPEND_FLAGS.
+std::vector<Flag> flags_for(const BuildStep& step, std::string_view text,
+                            const ReadText& read_text);
+
 // From nvcc's own spelling, as in "-arch=sm_90".
 Flag flag_of(const std::string& word);
 

@@ -1,6 +1,7 @@
 #include "system/toolkit.hpp"
 
 #include "model/error.hpp"
+#include "system/environment.hpp"
 #include "system/process.hpp"
 
 #include <unistd.h>
@@ -33,7 +34,10 @@ Toolkit find_toolkit(const Path& nvcc) {
     throw bad_input(toolkit.nvcc.string() + " is not a program", remedy);
   }
   // The nvcc on PATH is often a wrapper script, so ask it where it really lives.
-  const auto plan = run_process({{toolkit.nvcc, "--dryrun", "-E", "-x", "cu", "/dev/null"}});
+  const auto plan =
+      run_process({.arguments = {toolkit.nvcc, "--dryrun", "-c", "-x", "cu", "/dev/null"},
+                   .environment = {{"NVCC_APPEND_FLAGS", environment_variable("NVCC_APPEND_FLAGS") +
+                                                             " " + dry_run_flag}}});
   const auto here = rest_of_line(plan.errors, "#$ _HERE_=");
   const auto version = rest_of_line(run_process({{toolkit.nvcc, "--version"}}).output, ", V");
   if (!here || !version) {

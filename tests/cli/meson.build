@@ -1,6 +1,7 @@
 cli_suites = [
   'audit_builds',
   'audit_cmake',
+  'audit_files',
   'completion',
   'diff',
   'environment',

@@ -48,8 +48,9 @@ class OnGpu(ProjectTest):
 class DriverCalls(ProjectTest):
     def test_no_kernel_that_calls_into_the_driver_is_said_to_be_other_code(self):
         (self.project / "k.cu").write_text(DRIVER_CALLS)
-        self.command("nvcc", f"-arch={devices()[0]['arch']}", "k.cu", "-o", "k")
-        self.write_database(f"nvcc -arch={devices()[0]['arch']} k.cu -o k")
+        # For "native", nvcc opens the GPU from under the audit's overlay.
+        self.command("nvcc", "-arch=native", "k.cu", "-o", "k")
+        self.write_database("nvcc -arch=native k.cu -o k")
         (build,) = self.audit(".", "--only=as-built", "--seconds=0", "--", "./k")["builds"]
         self.assertEqual([kernel["launches"] for kernel in build["kernels"]], [1] * 5)
         self.assertEqual(build["caveats"], [])

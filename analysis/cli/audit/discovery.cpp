@@ -7,6 +7,7 @@
 #include "read/build_step.hpp"
 #include "read/build_text.hpp"
 #include "read/scan.hpp"
+#include "system/environment.hpp"
 #include "system/process.hpp"
 #include "system/toolkit.hpp"
 
@@ -161,7 +162,24 @@ Target choose(std::vector<Target> targets, const std::string& name, const Path& 
                   fmt::format("Choose one with --target: {}.", listed(names, "or")));
 }
 
+// As flags of the steps, they are edited with the rest: LTO repeats them at its link, and unity
+// takes -rdc away.
+void add_inherited_flags(Target& target) {
+  for (auto& step : target.steps) {
+    if (step.runs_nvcc() && step.kind != StepKind::archive) {
+      const auto before = flags_for(step, environment_variable("NVCC_PREPEND_FLAGS"), read_file);
+      const auto after = flags_for(step, environment_variable("NVCC_APPEND_FLAGS"), read_file);
+      step.flags.insert(step.flags.begin(), before.begin(), before.end());
+      step.flags.insert(step.flags.end(), after.begin(), after.end());
+    }
+  }
+}
+
 } // namespace
+
+std::map<std::string, std::string> without_inherited_flags() {
+  return {{"NVCC_PREPEND_FLAGS", ""}, {"NVCC_APPEND_FLAGS", ""}};
+}
 
 std::string owner_of(const BuildStep& step, const std::string& otherwise) {
   auto owner = otherwise;
@@ -220,6 +238,7 @@ Target find_target(const Path& build, const TargetChoice& choice) {
                                                  : input_flag(absolute(Path(word))));
     }
   }
+  add_inherited_flags(target);
   add_device_link(target);
   return target;
 }

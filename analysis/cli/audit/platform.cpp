@@ -1,5 +1,6 @@
 #include "cli/audit/platform.hpp"
 
+#include "cli/audit/discovery.hpp"
 #include "cli/audit/links.hpp"
 #include "cli/audit/machine_code.hpp"
 #include "cli/run/contests.hpp"
@@ -43,7 +44,9 @@ Words architectures_of(const Target& target, const ArchitectureWish& wish) {
       command.insert(command.end(), flag.words.begin(), flag.words.end());
     }
   }
-  const auto finished = run_process({command, step->folder});
+  auto environment = without_inherited_flags();
+  environment["NVCC_APPEND_FLAGS"] = dry_run_flag;
+  const auto finished = run_process({command, step->folder, environment});
   if (!wish.named.empty() && scan::contains(finished.errors, "Unsupported gpu architecture")) {
     return {};
   }

@@ -1,5 +1,7 @@
 #include "cli/audit/workshop.hpp"
 
+#include "cli/audit/discovery.hpp"
+#include "cli/audit/overlay.hpp"
 #include "cli/build_folder.hpp"
 #include "cli/console.hpp"
 #include "model/error.hpp"
@@ -15,12 +17,11 @@
 #include <fmt/core.h>
 
 #include <mutex>
+#include <thread>
 #include <utility>
 
 namespace callcost {
 namespace {
-
-namespace fs = std::filesystem;
 
 constexpr const char* lock_name = "callcost-audit.lock";
 
@@ -40,7 +41,7 @@ Words command_of(const Task& task) {
     }
   }
   if (is_compile(step)) {
-    words.insert(words.end(), {"-MD", "-MF", beside(task, "depfile"), "-c", step.source});
+    words.insert(words.end(), {"-c", step.source});
   } else if (step.kind == StepKind::device_link) {
     words.emplace_back("-dlink");
   }
@@ -50,28 +51,22 @@ Words command_of(const Task& task) {
   return words;
 }
 
-std::vector<Path> files_read_by(const Task& task) {
-  std::vector<Path> files;
-  if (is_compile(task.step)) {
-    files.push_back(task.step.source);
-    for (const auto& file : prerequisites(read_file(beside(task, "depfile")))) {
-      files.push_back(task.step.folder / file);
-    }
-  }
-  for (const auto& flag : task.step.flags) {
-    if (flag.name == Flag::input) {
-      files.emplace_back(flag.value);
-    }
-  }
-  return files;
+// The overlay does not see what a compile server or a statically linked tool reads.
+bool lists_all_inputs(const BuildStep& step, const OverlaidRun& run) {
+  return (!is_compile(step) || run.read.contains(step.source)) &&
+         std::ranges::all_of(step.flags, [&](const Flag& flag) {
+           return flag.name != Flag::input || run.read.contains(flag.value);
+         });
 }
 
-std::string state_of(const Task& task) {
-  auto stamps = stamp_of(task.step.output);
-  for (const auto& file : files_read_by(task)) {
-    stamps += stamp_of(file);
+// Waits for the clock that dates files, so that one which the audit has just written is not taken
+// for one that changed while it was read.
+ChangeTime next_file_time() {
+  const auto now = std::chrono::system_clock::now().time_since_epoch();
+  while (file_time_now() <= now) {
+    std::this_thread::sleep_for(std::chrono::milliseconds(1));
   }
-  return short_hash(stamps);
+  return file_time_now();
 }
 
 std::string cause_of(const Task& task, const Finished& finished) {
@@ -90,11 +85,7 @@ std::string cause_of(const Task& task, const Finished& finished) {
 }
 
 // A full disk or a killed compiler says nothing of the source, so it is tried again next time.
-// So is the program's link, which reads libraries that no command names by their files.
-bool is_repeatable(const Task& task, const Finished& finished) {
-  if (task.step.kind == StepKind::link) {
-    return false;
-  }
+bool is_repeatable(const Finished& finished) {
   return finished.succeeded() ||
          (finished.ending == Finished::Ending::exited && finished.status < 128 &&
           !scan::contains(finished.errors, "No space left") &&
@@ -118,9 +109,13 @@ const Task& Workshop::add(BuildStep step, const std::string& label,
   }
   step.output = step.output.filename();
   auto identity = quoted_command(command_of({.step = step})) + step.folder.string() +
-                  toolkit_.root.string() + toolkit_.version;
-  for (const char* name : {"NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS", "NVCC_CCBIN", "CPATH"}) {
-    identity += "\n" + environment_variable(name);
+                  find_on_path(step.program).string();
+  identity += "\n" + environment_variable("PATH");
+  for (const auto& [name, value] : compiler_environment()) {
+    identity += "\n" + value;
+  }
+  if (std::ranges::count(step.flags, flag_of("-arch=native")) > 0) {
+    identity += architecture_;
   }
   const auto key = short_hash(identity);
   if (!by_key_.contains(key)) {
@@ -134,27 +129,43 @@ const Task& Workshop::add(BuildStep step, const std::string& label,
   return *by_key_[key];
 }
 
-void Workshop::run(Task& task) const {
+bool Workshop::holds(Fingerprints& files, const Path& product) const {
+  const std::lock_guard lock(fingerprinting_);
+  return files.holds(fingerprints_beside(product));
+}
+
+void Workshop::record(const Path& product, const BuildInputs& inputs, ChangeTime started) const {
+  const std::lock_guard lock(fingerprinting_);
+  Fingerprints(folder_).record(fingerprints_beside(product), inputs, started);
+}
+
+void Workshop::run(Task& task, Fingerprints& files) const {
   for (const auto* needed : task.needs) {
     if (needed->failure) {
       task.failure = needed->failure;
       return;
     }
   }
-  const auto record = beside(task, "record");
-  const auto has_inputs = [&] { return !is_compile(task.step) || exists(beside(task, "depfile")); };
-  if (const auto known = exists(record) && has_inputs() ? split_words(read_file(record)) : Words();
-      known.size() == 3 && known[0] == state_of(task)) {
+  const auto outcome = beside(task, "outcome");
+  if (holds(files, outcome)) {
+    const auto known = split_words(read_file(outcome));
     task.is_from_cache = true;
-    task.seconds = std::stod(known[1]);
-    task.failure = known[2].empty() ? std::nullopt : std::optional(known[2]);
+    task.seconds = std::stod(known.at(0));
+    task.failure = known.at(1).empty() ? std::nullopt : std::optional(known[1]);
     return;
   }
-  remove_all(record.parent_path());
-  create_directories(record.parent_path());
+  remove_all(outcome.parent_path());
+  create_directories(outcome.parent_path());
   const auto command = command_of(task);
-  const auto started = fs::file_time_type::clock::now();
-  const auto finished = run_process({command, task.step.folder});
+  const auto started = next_file_time();
+  Process process{command, task.step.folder};
+  if (task.step.runs_nvcc()) {
+    process.environment = without_inherited_flags();
+  }
+  // ccache may stand in for the host compiler. A hit would hide the headers, and the true time.
+  process.environment["CCACHE_DISABLE"] = "1";
+  const auto overlaid = run_overlaid(process, outcome.parent_path());
+  const auto& finished = overlaid.finished;
   if (finished.ending == Finished::Ending::interrupted) {
     throw Error(ExitCode::interrupted, "interrupted; the next audit goes on from here", "");
   }
@@ -162,16 +173,13 @@ void Workshop::run(Task& task) const {
              quoted_command(command) + "\n" + finished.errors + finished.output);
   task.seconds = finished.processor_seconds;
   task.failure = finished.succeeded() ? std::nullopt : std::optional(cause_of(task, finished));
-  // A file that was saved during the step may not be the one that it read.
-  const auto is_settled = [&](const Path& file) {
-    std::error_code absent;
-    const auto time = last_write_time(file, absent);
-    return !absent && (time < started || time > fs::file_time_type::clock::now());
-  };
-  if (has_inputs() && is_repeatable(task, finished) &&
-      std::ranges::all_of(files_read_by(task), is_settled)) {
-    write_file(record, quoted_command({state_of(task), std::to_string(task.seconds),
-                                       task.failure.value_or("")}));
+  if (is_repeatable(finished) && lists_all_inputs(task.step, overlaid)) {
+    write_file(outcome, quoted_command({std::to_string(task.seconds), task.failure.value_or("")}));
+    record(outcome,
+           {.files = overlaid.read,
+            .sought = overlaid.missed,
+            .products = {task.step.output, outcome}},
+           started);
   }
 }
 
@@ -187,8 +195,9 @@ void Workshop::run_tasks() {
   std::mutex console;
   std::size_t done = 0;
   for (const auto& level : levels) {
+    Fingerprints files(folder_); // anew for each level, whose inputs the last one has just made
     in_parallel(level.second.size(), [&](std::size_t index) {
-      run(*level.second[index]);
+      run(*level.second[index], files);
       const std::lock_guard lock(console);
       progress(fmt::format("building {} of {}", ++done, total));
     });
@@ -210,13 +219,20 @@ Path Workshop::keep_source(const std::string& name, const std::string& text) con
 
 std::string Workshop::remember(const Path& file, const std::string& topic,
                                const std::function<std::string()>& learn) const {
-  const auto kept = folder_ / "known" / short_hash(file.string() + topic);
-  const auto stamp = stamp_of(file) + stamp_of("/proc/self/exe") + "\n";
-  if (const auto known = exists(kept) ? read_file(kept) : ""; known.starts_with(stamp)) {
-    return known.substr(stamp.size());
+  const auto kept = folder_ / "known" / short_hash(absolute(file).string() + topic);
+  if (Fingerprints files(folder_); holds(files, kept)) {
+    return read_file(kept);
   }
+  const auto started = next_file_time();
   auto learnt = learn();
-  write_file(kept, stamp + learnt);
+  stop_if_interrupted(); // A tool that was cut short may have told only a part.
+  write_file(kept, learnt);
+  const auto readers = installation();
+  record(kept,
+         {.files = {absolute(file), std::filesystem::canonical("/proc/self/exe"), readers.cuobjdump,
+                    readers.nvdisasm},
+          .products = {kept}},
+         started);
   return learnt;
 }
 

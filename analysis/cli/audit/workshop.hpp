@@ -4,11 +4,13 @@
 // read is unchanged.
 
 #include "model/project.hpp"
+#include "system/fingerprints.hpp"
 #include "system/toolkit.hpp"
 
 #include <deque>
 #include <functional>
 #include <map>
+#include <mutex>
 #include <optional>
 
 namespace callcost {
@@ -28,6 +30,9 @@ public:
   // Throws if the folder holds anything but an earlier audit's.
   Workshop(const Path& folder, Toolkit toolkit, std::size_t parallel_tasks);
 
+  // For steps with -arch=native, whose commands do not show that the GPU is another.
+  void set_architecture(const std::string& arch) { architecture_ = arch; }
+
   // Equal steps share one task, whose folder is labelled by the first to ask.
   const Task& add(BuildStep step, const std::string& label, std::vector<const Task*> needs);
   void run_tasks();
@@ -43,12 +48,16 @@ public:
   [[nodiscard]] const Toolkit& toolkit() const { return toolkit_; }
 
 private:
-  void run(Task& task) const;
+  void run(Task& task, Fingerprints& files) const;
+  [[nodiscard]] bool holds(Fingerprints& files, const Path& product) const;
+  void record(const Path& product, const BuildInputs& inputs, ChangeTime started) const;
 
   Path folder_;
   Toolkit toolkit_;
+  std::string architecture_;
   std::size_t parallel_tasks_;
   Descriptor lock_;
+  mutable std::mutex fingerprinting_; // Fingerprints is for one thread at a time.
   std::deque<Task> tasks_;
   std::map<std::string, const Task*> by_key_;
 };

@@ -1,6 +1,8 @@
 #include "cli/audit/edits/dialect.hpp"
 #include "cli/audit/edits/wording.hpp"
 #include "read/build_step.hpp"
+#include "read/build_text.hpp"
+#include "system/environment.hpp"
 #include "system/process.hpp"
 
 namespace callcost {
@@ -38,7 +40,10 @@ public:
   [[nodiscard]] Edits lto(const Target& target, const Words& compile,
                           const Words& link) const override {
     const auto flags = [](const Words& words) {
-      return "export NVCC_APPEND_FLAGS = " + make_text(words);
+      // The line takes the place of the environment's flags, with which the build was measured.
+      auto all = split_words(environment_variable("NVCC_APPEND_FLAGS"));
+      all.insert(all.end(), words.begin(), words.end());
+      return "export NVCC_APPEND_FLAGS = " + make_text(all);
     };
     return {in_makefile(target, compile[0] == "-dlto"
                                     ? Words{flags(link)}
