@@ -113,14 +113,6 @@ std::string shown_path(const Path& path) {
   return near.string().starts_with("..") ? weakly_canonical(absolute(path)) : near;
 }
 
-std::string stamp_of(const Path& path) {
-  struct stat status = {};
-  return stat(path.c_str(), &status) == 0
-             ? fmt::format("{} {} {}{:09}", status.st_ino, status.st_size, status.st_mtim.tv_sec,
-                           status.st_mtim.tv_nsec)
-             : "absent";
-}
-
 void require_writable(const Path& path) {
   std::error_code absent;
   if (is_directory(path, absent)) {

@@ -22,9 +22,6 @@ std::string read_file(const Path& path);
 // Replaces the file in one step, so that a reader or an interrupt never meets half of it.
 void write_file(const Path& path, std::string_view content);
 
-// Changes when the file does: its inode, size and time.
-std::string stamp_of(const Path& path);
-
 // Fails now, rather than after the work whose result it was to hold.
 void require_writable(const Path& path);
 
