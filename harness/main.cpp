@@ -5,6 +5,7 @@
 
 #include "contest/contest.hpp"
 #include "cpu/cpu_target.hpp"
+#include "cuda/environment.hpp"
 #include "cuda/gpu.hpp"
 #include "cuda/gpu_target.hpp"
 #include "events.hpp"
@@ -17,6 +18,7 @@
 
 int main(int count, char** words) {
   using namespace callcost;
+  drop_cuda_debugging_variables();
   try {
     const std::vector<std::string> arguments(words + 1, words + count);
     if (arguments.at(0) == "--devices") {

@@ -10,6 +10,7 @@ measuring_dep = declare_dependency(
   link_with: static_library(
     'measuring',
     files(
+      'cuda/health.cpp',
       'data/host_data.cpp',
       'data/judge.cpp',
       'data/numbers.cpp',
@@ -28,9 +29,9 @@ harness_sources = files(
   'cpu/watchdog.cpp',
   'cuda/buffers.cpp',
   'cuda/driver.cpp',
+  'cuda/event_timer.cpp',
   'cuda/gpu.cpp',
   'cuda/gpu_target.cpp',
-  'cuda/health.cpp',
   'cuda/kernel_bench.cpp',
   'cuda/launcher.cpp',
   'events.cpp',

@@ -12,8 +12,8 @@
 namespace callcost {
 namespace {
 
-// A call is timed in a batch of many, so the timer's tick, which `compare` deems negligible, is no
-// limit on it. The statistics are therefore given the time of this many calls.
+// A call is timed in a batch of many, and so to far under a nanosecond, which `compare` takes for
+// rounding. The statistics are therefore given the time of this many calls.
 constexpr double calls_compared = 1e6;
 constexpr double least_steady_drift = 0.85;
 constexpr double most_idle_loss = 0.2;

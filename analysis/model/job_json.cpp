@@ -26,7 +26,8 @@ CALLCOST_JSON_FIELDS(Contest, group, host_library, candidates, repeats, is_caref
 CALLCOST_JSON_FIELDS(JobSettings, task, target, device, instrument, seconds_per_variant,
                      least_loads, timeout_seconds, cold_l2, memory_limit_bytes)
 CALLCOST_JSON_FIELDS(Job, settings, contests)
-CALLCOST_JSON_FIELDS(Series, name, baseline, is_identical)
+CALLCOST_JSON_FIELDS(Timer, tick_ns, is_dithered, empty_launch_ns)
+CALLCOST_JSON_FIELDS(Series, name, baseline, is_identical, timer)
 CALLCOST_JSON_FIELDS(Event, kind, name, message, max_error, checked, elements, lineup, load_ns)
 
 Manifest parse_manifest(const std::string& text) { return parse_json(text, "the manifest"); }

@@ -12,12 +12,21 @@ enum class Verdict { same, slower, faster, undecided };
 // in rows that were timed together, were interleaved with each other.
 using SamplesNs = std::vector<std::vector<double>>;
 
+// What was measured of the clock that took some samples.
+struct Timer {
+  double tick_ns = 0;
+  // Launches begin anywhere within a tick, so the mean of many readings is finer than the tick.
+  bool is_dithered = false;
+  double empty_launch_ns = 0; // what it reads for a kernel that does nothing
+};
+
 // One of several things that were timed together.
 struct Series {
   std::string name;
   std::size_t baseline = 0;  // an index among them; its own where it is compared with nothing
   bool is_identical = false; // known to be the same as its baseline, so any difference is noise
   SamplesNs samples_ns;
+  std::optional<Timer> timer; // empty where it was not measured
 };
 
 struct Ratio {
@@ -35,6 +44,7 @@ struct Timing {
   // How far apart identical copies appeared beside this row, as a fraction of their time.
   double noise_floor = 0;
   SamplesNs samples_ns;
+  std::optional<double> tick_ns; // the timer's, where it was measured
 };
 
 } // namespace callcost

@@ -15,6 +15,7 @@ void timing_fields(auto& timing, const auto& field) {
   field("time_low_ns", timing.low_ns);
   field("time_high_ns", timing.high_ns);
   field("noise_floor", timing.noise_floor);
+  field.optional("tick_ns", timing.tick_ns);
   field("samples_ns", timing.samples_ns);
 }
 

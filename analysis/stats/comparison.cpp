@@ -1,6 +1,7 @@
 #include "stats/comparison.hpp"
 
 #include "stats/signed_rank.hpp"
+#include "stats/ticks.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -10,98 +11,159 @@ namespace {
 
 constexpr double look_count = looks.size();
 constexpr std::size_t least_loads_for_interval = 7;
+// What any launch costs differs from one CUDA context to the next, by up to this share of an empty
+// launch either way. A context takes too long to make for each load to have its own.
+constexpr double context_share = 0.03;
 
-// One value for each load. Launches of one load share its address and its moment, so they are not
-// independent, and counting them as such would call identical code different.
-std::vector<double> log_ratios(const SamplesNs& samples, const SamplesNs& baseline,
-                               std::size_t most_loads) {
-  std::vector<double> by_load;
+// A timer that was not measured is taken at its worst: as coarse as the samples allow, and in step
+// with the launches.
+Timer timer_of(const std::vector<Series>& lineup) {
+  if (const auto& measured = lineup.front().timer) {
+    return *measured;
+  }
+  std::vector<double> readings;
+  for (const auto& series : lineup) {
+    for (const auto& load : series.samples_ns) {
+      readings.insert(readings.end(), load.begin(), load.end());
+    }
+  }
+  return {smallest_step_ns(std::move(readings)), false};
+}
+
+// One logarithm for each load. Launches of one load share its addresses and its moment, so they are
+// not independent, and counting them as such would call identical code different.
+class LoadLogs {
+public:
+  // Of two means of `rounds` readings each.
+  void add_ratio(double own_ns, double baseline_ns, std::size_t rounds, const Timer& timer) {
+    values_.push_back(std::log(own_ns / baseline_ns));
+    margins_.push_back(step(timer, rounds, std::min(own_ns, baseline_ns)) +
+                       std::abs(context(timer, own_ns) - context(timer, baseline_ns)));
+  }
+
+  void add_time(double own_ns, std::size_t rounds, const Timer& timer) {
+    values_.push_back(std::log(own_ns));
+    margins_.push_back(step(timer, rounds, own_ns) + context(timer, own_ns));
+  }
+
+  [[nodiscard]] std::size_t size() const { return values_.size(); }
+
+  [[nodiscard]] Estimate estimate(double risk) const {
+    const auto [centre, low, high] = signed_rank_estimate(values_, risk);
+    const double widening = serial_widening(values_);
+    const double margin = median(margins_);
+    return {centre, centre - widening * (centre - low) - margin,
+            centre + widening * (high - centre) + margin};
+  }
+
+private:
+  // A mean of dithered readings moves in steps of a tick over their number. Other readings can all
+  // be off alike, by up to a tick.
+  static double step(const Timer& timer, std::size_t rounds, double time_ns) {
+    const double steps = timer.is_dithered ? static_cast<double>(rounds) : 1;
+    return std::min(timer.tick_ns / steps / time_ns, 1.0);
+  }
+
+  static double context(const Timer& timer, double time_ns) {
+    return context_share * std::min(timer.empty_launch_ns / time_ns, 1.0);
+  }
+
+  std::vector<double> values_;
+  // Errors that all the loads can share, and that their spread therefore does not show.
+  std::vector<double> margins_;
+};
+
+// Each load's is the ratio of two means, over the rounds that both had. A mean of each round's
+// ratio would be biased by a coarse tick.
+LoadLogs log_ratios(const SamplesNs& samples, const SamplesNs& baseline, std::size_t most_loads,
+                    const Timer& timer) {
+  LoadLogs logs;
   for (std::size_t load = 0; load < std::min({samples.size(), baseline.size(), most_loads});
        ++load) {
-    std::vector<double> by_round(std::min(samples[load].size(), baseline[load].size()));
-    for (std::size_t round = 0; round < by_round.size(); ++round) {
-      by_round[round] = std::log(samples[load][round] / baseline[load][round]);
-    }
-    by_load.push_back(trimmed_mean(by_round));
+    const std::size_t rounds = std::min(samples[load].size(), baseline[load].size());
+    const double own_ns = trimmed_mean({samples[load].data(), rounds}, timer.tick_ns);
+    const double baseline_ns = trimmed_mean({baseline[load].data(), rounds}, timer.tick_ns);
+    logs.add_ratio(own_ns, baseline_ns, rounds, timer);
   }
-  return by_load;
+  return logs;
 }
 
 double farthest(const Estimate& estimate) { return std::max(-estimate.low, estimate.high); }
 
 // How far apart identical copies appeared within that many loads. The longest series of copies,
 // which the scheduler keeps running to the end, counts with its whole interval.
-double noise_floor(const std::vector<Series>& lineup, std::size_t loads) {
+double noise_floor(const std::vector<Series>& lineup, std::size_t loads, const Timer& timer) {
   double widest_gap = 0;
-  std::vector<double> longest;
+  LoadLogs longest;
   for (const auto& series : lineup) {
     if (!series.is_identical) {
       continue;
     }
-    const auto ratios = log_ratios(series.samples_ns, lineup[series.baseline].samples_ns, loads);
+    const auto ratios =
+        log_ratios(series.samples_ns, lineup[series.baseline].samples_ns, loads, timer);
     if (ratios.size() == loads) {
-      widest_gap =
-          std::max(widest_gap, std::abs(signed_rank_estimate(ratios, interval_risk).value));
+      widest_gap = std::max(widest_gap, std::abs(ratios.estimate(interval_risk).value));
     }
     if (ratios.size() >= std::max(longest.size(), least_loads_for_interval)) {
       longest = ratios;
     }
   }
-  return longest.empty()
-             ? widest_gap
-             : std::max(widest_gap, farthest(signed_rank_estimate(longest, interval_risk)));
+  return longest.size() == 0 ? widest_gap
+                             : std::max(widest_gap, farthest(longest.estimate(interval_risk)));
 }
 
 // Over the loads that the whole lineup shares. Clocks drift, so a series that ran on after the
 // others stopped would get a time that cannot be read against theirs.
-Timing summarise(const std::vector<Series>& lineup, const SamplesNs& samples) {
-  std::size_t shared = samples.size();
+Timing summarise(const std::vector<Series>& lineup, const Series& own, const Timer& timer) {
+  std::size_t shared = own.samples_ns.size();
   for (const auto& series : lineup) {
     shared = std::min(shared, std::max(series.samples_ns.size(), least_loads_for_interval));
   }
-  std::vector<double> by_load(shared);
-  for (std::size_t load = 0; load < shared; ++load) {
-    by_load[load] = std::log(trimmed_mean(samples[load]));
+  LoadLogs logs;
+  for (const auto& load : std::span(own.samples_ns).first(shared)) {
+    logs.add_time(trimmed_mean(load, timer.tick_ns), load.size(), timer);
   }
-  const auto time = signed_rank_estimate(by_load, interval_risk / look_count);
-  return {std::exp(time.value), std::exp(time.low), std::exp(time.high), 0, samples};
+  const auto time = logs.estimate(interval_risk / look_count);
+  return {.time_ns = std::exp(time.value),
+          .low_ns = std::exp(time.low),
+          .high_ns = std::exp(time.high),
+          .samples_ns = own.samples_ns,
+          .tick_ns = own.timer ? std::optional(own.timer->tick_ns) : std::nullopt};
 }
 
-} // namespace
-
-Conclusion compare(const std::vector<Series>& lineup, std::size_t index, std::size_t baseline) {
+Conclusion compare_with(const Timer& timer, const std::vector<Series>& lineup, std::size_t index,
+                        std::size_t baseline) {
   const auto& series = lineup[index];
   if (series.samples_ns.size() < least_loads_for_interval) {
     return {};
   }
-  Conclusion conclusion{.timing = summarise(lineup, series.samples_ns), .is_certain = true};
+  Conclusion conclusion{.timing = summarise(lineup, series, timer), .is_certain = true};
   const auto ratios =
-      log_ratios(series.samples_ns, lineup[baseline].samples_ns, series.samples_ns.size());
+      log_ratios(series.samples_ns, lineup[baseline].samples_ns, series.samples_ns.size(), timer);
   if (ratios.size() < least_loads_for_interval) {
     return conclusion;
   }
-  const double floor = noise_floor(lineup, ratios.size());
+  const double floor = noise_floor(lineup, ratios.size(), timer);
   conclusion.timing->noise_floor = std::expm1(floor);
   if (index == baseline) {
     return conclusion;
   }
 
-  const auto shown = signed_rank_estimate(ratios, interval_risk / look_count);
-  const auto strict = signed_rank_estimate(ratios, false_alarm_risk / look_count);
-  const double negligible =
-      std::max(negligible_fraction, negligible_ns / conclusion.timing->time_ns);
+  const auto shown = ratios.estimate(interval_risk / look_count);
+  const auto strict = ratios.estimate(false_alarm_risk / look_count);
   const auto excludes_none = [&](const Estimate& estimate) {
     return (estimate.low > 0 || estimate.high < 0) &&
-           std::abs(estimate.value) > std::max(floor, negligible);
+           std::abs(estimate.value) > std::max(floor, negligible_fraction);
   };
   auto verdict = Verdict::undecided;
-  if ((series.is_identical && series.baseline == baseline) || farthest(strict) <= negligible) {
+  if ((series.is_identical && series.baseline == baseline) ||
+      farthest(strict) <= negligible_fraction) {
     verdict = Verdict::same;
   } else if (excludes_none(strict)) {
     verdict = shown.value > 0 ? Verdict::slower : Verdict::faster;
   } else {
     conclusion.is_certain = false;
-    if (!excludes_none(shown) && farthest(shown) <= std::max(same_within_fraction, negligible)) {
+    if (!excludes_none(shown) && farthest(shown) <= same_within_fraction) {
       verdict = Verdict::same;
     }
   }
@@ -110,11 +172,18 @@ Conclusion compare(const std::vector<Series>& lineup, std::size_t index, std::si
   return conclusion;
 }
 
+} // namespace
+
+Conclusion compare(const std::vector<Series>& lineup, std::size_t index, std::size_t baseline) {
+  return compare_with(timer_of(lineup), lineup, index, baseline);
+}
+
 std::vector<Conclusion> conclude(const std::vector<Series>& lineup) {
+  const auto timer = timer_of(lineup);
   std::vector<Conclusion> conclusions;
   conclusions.reserve(lineup.size());
   for (std::size_t index = 0; index < lineup.size(); ++index) {
-    conclusions.push_back(compare(lineup, index, lineup[index].baseline));
+    conclusions.push_back(compare_with(timer, lineup, index, lineup[index].baseline));
   }
   return conclusions;
 }

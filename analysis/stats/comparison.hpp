@@ -15,9 +15,8 @@ inline constexpr std::array<std::size_t, 3> looks{12, 24, 48};
 inline constexpr double false_alarm_risk = 0.003;
 inline constexpr double interval_risk = 0.05;
 
-// A difference under the larger of these is not worth telling from none.
+// A difference under this is not worth telling from none.
 inline constexpr double negligible_fraction = 0.0005;
-inline constexpr double negligible_ns = 64;
 // With no difference found, "same" still needs an interval within this.
 inline constexpr double same_within_fraction = 0.01;
 

@@ -1,8 +1,8 @@
 #include "stats/signed_rank.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <limits>
-#include <numeric>
 
 namespace callcost {
 namespace {
@@ -44,11 +44,22 @@ Estimate signed_rank_estimate(std::span<const double> values, double risk) {
   return {centre, averages[cut - 1], averages[count - cut]};
 }
 
-double trimmed_mean(std::vector<double> values) {
-  std::ranges::sort(values);
-  const auto cut = static_cast<std::ptrdiff_t>(values.size() / 5);
-  return std::accumulate(values.begin() + cut, values.end() - cut, 0.0) /
-         static_cast<double>(std::ssize(values) - 2 * cut);
+double serial_widening(std::span<const double> values) {
+  double previous = 0;
+  double products = 0;
+  double squares = 0;
+  for (const double value : values) {
+    // Centred on zero, with ties sharing their rank.
+    double rank = 0;
+    for (const double other : values) {
+      rank += (other < value ? 1 : 0) - (other > value ? 1 : 0);
+    }
+    products += rank * previous;
+    squares += rank * rank;
+    previous = rank;
+  }
+  // The variance of a mean grows by (1 + r) / (1 - r) where neighbours are correlated by r.
+  return products > 0 ? std::sqrt((squares + products) / (squares - products)) : 1;
 }
 
 double median(std::vector<double> values) {

@@ -16,11 +16,10 @@ struct Estimate {
 // The bounds are infinite where there are too few values for that risk.
 Estimate signed_rank_estimate(std::span<const double> values, double risk);
 
-// The mean without the lowest and the highest fifth. Event timers tick coarsely, so a median
-// would jump between ticks; a plain mean would follow every interruption.
-double trimmed_mean(std::vector<double> values);
+// How many times too narrow that interval is for values in which each resembles the one before, as
+// while a GPU's clocks drift. It is 1 where their ranks show no such likeness.
+double serial_widening(std::span<const double> values);
 
-// For values too few to trim.
 double median(std::vector<double> values);
 
 } // namespace callcost

@@ -10,6 +10,14 @@ namespace callcost {
 // Past each buffer's end, so that a kernel that writes there is caught and harms no other.
 inline constexpr std::size_t guard_bytes = std::size_t{1} << 16;
 
+// A lineup of candidates, loaded on an arena.
+class CandidateBench : public Bench {
+public:
+  // Runs its latest load once, untimed, and waits. Throws if it cannot be launched. One that faults
+  // or hangs is reported, and ends the process.
+  virtual void launch(std::size_t index) = 0;
+};
+
 // A group's inputs and outputs on a GPU or the CPU, and the means to run candidates on them. Every
 // candidate runs on the same buffers, since where a buffer lies changes how fast it is.
 // A buffer is named by its argument's position.
@@ -17,9 +25,6 @@ class Arena {
 public:
   virtual ~Arena() = default;
 
-  // Once, and waits. Throws if the candidate cannot be launched. One that faults or hangs is
-  // reported, and ends the process.
-  virtual void launch(const Candidate& candidate) = 0;
   // Ends the process if a failed launch has spoilt it, before other candidates get the blame.
   virtual void require_sound() {}
 
@@ -33,11 +38,16 @@ public:
   virtual std::vector<std::byte> guard_of(std::size_t output) = 0;
   virtual std::vector<std::byte> gather(std::size_t output,
                                         const std::vector<std::uint64_t>& indices) = 0;
-  virtual std::uint64_t checksum_of_inputs() = 0;
+  // Of all the buffers of that role, with their guards.
+  virtual std::uint64_t checksum(std::string_view role) = 0;
   virtual void restore_inputs() = 0;
 
-  // With `is_careful`, a fault while timing names its candidate.
-  virtual std::unique_ptr<Bench> bench(const std::vector<Candidate>& lineup, bool is_careful) = 0;
+  // Throws if a candidate does not load. With `is_careful`, a fault while timing names its
+  // candidate.
+  virtual std::unique_ptr<CandidateBench> bench(const std::vector<Candidate>& lineup,
+                                                bool is_careful) = 0;
+  // Empty where the target cannot measure its timer.
+  virtual std::optional<Timer> timer() { return std::nullopt; }
   // What a timed launch costs beyond the time that it measures.
   [[nodiscard]] virtual double overhead_ns() const = 0;
   // What may be spoiling the times just now, each with its remedy.

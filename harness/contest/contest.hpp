@@ -4,7 +4,8 @@
 
 namespace callcost {
 
-// Verifies each candidate, then times those that are right against each other.
+// Verifies each candidate, then times those that are right against each other, and verifies them
+// again.
 void run_contest(ContestTarget& target, const JobSettings& settings, const Contest& contest);
 
 } // namespace callcost

@@ -12,7 +12,7 @@ constexpr unsigned char all_ones = 0xFF;
 } // namespace
 
 Verifier::Verifier(Arena& arena, const HostData& host)
-    : arena_(arena), group_(host.group()), intact_inputs_(arena.checksum_of_inputs()) {
+    : arena_(arena), group_(host.group()), intact_inputs_(arena.checksum("input")) {
   for (std::size_t position = 0; position < group_.arguments.size(); ++position) {
     const auto& argument = group_.arguments[position];
     if (argument.role == "output") {
@@ -22,11 +22,10 @@ Verifier::Verifier(Arena& arena, const HostData& host)
   }
 }
 
-void Verifier::launch_into(unsigned char poison, const Candidate& candidate) {
+void Verifier::fill_outputs(unsigned char poison) {
   for (const auto& output : outputs_) {
     arena_.fill(output.position, poison);
   }
-  arena_.launch(candidate);
 }
 
 std::optional<std::string> Verifier::scan(const Output& output) {
@@ -57,27 +56,26 @@ Judgement Verifier::compare(Output& output, const Candidate& candidate) {
   return {};
 }
 
-Judgement Verifier::verify(const Candidate& candidate) {
-  const auto holds_integers = [&](const Output& output) {
-    return has_integers(group_.arguments[output.position].element);
-  };
-  if (std::ranges::any_of(outputs_, holds_integers)) {
-    launch_into(0, candidate);
-    for (const auto& output : outputs_) {
-      if (holds_integers(output)) {
-        arena_.keep_after_zeros(output.position);
-      }
-    }
-  }
-  launch_into(all_ones, candidate);
-  if (arena_.checksum_of_inputs() != intact_inputs_) {
+bool Verifier::mend_inputs() {
+  const bool have_changed = arena_.checksum("input") != intact_inputs_;
+  if (have_changed) {
     arena_.restore_inputs();
+  }
+  return have_changed;
+}
+
+Judgement Verifier::judge_launch(const Candidate& candidate) {
+  if (mend_inputs()) {
     return {.fault = "it changed an input, so no two launches would do the same work"};
   }
   for (const auto& output : outputs_) {
     if (auto fault = scan(output)) {
       return {.fault = fault};
     }
+  }
+  const std::pair state(candidate.name, arena_.checksum("output"));
+  if (const auto known = accepted_.find(state); known != accepted_.end()) {
+    return known->second;
   }
   Judgement whole;
   for (auto& output : outputs_) {
@@ -88,7 +86,40 @@ Judgement Verifier::verify(const Candidate& candidate) {
     whole.max_error = std::max(whole.max_error, part.max_error);
     whole.checked += part.checked;
   }
-  return whole;
+  return accepted_[state] = whole;
+}
+
+Judgement Verifier::verify(const Candidate& candidate, const std::function<void()>& launch) {
+  const auto holds_integers = [&](const Output& output) {
+    return has_integers(group_.arguments[output.position].element);
+  };
+  if (std::ranges::any_of(outputs_, holds_integers)) {
+    fill_outputs(0);
+    launch();
+    for (const auto& output : outputs_) {
+      if (holds_integers(output)) {
+        arena_.keep_after_zeros(output.position);
+      }
+    }
+  }
+  fill_outputs(all_ones);
+  launch();
+  auto first = judge_launch(candidate);
+  if (first.fault) {
+    return first;
+  }
+  // Poison shows a launch that skips its work. A timed launch finds the last one's answers instead.
+  for (const bool is_poisoned : {true, false}) {
+    if (is_poisoned) {
+      fill_outputs(all_ones);
+    }
+    launch();
+    if (auto later = judge_launch(candidate); later.fault) {
+      later.fault = "when launched again, " + *later.fault;
+      return later;
+    }
+  }
+  return first;
 }
 
 } // namespace callcost

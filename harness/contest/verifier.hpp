@@ -2,6 +2,8 @@
 
 #include "contest/arena.hpp"
 
+#include <map>
+
 namespace callcost {
 
 // Runs a candidate into poisoned output, and checks what it wrote and what it left alone.
@@ -9,7 +11,11 @@ class Verifier {
 public:
   Verifier(Arena& arena, const HostData& host);
 
-  Judgement verify(const Candidate& candidate);
+  // `launch` must run the same load each time: a fresh one would reset the kernel's variables, and
+  // hide a kernel that is right only at first.
+  Judgement verify(const Candidate& candidate, const std::function<void()>& launch);
+  // Puts the inputs back if they have changed, and returns whether they had.
+  bool mend_inputs();
 
 private:
   struct Output {
@@ -18,7 +24,8 @@ private:
     std::vector<Number> expected;
   };
 
-  void launch_into(unsigned char poison, const Candidate& candidate);
+  void fill_outputs(unsigned char poison);
+  Judgement judge_launch(const Candidate& candidate);
   std::optional<std::string> scan(const Output& output);
   Judgement compare(Output& output, const Candidate& candidate);
 
@@ -26,6 +33,8 @@ private:
   const Group& group_;
   std::vector<Output> outputs_;
   std::uint64_t intact_inputs_;
+  // By the candidate's name and its outputs' checksum, since comparing takes far longer than that.
+  std::map<std::pair<std::string, std::uint64_t>, Judgement> accepted_;
 };
 
 } // namespace callcost

@@ -17,7 +17,7 @@ namespace {
 // Of the time spent timing, how much may have gone to other programs.
 constexpr double most_lost_fraction = 0.1;
 
-class CpuBench : public Bench {
+class CpuBench : public CandidateBench {
 public:
   CpuBench(std::vector<CpuLauncher> launchers, Stopwatch::Reading& total)
       : launchers_(std::move(launchers)), total_(total) {}
@@ -27,6 +27,8 @@ public:
       launchers_[index].reload();
     }
   }
+
+  void launch(std::size_t index) override { launchers_[index].launch(); }
 
   std::vector<double> time_ns(const std::vector<std::size_t>& sequence) override {
     std::vector<double> times_ns;
@@ -65,8 +67,6 @@ public:
     }
     copy_inputs();
   }
-
-  void launch(const Candidate& candidate) override { launcher_of(candidate).launch(); }
 
   void fill(std::size_t output, unsigned char byte) override {
     std::ranges::fill(memory_[output].bytes(), std::byte{byte});
@@ -115,10 +115,10 @@ public:
     return elements;
   }
 
-  std::uint64_t checksum_of_inputs() override {
+  std::uint64_t checksum(std::string_view role) override {
     std::uint64_t sum = 0;
     for (std::size_t position = 0; position < memory_.size(); ++position) {
-      if (group_.arguments[position].role == "input") {
+      if (group_.arguments[position].role == role) {
         const auto bytes = memory_[position].bytes();
         sum = scrambled(sum) ^ std::hash<std::string_view>{}(
                                    {reinterpret_cast<const char*>(bytes.data()), bytes.size()});
@@ -129,11 +129,12 @@ public:
 
   void restore_inputs() override { copy_inputs(); }
 
-  std::unique_ptr<Bench> bench(const std::vector<Candidate>& lineup, bool /*is_careful*/) override {
+  std::unique_ptr<CandidateBench> bench(const std::vector<Candidate>& lineup,
+                                        bool /*is_careful*/) override {
     std::vector<CpuLauncher> launchers;
     launchers.reserve(lineup.size());
     for (const auto& candidate : lineup) {
-      launchers.push_back(launcher_of(candidate));
+      launchers.emplace_back(candidate, group_.elements, arguments_.data(), timeout_seconds_);
     }
     return std::make_unique<CpuBench>(std::move(launchers), total_);
   }
@@ -149,10 +150,6 @@ public:
   }
 
 private:
-  [[nodiscard]] CpuLauncher launcher_of(const Candidate& candidate) const {
-    return {candidate, group_.elements, arguments_.data(), timeout_seconds_};
-  }
-
   void copy_inputs() {
     for (std::size_t position = 0; position < memory_.size(); ++position) {
       if (group_.arguments[position].role != "output") {

@@ -7,17 +7,19 @@
 
 namespace callcost {
 
-// cuda.h maps these names to their current versions, such as cuMemAlloc_v2.
+// cuda.h maps these names to their current versions, such as cuMemAlloc_v2. Before CUDA 13 it
+// leaves cuDeviceGetUuid at the first, which gives a MIG device the UUID of its whole GPU.
 // clang-format off
 #define CALLCOST_DRIVER_FUNCTIONS(EACH) \
   EACH(cuInit) EACH(cuGetErrorName) EACH(cuGetErrorString) EACH(cuDeviceGetCount) \
-  EACH(cuDeviceGet) EACH(cuDeviceGetName) EACH(cuDeviceGetUuid) EACH(cuDeviceGetAttribute) \
+  EACH(cuDeviceGet) EACH(cuDeviceGetName) EACH(cuDeviceGetUuid_v2) EACH(cuDeviceGetAttribute) \
   EACH(cuDeviceTotalMem) EACH(cuDevicePrimaryCtxRetain) EACH(cuCtxSetCurrent) EACH(cuMemGetInfo) \
   EACH(cuMemAlloc) EACH(cuMemFree) EACH(cuMemHostAlloc) EACH(cuMemHostGetDevicePointer) \
   EACH(cuMemcpyHtoD) EACH(cuMemcpyDtoH) EACH(cuMemcpyDtoD) EACH(cuMemsetD8) \
   EACH(cuModuleLoadData) EACH(cuModuleUnload) EACH(cuModuleGetFunction) EACH(cuFuncGetAttribute) \
   EACH(cuFuncSetAttribute) EACH(cuLaunchKernel) EACH(cuStreamCreate) EACH(cuEventCreate) \
-  EACH(cuEventDestroy) EACH(cuEventRecord) EACH(cuEventQuery) EACH(cuEventElapsedTime)
+  EACH(cuEventDestroy) EACH(cuEventRecord) EACH(cuEventQuery) EACH(cuEventElapsedTime) \
+  EACH(cuCtxGetLimit) EACH(cuCtxSetLimit)
 // clang-format on
 
 // Reached at run time, so that the harness starts on a machine that has no driver.

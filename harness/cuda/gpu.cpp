@@ -8,6 +8,7 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cstdio>
 #include <thread>
 
@@ -34,17 +35,11 @@ Device describe_device(int ordinal) {
   CUuuid uuid{};
   std::size_t memory = 0;
   check(driver().cuDeviceGetName(name.data(), name.size(), handle), "name the GPU");
-  check(driver().cuDeviceGetUuid(&uuid, handle), "identify the GPU");
+  check(driver().cuDeviceGetUuid_v2(&uuid, handle), "identify the GPU");
   check(driver().cuDeviceTotalMem(&memory, handle), "size the GPU's memory");
-  std::string spelled = "GPU";
-  for (std::size_t byte = 0; byte < sizeof uuid.bytes; ++byte) {
-    const bool starts_part = byte == 0 || (byte >= 4 && byte <= 10 && byte % 2 == 0);
-    spelled += fmt::format("{}{:02x}", starts_part ? "-" : "",
-                           static_cast<unsigned char>(uuid.bytes[byte]));
-  }
   return {.ordinal = ordinal,
           .name = name.data(),
-          .uuid = spelled,
+          .uuid = nvml().spell_uuid(std::as_bytes(std::span(uuid.bytes))),
           .arch = fmt::format("sm_{}{}",
                               attribute(handle, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR),
                               attribute(handle, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR)),
@@ -78,7 +73,7 @@ Census take_census() {
     Census census;
     for (int ordinal = 0; ordinal < count; ++ordinal) {
       census.devices.push_back(describe_device(ordinal));
-      census.devices.back().driver = driver_version();
+      census.devices.back().driver = nvml().driver_version();
     }
     return census;
   } catch (const Error& error) {
@@ -124,13 +119,54 @@ void Gpu::launch_grid(const char* kernel, unsigned blocks, unsigned threads, voi
 }
 
 void Gpu::close_gate() {
+  if (!has_gate_) {
+    return;
+  }
+  gate_closed_ = std::chrono::steady_clock::now();
   ++ticket_;
   std::uint64_t timeout_ns = gate_timeout_ns;
   std::array<void*, 3> arguments{&opened_on_device_, &ticket_, &timeout_ns};
   launch_grid("gate", 1, 1, arguments.data());
 }
 
-void Gpu::open_gate() { *opened_ = ticket_; }
+bool Gpu::open_gate() {
+  *opened_ = ticket_;
+  return !has_gate_ || std::chrono::steady_clock::now() - gate_closed_ <
+                           std::chrono::nanoseconds(gate_timeout_ns);
+}
+
+void Gpu::spin(long long cycles) {
+  std::array<void*, 1> arguments{&cycles};
+  launch_grid("spin", 1, 1, arguments.data());
+}
+
+std::chrono::nanoseconds Gpu::move_local_memory() {
+  constexpr std::uint64_t page = 1 << 21;
+  constexpr std::uint64_t most_pages = 128;
+  constexpr std::size_t step_bytes = 16;
+  // A quarter of the rate seen on an H200, to allow for slower GPUs and the driver's own padding.
+  constexpr std::uint64_t cleared_bytes_per_ns = 100;
+  const std::uint64_t pages = std::min(most_pages, free_bytes() / 3 / page);
+  // The driver has raised the limit to what the kernels need. It allocates anew at each change.
+  std::size_t stack_bytes = 0;
+  check(driver().cuCtxGetLimit(&stack_bytes, CU_LIMIT_STACK_SIZE), "ask for the stack size");
+  if (pages == 0 || stack_bytes <= step_bytes ||
+      driver().cuCtxSetLimit(CU_LIMIT_STACK_SIZE, step_bytes) != CUDA_SUCCESS) {
+    return {};
+  }
+  // By way of a random size, since a spacer alone can leave the stacks going between two places.
+  const DeviceMemory spacer((1 + random_() % pages) * page);
+  const std::size_t between = (1 + random_() % (stack_bytes / step_bytes)) * step_bytes;
+  for (const auto bytes : {between, stack_bytes}) {
+    check(driver().cuCtxSetLimit(CU_LIMIT_STACK_SIZE, bytes), "restore the stack size");
+  }
+  const int threads =
+      device_.multiprocessors *
+      attribute(handle_of(device_.ordinal), CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR);
+  const std::uint64_t freed_bytes =
+      static_cast<std::uint64_t>(threads) * (stack_bytes + between) + spacer.size();
+  return std::chrono::nanoseconds(static_cast<std::int64_t>(freed_bytes / cleared_bytes_per_ns));
+}
 
 void Gpu::evict_l2() {
   const std::uint64_t words = eviction_.size() / sizeof(std::uint64_t) - 1;

@@ -2,6 +2,7 @@
 
 #include "cuda/driver.hpp"
 #include "model/job.hpp"
+#include "stats/balanced_order.hpp"
 
 #include <array>
 #include <chrono>
@@ -27,7 +28,20 @@ public:
 
   // Work queued between these two starts only after the second.
   void close_gate();
-  void open_gate();
+  // False if the gate may have timed out first.
+  bool open_gate();
+  // From here on nothing is held back.
+  void give_up_gate() { has_gate_ = false; }
+  [[nodiscard]] bool has_gate() const { return has_gate_; }
+
+  // Queues a kernel that only waits.
+  void spin(long long cycles);
+
+  // Gives the threads' stacks another place. A context keeps them in one, and which one changes the
+  // time of a kernel that spills or saves registers by a percent or two. The GPU must be idle.
+  // Returns how long to wait before timing: for milliseconds after memory is freed, a kernel gets a
+  // tenth less bandwidth, presumably while the driver clears it, and no call waits for that.
+  [[nodiscard]] std::chrono::nanoseconds move_local_memory();
 
   // Reads through twice the L2's size. Writing would leave dirty lines for the next kernel to
   // flush.
@@ -49,7 +63,10 @@ private:
   volatile unsigned* opened_ = nullptr;
   CUdeviceptr opened_on_device_ = 0;
   unsigned ticket_ = 0;
+  std::chrono::steady_clock::time_point gate_closed_;
+  bool has_gate_ = true;
   DeviceMemory eviction_;
+  Random random_{std::random_device{}()};
 };
 
 } // namespace callcost

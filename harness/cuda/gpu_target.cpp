@@ -11,15 +11,9 @@ namespace {
 
 class GpuArena : public Arena {
 public:
-  GpuArena(Gpu& gpu, const HostData& host, bool cold_l2)
+  GpuArena(Gpu& gpu, const HostData& host, bool cold_l2, std::optional<Timer> timer)
       : gpu_(gpu), group_(host.group()), buffers_(host), counters_(sizeof(Tally)),
-        cold_l2_(cold_l2) {}
-
-  void launch(const Candidate& candidate) override {
-    Launcher launcher(candidate, buffers_);
-    launcher.launch(gpu_.stream());
-    gpu_.await_all(candidate.name);
-  }
+        cold_l2_(cold_l2), timer_(timer) {}
 
   void require_sound() override { gpu_.await_all(""); }
 
@@ -66,12 +60,12 @@ public:
     return elements;
   }
 
-  std::uint64_t checksum_of_inputs() override {
+  std::uint64_t checksum(std::string_view role) override {
     counters_.fill(0);
     for (std::size_t position = 0; position < group_.arguments.size(); ++position) {
-      if (group_.arguments[position].role == "input") {
-        const auto& input = buffers_.at(position);
-        gpu_.launch_own("checksum", input.address(), input.size() / sizeof(std::uint64_t),
+      if (group_.arguments[position].role == role) {
+        const auto& buffer = buffers_.at(position);
+        gpu_.launch_own("checksum", buffer.address(), buffer.size() / sizeof(std::uint64_t),
                         counters_.address());
       }
     }
@@ -82,19 +76,22 @@ public:
 
   void restore_inputs() override { buffers_.upload_inputs(); }
 
-  std::unique_ptr<Bench> bench(const std::vector<Candidate>& lineup, bool is_careful) override {
-    std::vector<Launcher> launchers;
-    launchers.reserve(lineup.size());
-    for (const auto& candidate : lineup) {
-      launchers.emplace_back(candidate, buffers_);
-    }
-    return std::make_unique<KernelBench>(gpu_, std::move(launchers), cold_l2_, is_careful);
+  std::unique_ptr<CandidateBench> bench(const std::vector<Candidate>& lineup,
+                                        bool is_careful) override {
+    return std::make_unique<KernelBench>(gpu_, buffers_, lineup, cold_l2_, is_careful);
   }
+
+  std::optional<Timer> timer() override { return timer_; }
 
   [[nodiscard]] double overhead_ns() const override { return cold_l2_ ? 100e3 : 12e3; }
 
   std::vector<std::string> disturbances() override {
-    return callcost::disturbances(gpu_.device().uuid);
+    auto found = nvml().disturbances(gpu_.device().uuid);
+    if (!gpu_.has_gate()) {
+      found.emplace_back("Launches could not be queued ahead, so each time includes a wait for the "
+                         "host. Run it with no profiler, debugger or sanitizer attached.");
+    }
+    return found;
   }
 
 private:
@@ -104,22 +101,28 @@ private:
   DeviceMemory counters_;
   std::map<std::size_t, DeviceMemory> after_zeros_;
   bool cold_l2_;
+  std::optional<Timer> timer_;
 };
 
 class GpuTarget : public ContestTarget {
 public:
-  explicit GpuTarget(const JobSettings& settings) : gpu_(settings), cold_l2_(settings.cold_l2) {}
+  explicit GpuTarget(const JobSettings& settings) : gpu_(settings), cold_l2_(settings.cold_l2) {
+    if (settings.task == "time") {
+      timer_ = measure_event_timer(gpu_);
+    }
+  }
 
   // Stacks and loaded code come out of the same memory as the buffers.
   [[nodiscard]] std::uint64_t usable_bytes() const override { return gpu_.free_bytes() / 5 * 4; }
 
   std::unique_ptr<Arena> arena(const HostData& host) override {
-    return std::make_unique<GpuArena>(gpu_, host, cold_l2_);
+    return std::make_unique<GpuArena>(gpu_, host, cold_l2_, timer_);
   }
 
 private:
   Gpu gpu_;
   bool cold_l2_;
+  std::optional<Timer> timer_;
 };
 
 } // namespace
@@ -127,6 +130,7 @@ private:
 std::unique_ptr<ContestTarget> gpu_target(const JobSettings& settings) {
   // A kernel loaded lazily, at its first launch, waits for the gate that waits for it.
   setenv("CUDA_MODULE_LOADING", "EAGER", 1);
+  setenv("CUDA_MODULE_DATA_LOADING", "EAGER", 1);
   return std::make_unique<GpuTarget>(settings);
 }
 

@@ -1,6 +1,6 @@
 #include "cuda/health.hpp"
 
-#include "system/shared_library.hpp"
+#include <fmt/core.h>
 
 #include <array>
 
@@ -12,35 +12,68 @@ constexpr int nvml_insufficient_size = 7;
 constexpr unsigned long long power_reasons = 0x4 | 0x80;       // power cap, power brake
 constexpr unsigned long long heat_reasons = 0x8 | 0x20 | 0x40; // slowdown, thermal (both kinds)
 
-std::optional<SharedLibrary> start_nvml() {
-  try {
-    SharedLibrary library("libnvidia-ml.so.1");
-    return library.function<int()>("nvmlInit_v2")() == 0 ? std::optional(library) : std::nullopt;
-  } catch (const Error&) {
-    return std::nullopt;
-  }
-}
+} // namespace
 
-const std::optional<SharedLibrary>& nvml() {
-  static const auto library = start_nvml();
-  return library;
-}
-
-// Returns -1 if the function cannot be had.
-template <typename... Arguments> int call(const char* name, Arguments... arguments) {
-  auto* function = nvml() ? nvml()->optional_function<int(Arguments...)>(name) : nullptr;
+template <typename... Arguments> int Nvml::call(const char* name, Arguments... arguments) const {
+  auto* function = library_ ? library_->optional_function<int(Arguments...)>(name) : nullptr;
   return function != nullptr ? function(arguments...) : -1;
 }
 
-unsigned process_count(const char* query, void* device) {
+Nvml::Nvml(const std::string& library) {
+  try {
+    library_.emplace(library);
+  } catch (const Error&) {
+    return;
+  }
+  if (call("nvmlInit_v2") != 0) {
+    library_.reset();
+  }
+}
+
+const Nvml& nvml() {
+  static const Nvml installed("libnvidia-ml.so.1");
+  return installed;
+}
+
+void* Nvml::find_device(const std::string& uuid) const {
+  void* device = nullptr;
+  return call("nvmlDeviceGetHandleByUUID", uuid.c_str(), &device) == 0 ? device : nullptr;
+}
+
+unsigned long long Nvml::throttle_reasons(void* device) const {
+  // A MIG device has its own processes, but its clocks are the whole GPU's.
+  void* whole = nullptr;
+  if (call("nvmlDeviceGetDeviceHandleFromMigDeviceHandle", device, &whole) != 0) {
+    whole = device;
+  }
+  unsigned long long reasons = 0;
+  call("nvmlDeviceGetCurrentClocksThrottleReasons", whole, &reasons);
+  return reasons;
+}
+
+bool Nvml::is_at_power_limit(const std::string& uuid) const {
+  void* device = find_device(uuid);
+  return device != nullptr && (throttle_reasons(device) & power_reasons) != 0;
+}
+
+unsigned Nvml::process_count(const char* query, void* device) const {
   unsigned count = 0;
   void* no_room = nullptr;
   return call(query, device, &count, no_room) == nvml_insufficient_size ? count : 0;
 }
 
-} // namespace
+std::string Nvml::spell_uuid(std::span<const std::byte, 16> uuid) const {
+  std::string digits;
+  for (std::size_t byte = 0; byte < uuid.size(); ++byte) {
+    const bool starts_part = byte == 0 || (byte >= 4 && byte <= 10 && byte % 2 == 0);
+    digits += fmt::format("{}{:02x}", starts_part ? "-" : "", std::to_integer<int>(uuid[byte]));
+  }
+  const bool is_mig =
+      find_device("GPU" + digits) == nullptr && find_device("MIG" + digits) != nullptr;
+  return (is_mig ? "MIG" : "GPU") + digits;
+}
 
-std::optional<std::string> driver_version() {
+std::optional<std::string> Nvml::driver_version() const {
   std::array<char, 96> text{};
   const auto size = static_cast<unsigned>(text.size());
   return call("nvmlSystemGetDriverVersion", text.data(), size) == 0
@@ -48,16 +81,15 @@ std::optional<std::string> driver_version() {
              : std::nullopt;
 }
 
-std::vector<std::string> disturbances(const std::string& uuid) {
-  void* device = nullptr;
-  if (call("nvmlDeviceGetHandleByUUID", uuid.c_str(), &device) != 0) {
+std::vector<std::string> Nvml::disturbances(const std::string& uuid) const {
+  void* device = find_device(uuid);
+  if (device == nullptr) {
     return {};
   }
   std::vector<std::string> found;
-  unsigned long long reasons = 0;
-  call("nvmlDeviceGetCurrentClocksThrottleReasons", device, &reasons);
+  const auto reasons = throttle_reasons(device);
   const std::string remedy =
-      " Interleaving shares that out among the variants, but times run long. "
+      " Times and ratios are those at the lower clocks, and their drift widens the intervals. "
       "For steady times, lock a lower clock with nvidia-smi -lgc.";
   if ((reasons & heat_reasons) != 0) {
     found.push_back("The GPU throttled its clocks to stay cool." + remedy);

@@ -17,6 +17,13 @@ extern "C" __global__ void gate(const volatile unsigned* opened, unsigned ticket
   }
 }
 
+// Waits of known lengths, for measuring the timer. It counts cycles, since globaltimer has the very
+// tick that is being measured.
+extern "C" __global__ void spin(long long cycles) {
+  for (const long long start = clock64(); clock64() - start < cycles;) {
+  }
+}
+
 #define FOR_EACH(index, count)                                                                     \
   for (Size index = Size(blockIdx.x) * blockDim.x + threadIdx.x; index < (count);                  \
        index += Size(gridDim.x) * blockDim.x)

@@ -1,9 +1,9 @@
 #include "cuda/kernel_bench.hpp"
 
-#include "events.hpp"
+#include "cuda/health.hpp"
 
 #include <algorithm>
-#include <cmath>
+#include <thread>
 
 namespace callcost {
 namespace {
@@ -12,20 +12,42 @@ namespace {
 // is waiting at the gate.
 constexpr std::size_t largest_batch = 128;
 
+// A GPU may draw more than its power limit for about a second, and then pays it back by halving its
+// clocks for a while. That changes the ratio of a kernel that computes to one that waits for
+// memory, so a GPU that has met the limit rests between loads. After a long rest its clocks would
+// idle.
+constexpr int work_per_rest = 3;
+constexpr std::chrono::nanoseconds longest_rest = std::chrono::milliseconds(100);
+
 } // namespace
 
-KernelBench::KernelBench(Gpu& gpu, std::vector<Launcher> launchers, bool cold_l2, bool is_careful)
-    : gpu_(gpu), launchers_(std::move(launchers)), cold_l2_(cold_l2),
-      batch_size_(is_careful ? 1 : largest_batch) {
-  while (events_.size() < 2 * (batch_size_ + 1)) {
-    events_.push_back(make_event());
+KernelBench::KernelBench(Gpu& gpu, const Buffers& buffers, const std::vector<Candidate>& lineup,
+                         bool cold_l2, bool is_careful)
+    : gpu_(gpu), batch_size_(is_careful ? 1 : largest_batch), timer_(gpu, cold_l2, is_careful) {
+  launchers_.reserve(lineup.size());
+  for (const auto& candidate : lineup) {
+    launchers_.emplace_back(candidate, buffers);
   }
 }
 
+void KernelBench::launch(std::size_t index) {
+  launchers_[index].launch(gpu_.stream());
+  gpu_.await_all(launchers_[index].candidate().name);
+}
+
 void KernelBench::reload(const std::vector<std::size_t>& order) {
+  using Clock = std::chrono::steady_clock;
+  const auto worked = Clock::now() - loaded_at_;
+  has_met_power_limit_ = has_met_power_limit_ || nvml().is_at_power_limit(gpu_.device().uuid);
+  auto wait = gpu_.move_local_memory();
+  if (has_met_power_limit_) {
+    wait = std::max(wait, std::min(longest_rest, worked / work_per_rest));
+  }
+  std::this_thread::sleep_for(wait);
   for (const auto index : order) {
     launchers_[index].reload();
   }
+  loaded_at_ = Clock::now();
 }
 
 std::vector<double> KernelBench::time_ns(const std::vector<std::size_t>& sequence) {
@@ -39,37 +61,15 @@ std::vector<double> KernelBench::time_ns(const std::vector<std::size_t>& sequenc
     if (batch_size_ == 1) {
       batch.front() = *first;
     }
-    const auto batch_ns = time_batch(batch);
+    std::vector<TimedLaunch> launches;
+    launches.reserve(batch.size());
+    for (const auto index : batch) {
+      launches.push_back({launchers_[index].candidate().name,
+                          [this, index] { launchers_[index].launch(gpu_.stream()); }});
+    }
+    const auto batch_ns = timer_.time_ns(launches);
     times_ns.insert(times_ns.end(), batch_ns.end() - count, batch_ns.end());
   }
-  return times_ns;
-}
-
-std::vector<double> KernelBench::time_batch(const std::vector<std::size_t>& batch) {
-  gpu_.close_gate();
-  for (std::size_t place = 0; place < batch.size(); ++place) {
-    if (cold_l2_) {
-      gpu_.evict_l2();
-    }
-    check(driver().cuEventRecord(events_[2 * place].get(), gpu_.stream()), "record an event");
-    launchers_[batch[place]].launch(gpu_.stream());
-    check(driver().cuEventRecord(events_[2 * place + 1].get(), gpu_.stream()), "record an event");
-  }
-  gpu_.open_gate();
-  for (std::size_t place = 0; place < batch.size(); ++place) {
-    gpu_.await(events_[2 * place + 1].get(), launchers_[batch[place]].candidate().name,
-               batch_size_ == 1);
-  }
-  std::vector<double> times_ns;
-  for (std::size_t place = 0; place < batch.size(); ++place) {
-    float elapsed_ms = 0;
-    check(driver().cuEventElapsedTime(&elapsed_ms, events_[2 * place].get(),
-                                      events_[2 * place + 1].get()),
-          "read an event");
-    // Ratios are taken as logarithms, and a coarse timer can read zero.
-    times_ns.push_back(std::max(1.0, std::round(static_cast<double>(elapsed_ms) * 1e6)));
-  }
-  beat();
   return times_ns;
 }
 

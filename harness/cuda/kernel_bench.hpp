@@ -1,29 +1,28 @@
 #pragma once
 
-#include "cuda/gpu.hpp"
+#include "contest/arena.hpp"
+#include "cuda/event_timer.hpp"
 #include "cuda/launcher.hpp"
-#include "schedule/scheduler.hpp"
 
 namespace callcost {
 
-// Times each launch between two events, in batches that are queued whole behind the gate.
-class KernelBench : public Bench {
+// Times a sequence of candidates, in batches that fit the driver's queue.
+class KernelBench : public CandidateBench {
 public:
-  KernelBench(Gpu& gpu, std::vector<Launcher> launchers, bool cold_l2, bool is_careful);
+  KernelBench(Gpu& gpu, const Buffers& buffers, const std::vector<Candidate>& lineup, bool cold_l2,
+              bool is_careful);
 
   void reload(const std::vector<std::size_t>& order) override;
+  void launch(std::size_t index) override;
   std::vector<double> time_ns(const std::vector<std::size_t>& sequence) override;
 
 private:
-  std::vector<double> time_batch(const std::vector<std::size_t>& batch);
-
   Gpu& gpu_;
   std::vector<Launcher> launchers_;
-  bool cold_l2_;
   std::size_t batch_size_;
-  // By place in the batch, not by kernel: some events read a steady tick higher than others, and
-  // a kernel that kept its own pair would keep that bias.
-  std::vector<TimerEvent> events_;
+  EventTimer timer_;
+  std::chrono::steady_clock::time_point loaded_at_ = std::chrono::steady_clock::now();
+  bool has_met_power_limit_ = false;
 };
 
 } // namespace callcost

@@ -1,6 +1,7 @@
 #include "schedule/scheduler.hpp"
 
 #include "stats/comparison.hpp"
+#include "stats/ticks.hpp"
 
 #include <algorithm>
 #include <numeric>
@@ -78,7 +79,8 @@ std::size_t add_control(std::vector<Series>& lineup) {
   while (lineup[original].baseline != original) {
     original = lineup[original].baseline;
   }
-  lineup.push_back({lineup[original].name + " (second copy)", original, true});
+  lineup.push_back(
+      {lineup[original].name + " (second copy)", original, true, {}, lineup[original].timer});
   return original;
 }
 
@@ -122,6 +124,23 @@ void sample(Bench& bench, std::vector<Series>& lineup, const SamplingBudget& bud
       on_load(load);
     }
   }
+}
+
+Timer measure_timer(const std::function<std::vector<double>(const Indices&)>& time_ns,
+                    Random& random) {
+  constexpr int rounds = 25;
+  Indices lengths(probe_lengths);
+  std::iota(lengths.begin(), lengths.end(), 0);
+  time_ns(lengths);
+  SamplesNs readings(probe_lengths);
+  for (int round = 0; round < rounds; ++round) {
+    std::ranges::shuffle(lengths, random);
+    const auto times = time_ns(lengths);
+    for (std::size_t place = 0; place < lengths.size(); ++place) {
+      readings[lengths[place]].push_back(times[place]);
+    }
+  }
+  return timer_from(readings);
 }
 
 } // namespace callcost

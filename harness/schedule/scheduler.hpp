@@ -37,4 +37,13 @@ std::size_t add_control(std::vector<Series>& lineup);
 void sample(Bench& bench, std::vector<Series>& lineup, const SamplingBudget& budget, Random& random,
             const std::function<void(const LoadNs&)>& on_load);
 
+// How many lengths `measure_timer` asks for.
+inline constexpr std::size_t probe_lengths = 48;
+
+// `time_ns` times a sequence of waits. Their lengths must rise evenly with the index, from none to
+// a few microseconds.
+Timer measure_timer(
+    const std::function<std::vector<double>(const std::vector<std::size_t>&)>& time_ns,
+    Random& random);
+
 } // namespace callcost

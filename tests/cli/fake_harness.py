@@ -13,6 +13,7 @@ from pathlib import Path
 
 SCRIPT = json.loads(os.environ["FAKE_GPU"])
 TASK = os.environ.get("SLURM_ARRAY_TASK_ID", "")  # each has a GPU of its own
+TIMER = {"tick_ns": 1, "is_dithered": True, "empty_launch_ns": 0}
 
 
 def emit(kind, **fields):
@@ -52,7 +53,8 @@ def time_together(candidates, is_careful):
         }
         for c in candidates
     ]
-    emit("lineup", lineup=[*lineup, {"name": "copy", "baseline": 0, "is_identical": True}])
+    lineup.append({"name": "copy", "baseline": 0, "is_identical": True})
+    emit("lineup", lineup=[{**series, "timer": TIMER} for series in lineup])
     times = []
     for candidate in [*candidates, candidates[0]]:
         does = behaviour(candidate)

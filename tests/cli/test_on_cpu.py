@@ -65,6 +65,16 @@ class OnCpu(ExperimentTest):
         variants = self.on_cpu("--timeout=0.2", expect=1)
         self.assert_each_fault_costs_its_row(variants, 1234, "crashed", "one argument for each")
 
+    def test_an_input_that_changed_while_timing_leaves_no_time(self):
+        self.start_from("faults")
+        self.edit("kernel.cu", "1234567", "1234")
+        self.append('changes-input-once = ["-DCHANGES_INPUT_ONCE"]')
+        variants = self.variants("--target=cpu", "--only=*=changes-input-once", expect=1)
+        self.assertEqual(len(variants), 2)
+        for variant in variants.values():
+            self.assertIsNone(variant["time_ns"])
+            self.assertIn("changed an input", variant["reason"])
+
     def test_templates_namespaces_and_axes(self):
         self.start_from("features")
         self.append(

@@ -1,6 +1,7 @@
 """The real harness on a real GPU. Skipped as a whole where there is none."""
 
 import json
+import os
 import signal
 import subprocess
 import sys
@@ -21,6 +22,24 @@ class OnGpu(ExperimentTest):
     def test_cudas_functions_meet_the_reference_of_their_stand_ins(self):
         self.start_from("intrinsics")
         self.assertEqual(self.variants()["intrinsics/rdc"]["checked"], 4096)
+
+    def test_debugging_variables_and_a_large_stack_leave_the_gate_working(self):
+        self.start_from("faults")
+        self.append('large-stack = ["-DLARGE_STACK"]')
+        debugging = {
+            "CUDA_LAUNCH_BLOCKING": "1",
+            "CUDA_SCALE_LAUNCH_QUEUES": "0.25x",
+            "CUDA_FORCE_PTX_JIT": "1",
+            "CUDA_MODULE_LOADING": "LAZY",
+        }
+        result = self.result(*self.RUN, "--only=*=large-stack", env=os.environ | debugging)
+        variants = by_name(result)
+        self.assert_all_measured(variants)
+        self.assertEqual([text for text in result["warnings"] if "queued ahead" in text], [])
+        tick = variants["faults/inline"]["tick_ns"]
+        self.assertGreater(tick, 0)
+        for time_ns in variants["faults/inline"]["samples_ns"][0]:
+            self.assertAlmostEqual(time_ns / tick, round(time_ns / tick), delta=0.1)
 
     def test_shards_are_timed_and_merged(self):
         self.start_from("sweep")

@@ -4,6 +4,7 @@ unit_suites = [
   'examples',
   'explanation',
   'gate_property',
+  'health',
   'host',
   'judge',
   'log',
@@ -18,9 +19,12 @@ unit_suites = [
   'symbol',
   'system',
   'text',
+  'ticks',
 ]
 
 doctest_main = static_library('doctest-main', 'main.cpp', dependencies: unpacked_dep, override_options: ['optimization=0'])
+
+fake_nvml = shared_module('fake-nvml', 'fake_nvml.cpp')
 
 unit_sources = []
 foreach suite : unit_suites
@@ -32,12 +36,12 @@ unit_tests = executable(
   'unit-tests',
   unit_sources,
   link_with: doctest_main,
-  cpp_args: ['-DDOCTEST_CONFIG_SUPER_FAST_ASSERTS', '-DFIXTURES="@0@"'.format(meson.project_source_root() / 'tests/fixtures')],
+  cpp_args: ['-DDOCTEST_CONFIG_SUPER_FAST_ASSERTS', '-DFIXTURES="@0@"'.format(meson.project_source_root() / 'tests/fixtures'), '-DFAKE_NVML="@0@"'.format(fake_nvml.full_path())],
   dependencies: [commands_dep, measuring_dep],
   override_options: ['optimization=0'],
 )
 foreach suite : unit_suites
-  test(suite, unit_tests, args: [f'--source-file=*/@suite@_test.cpp'], suite: 'unit', timeout: 120)
+  test(suite, unit_tests, args: [f'--source-file=*/@suite@_test.cpp'], depends: fake_nvml, suite: 'unit', timeout: 120)
 endforeach
 
 geographic_dep = cpp.find_library('GeographicLib', dirs: unpacked_libraries, required: false)

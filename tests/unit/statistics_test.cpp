@@ -1,5 +1,6 @@
 #include "stats/comparison.hpp"
 #include "stats/signed_rank.hpp"
+#include "stats/ticks.hpp"
 
 #include <doctest/doctest.h>
 
@@ -44,9 +45,64 @@ TEST_CASE("five values cannot give a 95% interval") {
   CHECK(std::isinf(signed_rank_estimate(std::vector<double>{1, 2, 3, 4, 5}, 0.05).high));
 }
 
-TEST_CASE("a trimmed mean ignores an interruption") {
-  CHECK(trimmed_mean({10, 11, 900, 12, 1}) == 11);
-  CHECK(trimmed_mean({7}) == 7);
+TEST_CASE("a trimmed mean ignores an interruption, and keeps the rarer tick") {
+  CHECK(trimmed_mean(std::vector<double>{100, 110, 9000, 120, 10}, 1) == 110);
+  CHECK(trimmed_mean(std::vector<double>{7}, 1) == 7);
+  CHECK(trimmed_mean(std::vector<double>{4000, 4000, 4000, 4000, 5000}, 1000) == 4200);
+  CHECK(trimmed_mean(std::vector<double>{4000, 4000, 4000, 4000, 6000}, 1000) == 4000);
+}
+
+TEST_CASE("the step between readings is the tick, whatever rounding adds") {
+  CHECK(smallest_step_ns({4096, 4160, 4128, 4096}) == 32);
+  CHECK(smallest_step_ns({4095, 4096, 4097, 5120}) == 1023);
+  CHECK(smallest_step_ns({4096, 4096}) == 4096);
+  CHECK(smallest_step_ns({}) == 0);
+}
+
+TEST_CASE("programs that always read the same tick of an unknown timer are not called the same") {
+  const SamplesNs readings(12, {4096});
+  const auto ratio = rival_of({{"baseline", 0, false, readings}, {"rival", 0, false, readings}});
+  CHECK(ratio.verdict == Verdict::undecided);
+  CHECK(ratio.high > 1.25);
+}
+
+TEST_CASE("two runs agree though each context adds its own cost to every launch") {
+  std::mt19937_64 random(7);
+  const auto run_with = [&](double extra_ns) {
+    auto lineup = synthetic(2.5, random, 12, 0.0005);
+    for (auto& series : lineup) {
+      series.timer = Timer{32, true, 5000};
+      for (auto& load : series.samples_ns) {
+        for (double& time_ns : load) {
+          time_ns = time_ns / 50 + extra_ns;
+        }
+      }
+    }
+    return rival_of(lineup);
+  };
+  const auto cheap = run_with(-120);
+  const auto dear = run_with(120);
+  CHECK(cheap.low < dear.high);
+  CHECK(cheap.high / cheap.low < 1.015);
+}
+
+TEST_CASE("an interval still holds where each load resembles the one before") {
+  std::mt19937_64 random(8);
+  std::normal_distribution<double> normal(0, 0.01);
+  int covered = 0;
+  for (int trial = 0; trial < 200; ++trial) {
+    auto lineup = synthetic(0.5, random, 48);
+    double drift = normal(random);
+    for (auto& load : lineup[1].samples_ns) {
+      drift = 0.7 * drift + normal(random);
+      for (double& time_ns : load) {
+        time_ns *= std::exp(drift);
+      }
+    }
+    const auto ratio = rival_of(lineup);
+    covered += ratio.low <= 1.5 && 1.5 <= ratio.high ? 1 : 0;
+  }
+  CHECK(covered >= 180);
 }
 
 TEST_CASE("a planted slowdown is found, and its interval holds it") {

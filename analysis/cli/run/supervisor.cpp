@@ -56,6 +56,7 @@ private:
       outcome_.candidates[event.name] = {Status::measured, {}, event.max_error, event.checked};
     } else if (event.kind == "wrong") {
       outcome_.candidates[event.name] = {Status::wrong, event.message, event.max_error};
+      outcome_.lineups.clear(); // it had a part in them
     } else if (event.kind == "failed") {
       outcome_.candidates[event.name] = {Status::failed, event.message};
     } else if (event.kind == "warning") {

@@ -1,6 +1,7 @@
 // guest launch|queued|graph CUBIN: launches on the GPU that $CALLCOST_DEVICE numbers, through the
 // driver's API. Its handles last as long as the process.
 
+#include "../../cuda/environment.hpp"
 #include "referee/bridge.hpp"
 
 #include <cuda.h>
@@ -44,6 +45,7 @@ public:
 
   void open() override {
     const char* ordinal = std::getenv("CALLCOST_DEVICE");
+    drop_cuda_debugging_variables();
     CALLCOST_CUDA(cuInit, 0);
     CALLCOST_CUDA(cuDeviceGet, &device_, ordinal != nullptr ? std::stoi(ordinal) : 0);
     CUcontext context = nullptr;
