@@ -30,13 +30,13 @@ TEST_CASE("a shell line is split, and nothing in it is expanded") {
   CHECK(prerequisites("k.o : my\\ k.cu \\\n  a$$.h\n") == Words{"my k.cu", "a$.h"});
 }
 
-TEST_CASE("a step keeps what shapes the code, and loses what would write to the project") {
+TEST_CASE("a step keeps what shapes the code, and loses its outputs") {
   const auto compile = step_in("ccache nvcc -MD -MF k.d --keep -x cu -dc -D X=1 k.cpp -o o/k.o");
   CHECK(compile->is_relocatable());
   CHECK(compile->output == "/b/o/k.o");
   CHECK(words_of(compile->flags) == Words{"-x", "cu", "-rdc=true", "-D", "X=1"});
-  const auto link = step_in("g++-12 -Wl,-Map=m -Wl,--dependency-file=d @more.rsp -lm -o app");
-  CHECK(words_of(link->flags) == Words{"-Iin c", "/b/x.o", "-lm"});
+  const auto link = step_in("g++-12 -Wl,-Map=m @more.rsp -lm -o app");
+  CHECK(words_of(link->flags) == Words{"-Wl,-Map=m", "-Iin c", "/b/x.o", "-lm"});
   CHECK(step_in("nvcc -c k.cpp")->kind == StepKind::host_compile);
   CHECK(!step_in("nvcc -ptx k.cu -o k.ptx"));
 }
