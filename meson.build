@@ -11,7 +11,7 @@ project(
     'debug=false',
     # Most compile time goes to the standard headers, and every new user waits for it.
     'unity=on',
-    'unity_size=10',
+    'unity_size=20',
   ],
 )
 
@@ -30,14 +30,13 @@ is_wheel = get_option('wheel')
 subdir('setup')
 subdir('analysis')
 subdir('harness')
-subdir('analysis/cli')
 subdir('variants/builder')
 
 # Side by side, which is how the program finds the others.
 callcost = executable(
   'callcost',
   'analysis/cli/main.cpp',
-  dependencies: commands_dep,
+  dependencies: [commands_dep, schedule_dep],
   override_options: lightly_optimised,
   install: is_wheel,
 )
@@ -50,7 +49,7 @@ harness = executable(
 builder = executable(
   'callcost-build',
   builder_sources,
-  dependencies: analysis_dep,
+  dependencies: read_dep,
   override_options: lightly_optimised,
   install: is_wheel,
 )

@@ -7,9 +7,22 @@ configure_file(output: 'version.hpp', configuration: {'CALLCOST_VERSION': '"@0@"
 
 layer_deps = [libraries_dep, declare_dependency(include_directories: include_directories('.'))]
 
-subdir('model')
-subdir('system')
-subdir('stats')
+# Each folder lists its sources. Those that include nlohmann/json.hpp go into json_sources and are
+# compiled together, since that header costs seconds in each unit.
+json_sources = []
+foreach folder : [
+  'model',
+  'system',
+  'stats',
+  'read',
+  'report',
+  'explain',
+  'cli',
+]
+  subdir(folder)
+endforeach
+
+# What the harness shares with the program.
 base_dep = declare_dependency(
   link_with: [
     static_library('model', model_sources, dependencies: layer_deps),
@@ -20,16 +33,22 @@ base_dep = declare_dependency(
   dependencies: layer_deps,
 )
 
-subdir('read')
-subdir('explain')
-subdir('report')
-analysis_dep = declare_dependency(
-  link_with: [
-    static_library('page', page_sources, dependencies: base_dep, override_options: lightly_optimised),
-    static_library('report', report_sources, dependencies: base_dep),
-    static_library('explain', explain_sources, dependencies: [base_dep, cuda_headers_dep]),
-    static_library('read', read_sources, dependencies: base_dep),
-  ],
+read_dep = declare_dependency(
+  link_with: static_library('read', read_sources, dependencies: base_dep),
   link_args: demangler_link_args,
   dependencies: base_dep,
+)
+
+# All of the program but its main. It is linked with the harness's sampling loop as well.
+upper_deps = [read_dep, cuda_headers_dep, declare_dependency(include_directories: include_directories('../harness'))]
+commands_dep = declare_dependency(
+  link_with: [
+    static_library('command-line', 'cli/command_line.cpp', dependencies: upper_deps, override_options: lightly_optimised),
+    static_library('json', json_sources, dependencies: upper_deps),
+    static_library('cli', cli_sources, dependencies: upper_deps, override_options: lightly_optimised),
+    static_library('explain', explain_sources, dependencies: upper_deps),
+    static_library('report', report_sources, dependencies: upper_deps),
+    static_library('overlay-bytes', overlay_bytes),
+  ],
+  dependencies: upper_deps,
 )

@@ -6,8 +6,8 @@
 #include "cli/audit/study.hpp"
 #include "cli/audit/tracer.hpp"
 #include "cli/binaries.hpp"
-#include "cli/console.hpp"
 #include "cli/option_checks.hpp"
+#include "cli/output_options.hpp"
 #include "cli/run/bench_options.hpp"
 #include "cli/run/supervisor.hpp"
 #include "explain/advice.hpp"
@@ -16,6 +16,7 @@
 #include "report/audit_document.hpp"
 #include "report/text.hpp"
 #include "stats/comparison.hpp"
+#include "system/console.hpp"
 #include "system/interrupt.hpp"
 #include "system/parallel.hpp"
 
@@ -151,7 +152,7 @@ public:
     audit.advice = against_.empty() ? advise(audit) : std::vector<Advice>();
     output_.deliver(to_text(audit), render_text(audit_document(audit, shows_all_, false)));
     const bool is_wrong =
-        std::ranges::count(audit.builds, BuildStatus::wrong, &AuditedBuild::status) > 0;
+        std::ranges::count(audit.builds, Status::wrong, &AuditedBuild::status) > 0;
     return audit.interrupted ? ExitCode::interrupted
            : is_wrong        ? ExitCode::check_failed
                              : ExitCode::done;
@@ -225,7 +226,7 @@ private:
   std::optional<std::int64_t> jobs_;
   std::optional<double> seconds_;
   bool shows_all_ = false;
-  ResultOutput output_;
+  OutputOptions output_;
 };
 
 } // namespace

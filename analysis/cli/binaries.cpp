@@ -1,6 +1,5 @@
 #include "cli/binaries.hpp"
 
-#include "cli/console.hpp"
 #include "cli/cuobjdump.hpp"
 #include "cli/long_names.hpp"
 #include "explain/selection.hpp"
@@ -8,6 +7,7 @@
 #include "read/scan.hpp"
 #include "read/stack_screen.hpp"
 #include "read/symbol.hpp"
+#include "system/console.hpp"
 #include "system/interrupt.hpp"
 #include "system/mapped_file.hpp"
 #include "system/parallel.hpp"

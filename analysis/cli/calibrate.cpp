@@ -1,12 +1,13 @@
 #include "cli/calibrate.hpp"
 
-#include "cli/console.hpp"
 #include "cli/option_checks.hpp"
+#include "cli/output_options.hpp"
 #include "cli/run/bench_options.hpp"
 #include "cli/run/knobs.hpp"
 #include "explain/trials.hpp"
 #include "report/calibration_document.hpp"
 #include "report/text.hpp"
+#include "system/console.hpp"
 #include "system/interrupt.hpp"
 
 #include <fmt/core.h>
@@ -68,7 +69,7 @@ public:
 private:
   std::optional<std::int64_t> trials_;
   BenchOptions bench_;
-  ResultOutput output_;
+  OutputOptions output_;
 };
 
 } // namespace

@@ -1,7 +1,7 @@
 #include "cli/completion.hpp"
 
-#include "cli/console.hpp"
 #include "read/build_text.hpp"
+#include "system/console.hpp"
 #include "system/environment.hpp"
 #include "system/process.hpp"
 #include "system/toolkit.hpp"

@@ -1,14 +1,15 @@
 #include "cli/host.hpp"
 
-#include "cli/console.hpp"
 #include "cli/host/survey.hpp"
 #include "cli/host/sweep.hpp"
 #include "cli/meson_folder.hpp"
 #include "cli/option_checks.hpp"
+#include "cli/output_options.hpp"
 #include "cli/run/bench_options.hpp"
 #include "model/names.hpp"
 #include "report/host_document.hpp"
 #include "report/text.hpp"
+#include "system/console.hpp"
 #include "system/interrupt.hpp"
 #include "system/machine.hpp"
 #include "system/parallel.hpp"
@@ -62,7 +63,7 @@ void build_guests(const MesonFolder& folder, std::vector<HostBoundary>& rows) {
   }
   for (auto& row : rows) {
     if (const auto failure = row.reason ? std::nullopt : folder.why_unbuilt(row.name)) {
-      row.status = RowStatus::failed;
+      row.status = Status::failed;
       row.reason = failure;
     }
   }
@@ -147,7 +148,7 @@ private:
     for (const auto& guest : survey.rows) {
       auto& row = rows.emplace_back(HostBoundary{guest.name, guest.method});
       if (!guest.missing.empty()) {
-        row.status = RowStatus::unavailable;
+        row.status = Status::unavailable;
         row.reason = how_to_install(survey, guest.missing);
       } else if (guest.needs_cuda && !device_) {
         row.status = gpu.status_without;
@@ -182,7 +183,7 @@ private:
   std::string build_folder_;
   BenchOptions gpu_;
   std::optional<Device> device_;
-  ResultOutput output_;
+  OutputOptions output_;
 };
 
 } // namespace

@@ -1,10 +1,11 @@
 #pragma once
 
 #include "cli/binaries.hpp"
-#include "cli/console.hpp"
+#include "cli/output_options.hpp"
 #include "explain/measure.hpp"
 #include "explain/selection.hpp"
 #include "report/document.hpp"
+#include "system/console.hpp"
 
 #include <functional>
 
@@ -47,7 +48,7 @@ private:
   Selection selection_;
   Launch launch_;
   Figure top_;
-  ResultOutput output_;
+  OutputOptions output_;
 };
 
 } // namespace callcost

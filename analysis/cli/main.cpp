@@ -1,7 +1,7 @@
 #include "cli/command_line.hpp"
 #include "cli/completion.hpp"
-#include "cli/console.hpp"
 #include "cli/invocation.hpp"
+#include "system/console.hpp"
 #include "system/interrupt.hpp"
 
 #include <csignal>

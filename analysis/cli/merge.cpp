@@ -1,10 +1,11 @@
 #include "cli/merge.hpp"
 
-#include "cli/console.hpp"
+#include "cli/output_options.hpp"
 #include "cli/run/exit_code.hpp"
 #include "explain/merging.hpp"
 #include "report/run_document.hpp"
 #include "report/text.hpp"
+#include "system/console.hpp"
 #include "system/files.hpp"
 
 #include <fmt/core.h>
@@ -85,7 +86,7 @@ private:
 
   std::vector<std::string> files_;
   bool is_partial_ = false;
-  ResultOutput output_;
+  OutputOptions output_;
 };
 
 } // namespace

@@ -1,45 +1,3 @@
-# A library, so that each variant's Meson test runs the same code as `callcost run`.
-running_dep = declare_dependency(
-  link_with: static_library(
-    'running',
-    files(
-      'console.cpp',
-      'drawing.cpp',
-      'meson_folder.cpp',
-      'outputs.cpp',
-      'run/bench_options.cpp',
-      'run/contests.cpp',
-      'run/cpu_rows.cpp',
-      'run/examine.cpp',
-      'run/excerpts.cpp',
-      'run/explanation.cpp',
-      'run/knobs.cpp',
-      'run/matrix.cpp',
-      'run/supervisor.cpp',
-      'run/variant_choice.cpp',
-      'viewers.cpp',
-    ),
-    dependencies: analysis_dep,
-    override_options: lightly_optimised,
-  ),
-  dependencies: analysis_dep,
-)
-
-# Carried inside the program, which has no folder of libraries.
-overlay_library = shared_library(
-  'callcost-overlay',
-  'audit/overlay_library.cpp',
-  dependencies: cpp.find_library('dl'),
-  gnu_symbol_visibility: 'hidden',
-  override_options: ['cpp_eh=none', 'b_sanitize=none', 'b_coverage=false'],
-)
-overlay_bytes = custom_target(
-  input: overlay_library,
-  output: 'overlay_bytes.cpp',
-  command: [python, '-B', files('../../setup/embed.py'), 'overlay_library_bytes', '@INPUT@'],
-  capture: true,
-)
-
 cli_sources = files(
   'audit.cpp',
   'audit/agreement.cpp',
@@ -85,6 +43,7 @@ cli_sources = files(
   'kernel_options.cpp',
   'long_names.cpp',
   'merge.cpp',
+  'meson_folder.cpp',
   'new.cpp',
   'phases.cpp',
   'phases/choice.cpp',
@@ -93,15 +52,31 @@ cli_sources = files(
   'phases/sampling.cpp',
   'report.cpp',
   'run.cpp',
+  'run/bench_options.cpp',
+  'run/contests.cpp',
+  'run/cpu_rows.cpp',
+  'run/examine.cpp',
+  'run/excerpts.cpp',
+  'run/explanation.cpp',
+  'run/knobs.cpp',
+  'run/matrix.cpp',
+  'run/supervisor.cpp',
+  'run/variant_choice.cpp',
   'runtimes.cpp',
+  'viewers.cpp',
 )
 
-# The guests of `host` are child processes already, so the program schedules them itself.
-commands_dep = declare_dependency(
-  link_with: [
-    static_library('command-line', 'command_line.cpp', dependencies: running_dep, override_options: lightly_optimised),
-    static_library('commands', cli_sources, dependencies: [running_dep, schedule_dep], override_options: lightly_optimised),
-    static_library('overlay-bytes', overlay_bytes),
-  ],
-  dependencies: [running_dep, schedule_dep],
+# Carried inside the program, which has no folder of libraries.
+overlay_library = shared_library(
+  'callcost-overlay',
+  'audit/overlay_library.cpp',
+  dependencies: cpp.find_library('dl'),
+  gnu_symbol_visibility: 'hidden',
+  override_options: ['cpp_eh=none', 'b_sanitize=none', 'b_coverage=false'],
+)
+overlay_bytes = custom_target(
+  input: overlay_library,
+  output: 'overlay_bytes.cpp',
+  command: [python, '-B', files('../../setup/embed.py'), 'overlay_library_bytes', '@INPUT@'],
+  capture: true,
 )

@@ -1,9 +1,10 @@
 #include "cli/meson_folder.hpp"
 
-#include "cli/build_folder.hpp"
-#include "cli/console.hpp"
 #include "report/text.hpp"
+#include "system/build_folder.hpp"
+#include "system/console.hpp"
 #include "system/environment.hpp"
+#include "system/printable.hpp"
 #include "system/process.hpp"
 #include "system/toolkit.hpp"
 

@@ -1,6 +1,6 @@
 #include "cli/new.hpp"
 
-#include "cli/console.hpp"
+#include "system/console.hpp"
 #include "system/process.hpp"
 #include "system/toolkit.hpp"
 

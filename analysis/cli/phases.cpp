@@ -1,13 +1,14 @@
 #include "cli/phases.hpp"
 
-#include "cli/console.hpp"
 #include "cli/meson_folder.hpp"
 #include "cli/option_checks.hpp"
+#include "cli/output_options.hpp"
 #include "cli/phases/sampling.hpp"
 #include "cli/run/bench_options.hpp"
 #include "explain/phases.hpp"
 #include "report/phases_document.hpp"
 #include "report/text.hpp"
+#include "system/console.hpp"
 #include "system/interrupt.hpp"
 #include "system/machine.hpp"
 #include "system/parallel.hpp"
@@ -82,7 +83,7 @@ public:
     const auto lock = gpu ? lock_device(*gpu) : Descriptor();
     sample_phases(result, contenders, choice, limits);
     result.interrupted = interrupted();
-    if (std::ranges::count(result.apis, RowStatus::measured, &ApiRow::status) == 0) {
+    if (std::ranges::count(result.apis, Status::measured, &ApiRow::status) == 0) {
       stop_if_interrupted(); // An empty result must not replace a saved one.
     }
     conclude_phases(result);
@@ -115,7 +116,7 @@ private:
   std::optional<double> timeout_;
   std::string build_folder_;
   BenchOptions bench_;
-  ResultOutput output_;
+  OutputOptions output_;
 };
 
 } // namespace

@@ -1,14 +1,15 @@
 #include "cli/report.hpp"
 
-#include "cli/console.hpp"
-#include "cli/drawing.hpp"
 #include "cli/option_checks.hpp"
 #include "cli/run/excerpts.hpp"
 #include "cli/viewers.hpp"
 #include "model/names.hpp"
 #include "report/formats.hpp"
+#include "report/outputs.hpp"
 #include "report/page/code_view.hpp"
+#include "report/page/drawing.hpp"
 #include "report/sass_document.hpp"
+#include "system/console.hpp"
 
 #include <fmt/core.h>
 

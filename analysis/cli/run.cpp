@@ -1,9 +1,8 @@
 #include "cli/run.hpp"
 
-#include "cli/build_folder.hpp"
 #include "cli/cluster/cluster_options.hpp"
-#include "cli/console.hpp"
 #include "cli/option_checks.hpp"
+#include "cli/output_options.hpp"
 #include "cli/run/bench_options.hpp"
 #include "cli/run/cpu_rows.hpp"
 #include "cli/run/examine.hpp"
@@ -14,6 +13,8 @@
 #include "model/names.hpp"
 #include "report/run_document.hpp"
 #include "report/text.hpp"
+#include "system/build_folder.hpp"
+#include "system/console.hpp"
 #include "system/interrupt.hpp"
 #include "system/process.hpp"
 
@@ -261,7 +262,7 @@ private:
   bool is_static_ = false;
   BenchOptions bench_;
   ClusterOptions cluster_;
-  ResultOutput output_;
+  OutputOptions output_;
 };
 
 } // namespace

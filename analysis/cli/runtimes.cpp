@@ -1,9 +1,9 @@
 #include "cli/runtimes.hpp"
 
-#include "cli/console.hpp"
 #include "cli/host/survey.hpp"
 #include "model/names.hpp"
 #include "report/text.hpp"
+#include "system/console.hpp"
 #include "system/environment.hpp"
 #include "system/process.hpp"
 

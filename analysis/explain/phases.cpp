@@ -109,7 +109,7 @@ std::optional<std::uint64_t> runs_to_pay_back(double wall_ns, double kernel_ns, 
 
 void conclude_phases(PhasesResult& result) {
   for (auto& row : result.apis) {
-    if (row.status != RowStatus::measured) {
+    if (row.status != Status::measured) {
       continue;
     }
     conclude_row(row, find_named(result.workloads, row.workload)->plain_loop_ns);

@@ -3,6 +3,7 @@
 #include "model/job.hpp"
 #include "model/kernel.hpp"
 #include "model/saved_result.hpp"
+#include "model/status.hpp"
 #include "model/timing.hpp"
 
 #include <string_view>
@@ -10,9 +11,6 @@
 namespace callcost {
 
 inline constexpr const char* as_built = "as-built";
-
-// `skipped` does not apply to the project. `wrong` ran, and did not do the original's work.
-enum class BuildStatus { failed, skipped, wrong, built, measured };
 
 // Of a kernel's machine code, against the baseline's.
 enum class CodeChange { unknown, same, changed, added };
@@ -39,7 +37,7 @@ struct Edit {
 
 struct AuditedBuild {
   std::string name;
-  BuildStatus status = BuildStatus::built;
+  Status status = Status::built;
   std::optional<std::string> reason;
   // Processor time of the compilers: for all device code, and after editing an average source.
   std::optional<double> build_seconds;
@@ -54,7 +52,7 @@ struct AuditedBuild {
   std::vector<Notice> notices; // those that belong to none of its kernels
   std::vector<Edit> edits;
 
-  [[nodiscard]] bool is_usable() const { return status >= BuildStatus::built; }
+  [[nodiscard]] bool is_usable() const { return status >= Status::built; }
 };
 
 struct Advice {

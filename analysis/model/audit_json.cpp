@@ -1,17 +1,10 @@
 #include "model/audit.hpp"
-#include "model/device_json.hpp"
 #include "model/kernel_json.hpp"
-#include "model/timing_json.hpp"
+#include "model/records_json.hpp"
 
 namespace callcost {
 
 // An unknown word reads as the first entry, so that one must claim nothing.
-NLOHMANN_JSON_SERIALIZE_ENUM(BuildStatus, {{BuildStatus::failed, "failed"},
-                                           {BuildStatus::skipped, "skipped"},
-                                           {BuildStatus::wrong, "wrong"},
-                                           {BuildStatus::built, "static"},
-                                           {BuildStatus::measured, "measured"}})
-
 NLOHMANN_JSON_SERIALIZE_ENUM(CodeChange, {{CodeChange::unknown, nullptr},
                                           {CodeChange::same, "same"},
                                           {CodeChange::changed, "changed"},

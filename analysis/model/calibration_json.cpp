@@ -1,5 +1,5 @@
 #include "model/calibration.hpp"
-#include "model/device_json.hpp"
+#include "model/records_json.hpp"
 
 namespace callcost {
 

@@ -2,6 +2,8 @@
 
 // An experiment as the generator's manifest describes it, already validated.
 
+#include "model/names.hpp"
+
 #include <array>
 #include <cstdint>
 #include <map>
@@ -128,16 +130,6 @@ struct BuildRecord {
   std::optional<double> seconds;    // of processor time, compiling and linking
   std::vector<std::string> reports; // file names, in the order of the steps
 };
-
-// The item of that name, or null.
-template <typename Items> auto* find_named(Items& items, const std::string& name) {
-  for (auto& item : items) {
-    if (item.name == name) {
-      return &item;
-    }
-  }
-  return static_cast<decltype(items.data())>(nullptr);
-}
 
 Manifest parse_manifest(const std::string& text);
 std::map<std::string, std::string> parse_digests(const std::string& text);

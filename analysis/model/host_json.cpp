@@ -1,7 +1,6 @@
 #include "model/host_result.hpp"
 #include "model/host_survey.hpp"
-#include "model/row_status_json.hpp"
-#include "model/timing_json.hpp"
+#include "model/records_json.hpp"
 
 namespace callcost {
 
@@ -60,7 +59,7 @@ void to_json(Json& json, const HostBoundary& row) {
 
 void from_json(const Json& json, HostBoundary& row) {
   boundary_fields(row, Reader{json});
-  if (row.status == RowStatus::measured) {
+  if (row.status == Status::measured) {
     row.empty_call = read_point(json, 0);
   }
   for (const auto& point : json.at("sweep")) {

@@ -2,8 +2,8 @@
 
 // What `callcost host` found. Every time is that of one call.
 
-#include "model/row_status.hpp"
 #include "model/saved_result.hpp"
+#include "model/status.hpp"
 #include "model/timing.hpp"
 
 #include <cstdint>
@@ -37,7 +37,7 @@ struct Settling {
 struct HostBoundary {
   std::string name;
   std::string method; // who calls whom, and how the array gets there
-  RowStatus status = RowStatus::measured;
+  Status status = Status::measured;
   std::optional<std::string> reason;
   std::optional<std::string> runtime; // with its version
   std::optional<std::string> device;  // where the callee is a kernel

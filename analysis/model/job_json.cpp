@@ -1,7 +1,7 @@
 // The forms that pass between the generator, the builder, the program and the harness. None is
 // stored, so they may change with any release.
 
-#include "model/device_json.hpp"
+#include "model/records_json.hpp"
 
 namespace callcost {
 

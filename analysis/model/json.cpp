@@ -1,6 +1,6 @@
 #include "model/json.hpp"
 
-#include "model/invocation_json.hpp"
+#include "model/records_json.hpp"
 #include "version.hpp"
 
 #include <fmt/core.h>

@@ -3,7 +3,6 @@ model_sources = files(
   # include its header. Otherwise the unity build does not compile.
   'job_json.cpp',
   'run_result_json.cpp',
-
   'architecture.cpp',
   'audit_json.cpp',
   'calibration_json.cpp',
@@ -13,6 +12,6 @@ model_sources = files(
   'kernel_json.cpp',
   'names.cpp',
   'phases_json.cpp',
+  'records_json.cpp',
   'run_result.cpp',
-  'timing_json.cpp',
 )

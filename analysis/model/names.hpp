@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <string>
 #include <vector>
 
@@ -20,5 +21,15 @@ std::string listed(const std::vector<std::string>& names, const std::string& con
 
 // Sixteen hexadecimal digits.
 std::string short_hash(std::string_view text);
+
+// The item of that name, or null.
+template <typename Items> auto* find_named(Items& items, const std::string& name) {
+  for (auto& item : items) {
+    if (item.name == name) {
+      return &item;
+    }
+  }
+  return static_cast<decltype(items.data())>(nullptr);
+}
 
 } // namespace callcost

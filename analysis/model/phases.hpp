@@ -3,8 +3,8 @@
 // The result of `callcost phases`, and what it asks of the harness.
 
 #include "model/job.hpp"
-#include "model/row_status.hpp"
 #include "model/saved_result.hpp"
+#include "model/status.hpp"
 
 namespace callcost {
 
@@ -37,7 +37,7 @@ struct ApiRow {
   // Equal for rows on the same chip, whatever each API calls it. Only those are compared.
   std::optional<std::string> hardware;
   std::optional<std::string> driver;
-  RowStatus status = RowStatus::unavailable;
+  Status status = Status::unavailable;
   std::optional<std::string> reason; // why it is not measured, and the remedy
   std::optional<double> max_error;
   std::optional<std::uint64_t> checked;

@@ -1,7 +1,5 @@
-#include "model/device_json.hpp"
 #include "model/phases.hpp"
-#include "model/row_status_json.hpp"
-#include "model/timing_json.hpp"
+#include "model/records_json.hpp"
 
 namespace callcost {
 namespace {

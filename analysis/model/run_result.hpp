@@ -5,12 +5,10 @@
 #include "model/kernel.hpp"
 #include "model/saved_result.hpp"
 #include "model/shard.hpp"
+#include "model/status.hpp"
 #include "model/timing.hpp"
 
 namespace callcost {
-
-// `built` is "static" in a result: read, but neither verified nor timed.
-enum class Status { built, measured, wrong, failed };
 
 // One build, launched one way: a variant, or a control or a remedy that was tried for one.
 struct Row {

@@ -1,17 +1,8 @@
-#include "model/device_json.hpp"
-#include "model/excerpt_json.hpp"
-#include "model/invocation_json.hpp"
 #include "model/kernel_json.hpp"
+#include "model/records_json.hpp"
 #include "model/run_result.hpp"
-#include "model/timing_json.hpp"
 
 namespace callcost {
-
-// An unknown word reads as the first entry, so that one must claim nothing.
-NLOHMANN_JSON_SERIALIZE_ENUM(Status, {{Status::failed, "failed"},
-                                      {Status::built, "static"},
-                                      {Status::measured, "measured"},
-                                      {Status::wrong, "wrong"}})
 
 namespace {
 

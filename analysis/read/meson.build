@@ -1,11 +1,9 @@
 read_sources = files(
-  'budget_json.cpp',
   'build_step.cpp',
   'build_text.cpp',
   'call_marks.cpp',
   'code.cpp',
   'code_hash.cpp',
-  'compile_database_json.cpp',
   'content.cpp',
   'cpu_listing.cpp',
   'cubin.cpp',
@@ -24,13 +22,17 @@ read_sources = files(
   'platform_devices.cpp',
   'ptxas_job.cpp',
   'reach.cpp',
-  'saved_json.cpp',
   'source_items.cpp',
   'spill_marks.cpp',
   'stack_depth.cpp',
   'stack_screen.cpp',
   'stack_use.cpp',
   'symbol.cpp',
+)
+json_sources += files(
+  'budget_json.cpp',
+  'compile_database_json.cpp',
+  'saved_json.cpp',
 )
 
 # The demangler's callback form is only in the static part of the C++ runtime. The shared part

@@ -1,7 +1,7 @@
 #include "read/saved.hpp"
 
 #include "model/kernel_json.hpp"
-#include "model/timing_json.hpp"
+#include "model/records_json.hpp"
 #include "read/count_json.hpp"
 #include "read/symbol.hpp"
 

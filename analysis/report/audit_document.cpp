@@ -76,9 +76,9 @@ void add_builds(const Audit& audit, Document& document) {
   List remarks;
   const ShortNames names(names_in(audit));
   for (const auto& build : audit.builds) {
-    const char* status = build.status == BuildStatus::skipped ? "skipped"
-                         : build.status == BuildStatus::wrong ? "wrong"
-                                                              : "failed";
+    const char* status = build.status == Status::skipped ? "skipped"
+                         : build.status == Status::wrong ? "wrong"
+                                                         : "failed";
     const auto changed =
         std::ranges::count(build.kernels, CodeChange::changed, &AuditedKernel::code_change);
     auto& row = table.rows.emplace_back(
@@ -93,7 +93,7 @@ void add_builds(const Audit& audit, Document& document) {
                                                           : "unknown");
     if (build.reason) {
       remarks.items.push_back(fmt::format("{} {}: {}", build.name,
-                                          build.status == BuildStatus::wrong ? "is wrong" : status,
+                                          build.status == Status::wrong ? "is wrong" : status,
                                           *build.reason));
     } else if (differences && !differences->empty()) {
       remarks.items.push_back(fmt::format("{}: {}.", build.name, listed(*differences)));

@@ -1,6 +1,7 @@
 #include "report/csv.hpp"
 
 #include "report/text.hpp"
+#include "system/printable.hpp"
 
 namespace callcost {
 namespace {

@@ -113,10 +113,10 @@ Table devices_table(const PhasesResult& result) {
 List absences(const PhasesResult& result) {
   std::vector<std::pair<std::string, std::vector<std::string>>> causes;
   for (const auto& row : result.apis) {
-    if (row.status == RowStatus::measured) {
+    if (row.status == Status::measured) {
       continue;
     }
-    const bool is_absent = row.status == RowStatus::unavailable;
+    const bool is_absent = row.status == Status::unavailable;
     const auto cause = fmt::format("{}: {}", spell_status(row.status), row.reason.value_or(""));
     auto same = std::ranges::find(causes, cause, [](const auto& entry) { return entry.first; });
     auto& names = (same != causes.end() ? *same : causes.emplace_back(cause, 0)).second;

@@ -13,8 +13,4 @@ std::string render_text(const Document& document);
 
 bool fits_unwrapped(const Table& table);
 
-// Replaces control and direction characters, through which a name could drive the terminal or
-// pass for another, and bytes that are not UTF-8.
-std::string printable(std::string_view text, std::string_view kept = "");
-
 } // namespace callcost

@@ -1,5 +1,6 @@
 system_sources = files(
   'compiler_setup.cpp',
+  'console.cpp',
   'environment.cpp',
   'files.cpp',
   'fingerprints.cpp',
@@ -8,6 +9,7 @@ system_sources = files(
   'machine.cpp',
   'mapped_file.cpp',
   'parallel.cpp',
+  'printable.cpp',
   'process.cpp',
   'toolkit.cpp',
 )

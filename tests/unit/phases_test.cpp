@@ -18,7 +18,7 @@ ApiRow sampled_row(const std::string& api, const std::string& hardware, double s
              .api = api,
              .workload = "geodetic",
              .hardware = hardware,
-             .status = RowStatus::measured,
+             .status = Status::measured,
              .steady_samples_ns = {1e6, 50e6, 1e6}};
   for (int run = 0; run < 11; ++run) {
     row.runs.push_back(run_of({setup_ns * (1 + run / 1000.0), 4e6, 2e6, 4e6, 10e6}));

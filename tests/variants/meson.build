@@ -1,5 +1,5 @@
 # Two tests for each variant, both named after it: one in the suite `static`, one in `gpu`.
-variant_test = executable('variant-test', 'variant_test.cpp', dependencies: running_dep, override_options: ['optimization=0'])
+variant_test = executable('variant-test', 'variant_test.cpp', dependencies: [commands_dep, schedule_dep], override_options: ['optimization=0'])
 
 foreach name, target : built
   if name.contains('_host') or name.startswith('_instrument')

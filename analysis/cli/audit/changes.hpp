@@ -11,7 +11,7 @@ struct Change {
   AuditedBuild build; // not usable where the change does not apply, or cannot be made
   Target target;
 
-  Change refused(BuildStatus status, const std::string& reason) {
+  Change refused(Status status, const std::string& reason) {
     build.status = status;
     build.reason = reason;
     return *this;

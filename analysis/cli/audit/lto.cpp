@@ -45,7 +45,7 @@ Change with_lto(const Target& target, const Workshop& workshop) {
   Change change{{.name = "lto"}, target};
   const auto units = target.relocatable_units();
   if (units.empty()) {
-    return change.refused(BuildStatus::skipped, none_relocatable);
+    return change.refused(Status::skipped, none_relocatable);
   }
   auto link_words = flags_to_repeat(*units[0]);
   if (!std::ranges::all_of(

@@ -196,9 +196,8 @@ Change with_moved(const Target& target, const Workshop& workshop, const Linkages
     }
   }
   if (!lifted.refusal.empty()) {
-    return change.refused(
-        BuildStatus::failed,
-        fmt::format("it cannot leave {}: {}", source.filename().string(), lifted.refusal));
+    return change.refused(Status::failed, fmt::format("it cannot leave {}: {}",
+                                                      source.filename().string(), lifted.refusal));
   }
   const auto copy =
       workshop.keep_source(header.filename(), text_of_copy(lifted.header, source, {}));

@@ -1,13 +1,13 @@
 #include "cli/audit/race.hpp"
 
 #include "cli/audit/original.hpp"
-#include "cli/console.hpp"
 #include "explain/occupancy.hpp"
 #include "model/error.hpp"
 #include "read/symbol.hpp"
 #include "report/kernel_cells.hpp"
 #include "stats/balanced_order.hpp"
 #include "stats/comparison.hpp"
+#include "system/console.hpp"
 
 #include <fmt/core.h>
 
@@ -102,7 +102,7 @@ private:
     original_.compare(run, is_baseline && !entrant.runs.empty(), entrant.differences);
     if (const auto fault = original_.fault_of(run, !audit_.against)) {
       auto& build = is_baseline ? *entrants_[0].build : *entrant.build;
-      build.status = BuildStatus::wrong;
+      build.status = Status::wrong;
       build.reason = *fault + (run.last_words.empty() ? "" : ". It said: " + run.last_words);
       // With no baseline there is nothing to compare.
       for (auto& other : entrants_) {
@@ -146,14 +146,14 @@ private:
   void conclude_build(std::size_t index) {
     const auto& entrant = entrants_[index];
     auto& build = *entrant.build;
-    if (!entrant.runs.empty() || build.status == BuildStatus::wrong) {
+    if (!entrant.runs.empty() || build.status == Status::wrong) {
       build.output_differences = original_.repeatable(entrant.differences);
     }
     const auto total = conclusion(index, "");
     if (!total.timing) {
       return;
     }
-    build.status = BuildStatus::measured;
+    build.status = Status::measured;
     build.timing = total.timing;
     build.ratio = total.ratio;
     std::map<std::string, int> namesakes;

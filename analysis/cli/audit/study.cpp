@@ -2,7 +2,6 @@
 
 #include "cli/audit/agreement.hpp"
 #include "cli/audit/changes.hpp"
-#include "cli/console.hpp"
 #include "explain/notices.hpp"
 #include "explain/selection.hpp"
 #include "model/error.hpp"
@@ -10,6 +9,7 @@
 #include "read/build_step.hpp"
 #include "read/log.hpp"
 #include "read/symbol.hpp"
+#include "system/console.hpp"
 
 #include <fmt/core.h>
 
@@ -146,7 +146,7 @@ void read_builds(const Workshop& workshop, std::span<Plan> plans, const std::str
   for (auto& planned : plans) {
     for (const auto& [output, task] : planned.tasks) {
       if (task->failure && planned.build.is_usable()) {
-        planned.build.status = BuildStatus::failed;
+        planned.build.status = Status::failed;
         planned.build.reason = task->failure;
         planned.products.clear();
       }

@@ -135,7 +135,7 @@ Change as_unity(const Target& target, const Workshop& workshop) {
   Change change{{.name = "unity"}, target};
   const auto units = target.relocatable_units();
   if (units.empty()) {
-    return change.refused(BuildStatus::skipped, none_relocatable);
+    return change.refused(Status::skipped, none_relocatable);
   }
   // The new unit takes the place of one of the target's own, where it has any.
   const auto own = std::ranges::find_if(units, [&](const auto* unit) {
@@ -144,7 +144,7 @@ Change as_unity(const Target& target, const Workshop& workshop) {
   const auto& home = own != units.end() ? **own : *units[0];
   std::vector<Flag> added;
   if (const auto conflict = merge_flags(units, home, added); !conflict.empty()) {
-    return change.refused(BuildStatus::failed, conflict + ", so they cannot be one unit");
+    return change.refused(Status::failed, conflict + ", so they cannot be one unit");
   }
   std::string text;
   for (const auto* unit : units) {
@@ -171,7 +171,7 @@ Change without_rdc(const Target& target, const Linkages& linkages) {
   Change change{{.name = "no-rdc"}, target};
   const auto units = target.relocatable_units();
   if (units.empty() || units[0]->uses_lto()) {
-    return change.refused(BuildStatus::skipped,
+    return change.refused(Status::skipped,
                           units.empty() ? none_relocatable : "the target is built with LTO");
   }
   std::set<Path> objects;
@@ -187,7 +187,7 @@ Change without_rdc(const Target& target, const Linkages& linkages) {
     }
   }
   if (!frees_a_kernel) {
-    return change.refused(BuildStatus::skipped, tie);
+    return change.refused(Status::skipped, tie);
   }
   make_whole_program(change.target, objects);
   Units freed;

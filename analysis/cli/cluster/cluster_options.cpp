@@ -1,12 +1,12 @@
 #include "cli/cluster/cluster_options.hpp"
 
-#include "cli/build_folder.hpp"
 #include "cli/cluster/shard_files.hpp"
 #include "cli/cluster/slurm.hpp"
 #include "cli/option_checks.hpp"
 #include "cli/run/variant_choice.hpp"
 #include "explain/dealing.hpp"
 #include "explain/merging.hpp"
+#include "system/build_folder.hpp"
 
 #include <fmt/core.h>
 

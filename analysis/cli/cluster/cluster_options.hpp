@@ -1,8 +1,9 @@
 #pragma once
 
 #include "cli/cluster/identity.hpp"
-#include "cli/console.hpp"
 #include "model/job.hpp"
+#include "report/outputs.hpp"
+#include "system/console.hpp"
 
 namespace callcost {
 

@@ -1,6 +1,5 @@
 #include "cli/cluster/job_array.hpp"
 
-#include "cli/build_folder.hpp"
 #include "cli/cluster/shard_files.hpp"
 #include "cli/cluster/slurm.hpp"
 #include "cli/meson_folder.hpp"
@@ -9,6 +8,8 @@
 #include "model/names.hpp"
 #include "report/run_document.hpp"
 #include "report/text.hpp"
+#include "system/build_folder.hpp"
+#include "system/console.hpp"
 #include "system/interrupt.hpp"
 #include "system/process.hpp"
 

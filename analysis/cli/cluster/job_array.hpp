@@ -1,7 +1,8 @@
 #pragma once
 
-#include "cli/console.hpp"
+#include "model/error.hpp"
 #include "model/shard.hpp"
+#include "report/outputs.hpp"
 #include "system/files.hpp"
 
 namespace callcost {

@@ -1,6 +1,6 @@
 #include "cli/cluster/slurm.hpp"
 
-#include "cli/console.hpp"
+#include "system/console.hpp"
 #include "system/interrupt.hpp"
 #include "system/process.hpp"
 

@@ -40,7 +40,7 @@ std::vector<double> numbers_in(GuestLines& lines, const std::string& word, std::
   std::istringstream stream(lines[word]);
   std::vector<double> numbers{std::istream_iterator<double>(stream), {}};
   if (numbers.size() != count) {
-    throw LostRow{RowStatus::failed, "its process ended without giving its " + word};
+    throw LostRow{Status::failed, "its process ended without giving its " + word};
   }
   return numbers;
 }
@@ -57,21 +57,21 @@ std::string first_words_of(const std::string& said) {
 
 void require_success(const Finished& finished, const GuestLines& lines, double timeout_seconds) {
   for (const auto& [word, status] :
-       {std::pair("wrong", RowStatus::wrong), std::pair("unavailable", RowStatus::unavailable),
-        std::pair("failed", RowStatus::failed)}) {
+       {std::pair("wrong", Status::wrong), std::pair("unavailable", Status::unavailable),
+        std::pair("failed", Status::failed)}) {
     if (lines.contains(word) && !finished.succeeded()) {
       throw LostRow{status, lines.at(word) + first_words_of(finished.errors)};
     }
   }
   if (finished.ending == Finished::Ending::timed_out) {
-    throw LostRow{RowStatus::failed,
+    throw LostRow{Status::failed,
                   fmt::format("its process stopped answering for {} s; --timeout allows longer",
                               timeout_seconds)};
   }
   if (!finished.succeeded()) {
     // The JVM reports on standard output that it cannot start.
     const bool never_began = !lines.contains("first_call_ns");
-    throw LostRow{RowStatus::failed,
+    throw LostRow{Status::failed,
                   "its process " + finished.how_it_ended() +
                       first_words_of(finished.errors + (never_began ? finished.output : ""))};
   }
@@ -94,7 +94,7 @@ GuestAnswer run_guest_process(const Guest& guest, const GuestPlan& plan, const P
   try {
     finished = run_process(process);
   } catch (const Error& error) {
-    throw LostRow{RowStatus::failed, error.what()};
+    throw LostRow{Status::failed, error.what()};
   }
   stop_if_interrupted();
   auto lines = by_first_word(finished.output);

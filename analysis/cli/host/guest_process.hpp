@@ -32,9 +32,9 @@ struct GuestAnswer {
 
 // What costs a row, and nothing more.
 struct LostRow : std::runtime_error {
-  LostRow(RowStatus how, const std::string& reason) : runtime_error(reason), status(how) {}
+  LostRow(Status how, const std::string& reason) : runtime_error(reason), status(how) {}
 
-  RowStatus status;
+  Status status;
 };
 
 // The guest stands in `scratch`, which also takes its crash dumps and its cache of kernels.

@@ -1,9 +1,9 @@
 #include "cli/host/sweep.hpp"
 
-#include "cli/console.hpp"
 #include "cli/host/guest_process.hpp"
 #include "schedule/scheduler.hpp"
 #include "stats/comparison.hpp"
+#include "system/console.hpp"
 
 #include <fmt/core.h>
 

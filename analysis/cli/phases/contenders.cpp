@@ -1,9 +1,9 @@
 #include "cli/phases/contenders.hpp"
 
-#include "cli/console.hpp"
 #include "cli/host/survey.hpp"
 #include "cli/phases/drivers.hpp"
 #include "model/names.hpp"
+#include "system/console.hpp"
 #include "system/interrupt.hpp"
 #include "system/process.hpp"
 #include "system/toolkit.hpp"
@@ -55,7 +55,7 @@ MesonProject apis_project(const PhasesMachine& machine, const HostSurvey& survey
   return project;
 }
 
-Contender ruled_out(Contender contender, RowStatus status, const std::string& reason) {
+Contender ruled_out(Contender contender, Status status, const std::string& reason) {
   contender.row.status = status;
   contender.row.reason = reason;
   contender.command.clear();
@@ -132,10 +132,10 @@ Contender Contenders::built(const Program& program) const {
     return ruled_out(contender, machine_.gpu.status_without, machine_.gpu.reason_without);
   }
   if (const auto missing = missing_of(program); !missing.empty()) {
-    return ruled_out(contender, RowStatus::unavailable, how_to_install(survey_, missing));
+    return ruled_out(contender, Status::unavailable, how_to_install(survey_, missing));
   }
   if (const auto failure = is_all_built_ ? std::nullopt : folder_.why_unbuilt(program.target)) {
-    return ruled_out(contender, RowStatus::failed, *failure);
+    return ruled_out(contender, Status::failed, *failure);
   }
   return contender;
 }
@@ -172,11 +172,11 @@ void Contenders::add_platforms(const Contender& api, const std::string& cpu_driv
     row.driver = device.driver;
   }
   if (!failures.empty()) {
-    all_.push_back(ruled_out(api, RowStatus::failed, listed(failures)));
+    all_.push_back(ruled_out(api, Status::failed, listed(failures)));
   } else if (devices.empty()) {
     const char* variable = api.row.api == "opencl" ? "OCL_ICD_VENDORS" : "VK_DRIVER_FILES";
     all_.push_back(ruled_out(
-        api, RowStatus::unavailable,
+        api, Status::unavailable,
         find_named(survey_.needs, cpu_driver)->home
             ? fmt::format("it lists no device, though {} is installed. See whether {} hides it.",
                           cpu_driver, variable)

@@ -1,8 +1,8 @@
 #include "cli/phases/sampling.hpp"
 
-#include "cli/console.hpp"
 #include "cli/run/supervisor.hpp"
 #include "stats/signed_rank.hpp"
+#include "system/console.hpp"
 #include "system/interrupt.hpp"
 #include "system/process.hpp"
 
@@ -74,7 +74,7 @@ private:
     auto& row = result_.apis.emplace_back(contender.row);
     row.workload = workload;
     if (!contender.command.empty()) {
-      row.status = RowStatus::failed;
+      row.status = Status::failed;
       row.reason = awaits_its_turn;
       enter(workload, contender, false);
       row_of_[job_.entrants.back().name] = result_.apis.size() - 1;
@@ -119,7 +119,7 @@ private:
       row.checked = event.checked;
     }
     if (!is_sound) {
-      row.status = event.kind == "wrong" ? RowStatus::wrong : RowStatus::failed;
+      row.status = event.kind == "wrong" ? Status::wrong : Status::failed;
       row.reason = event.message;
       // Times that came before a wrong answer or a crash are not to be trusted either.
       row.first_run.reset();
@@ -138,7 +138,7 @@ private:
       row.first_run = times;
     } else {
       row.runs.push_back(times);
-      row.status = RowStatus::measured;
+      row.status = Status::measured;
       row.reason.reset();
     }
     progress(

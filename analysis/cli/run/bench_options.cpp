@@ -1,9 +1,9 @@
 #include "cli/run/bench_options.hpp"
 
-#include "cli/console.hpp"
 #include "cli/option_checks.hpp"
 #include "cli/run/supervisor.hpp"
 #include "model/names.hpp"
+#include "system/console.hpp"
 
 #include <fmt/core.h>
 
@@ -75,12 +75,12 @@ OptionalGpu BenchOptions::optional_gpu() const {
         absence == no_driver
             ? "It takes an NVIDIA GPU and its driver: sudo apt-get install nvidia-driver"
             : "See what nvidia-smi says, and whether CUDA_VISIBLE_DEVICES hides it.";
-    return {std::move(device), RowStatus::unavailable, absence + ". " + remedy};
+    return {std::move(device), Status::unavailable, absence + ". " + remedy};
   } catch (const Error& error) {
     if (error.code() != ExitCode::tool_failed) {
       throw;
     }
-    return {std::nullopt, RowStatus::failed,
+    return {std::nullopt, Status::failed,
             absence.empty() ? error.what() : absence + ". See what nvidia-smi says."};
   }
 }

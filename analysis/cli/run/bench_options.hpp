@@ -2,7 +2,7 @@
 
 #include "cli/command.hpp"
 #include "model/job.hpp"
-#include "model/row_status.hpp"
+#include "model/status.hpp"
 #include "system/files.hpp"
 
 namespace callcost {
@@ -10,7 +10,7 @@ namespace callcost {
 // For a command in which a missing or broken driver costs only the rows that need it.
 struct OptionalGpu {
   std::optional<Device> device;
-  RowStatus status_without = RowStatus::unavailable; // of those rows
+  Status status_without = Status::unavailable; // of those rows
   std::string reason_without;
 };
 

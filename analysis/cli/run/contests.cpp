@@ -1,10 +1,10 @@
 #include "cli/run/contests.hpp"
 
-#include "cli/console.hpp"
 #include "cli/run/examine.hpp"
 #include "model/architecture.hpp"
 #include "model/products.hpp"
 #include "stats/comparison.hpp"
+#include "system/console.hpp"
 
 #include <fmt/core.h>
 

@@ -1,6 +1,5 @@
 #include "cli/run/examine.hpp"
 
-#include "cli/console.hpp"
 #include "cli/run/bench_options.hpp"
 #include "explain/kept_calls.hpp"
 #include "explain/notices.hpp"
@@ -12,6 +11,7 @@
 #include "read/code.hpp"
 #include "read/cpu_listing.hpp"
 #include "read/log.hpp"
+#include "system/console.hpp"
 #include "system/machine.hpp"
 #include "system/parallel.hpp"
 

@@ -2,7 +2,8 @@
 
 // Runs the harness, and starts it again without the culprit when a kernel takes it down.
 
-#include "model/run_result.hpp"
+#include "model/job.hpp"
+#include "model/status.hpp"
 #include "system/files.hpp"
 
 #include <functional>

@@ -39,7 +39,7 @@ std::vector<std::string> host_answer(const HostResult& result, const Boundaries&
         measured.size()));
   }
   if (const auto missing =
-          std::ranges::count(result.boundaries, RowStatus::unavailable, &HostBoundary::status);
+          std::ranges::count(result.boundaries, Status::unavailable, &HostBoundary::status);
       missing > 0) {
     sentences.push_back(fmt::format("{} of {} were unavailable; the reasons are below.", missing,
                                     result.boundaries.size()));

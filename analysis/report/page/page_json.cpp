@@ -1,7 +1,8 @@
-#include "model/excerpt_json.hpp"
+#include "model/records_json.hpp"
 #include "report/page/cell_value.hpp"
 #include "report/page/page.hpp"
 #include "report/text.hpp"
+#include "system/printable.hpp"
 
 #include <algorithm>
 

@@ -4,7 +4,7 @@
 
 #include "model/job.hpp"
 #include "model/kernel.hpp"
-#include "model/row_status.hpp"
+#include "model/status.hpp"
 #include "report/page/page.hpp"
 
 namespace callcost {
@@ -50,8 +50,8 @@ LinePlot::Axis time_axis(std::string title);
 template <typename Row>
 std::vector<std::string> troubles_of(const std::vector<Row>& rows, bool is_interrupted) {
   std::vector<std::string> sentences;
-  for (const auto& [status, words] : {std::pair(RowStatus::wrong, "gave a wrong answer"),
-                                      std::pair(RowStatus::failed, "failed")}) {
+  for (const auto& [status, words] :
+       {std::pair(Status::wrong, "gave a wrong answer"), std::pair(Status::failed, "failed")}) {
     if (const auto count = std::ranges::count(rows, status, &Row::status); count > 0) {
       sentences.push_back(std::to_string(count) + " of " + std::to_string(rows.size()) + " rows " +
                           words + "; see below.");

@@ -1,31 +1,39 @@
 #pragma once
 
-#include "cli/command.hpp"
-#include "cli/outputs.hpp"
+// The one rule for every file that a command writes for its user.
 
-#include <string>
-#include <string_view>
+#include "model/saved_result.hpp"
+#include "report/page/page.hpp"
+#include "system/files.hpp"
+
+#include <vector>
 
 namespace callcost {
 
-// Standard error takes these three, so that standard output holds only the result.
-void note(const std::string& message);
-void warn(const std::string& message);
-// Rewrites one line on a terminal. Elsewhere it prints a line every few seconds.
-void progress(const std::string& message);
+struct OutputFile {
+  enum class Kind { result, page, chart };
 
-// What print throws once the reader of standard output has gone.
-struct ClosedPipe : std::exception {};
+  std::string name; // for a message: the option, as a rule
+  std::string path; // empty where it was not asked for
+  Kind kind = Kind::result;
+};
 
-void print(std::string_view text);
+// "-", or one of the system's names for it. Opening such a name again would empty a file that
+// standard output is appended to.
+bool is_standard_output(const std::string& path);
+
+// Call before the work. Throws if an output cannot be written, or would replace an input, another
+// output, or a file that callcost did not write as one of that kind. An input need not exist yet,
+// and "-" is standard input.
+void check_outputs(const std::vector<OutputFile>& outputs, const std::vector<std::string>& inputs);
 
 void write_drawing(const std::string& path, std::string_view drawing);
 
-// The --json and --html options that every command with a result takes.
+// Where a command's result goes: to the terminal, to --json and to --html.
 class ResultOutput {
 public:
-  // A command's own options, followed by these.
-  std::vector<Option> options_after(std::vector<Option> options);
+  explicit ResultOutput(Page (*page_of)(const SavedResult&)) : page_of_(page_of) {}
+
   // Call before the work, with the files that the command reads. See check_outputs.
   void check(const std::vector<std::string>& inputs = {}) const;
   // The same for a file in which the command keeps its result whatever --json says.
@@ -42,12 +50,15 @@ public:
     return !is_standard_output(path_) && !is_standard_output(page_);
   }
 
+protected:
+  std::string path_;
+  std::string page_;
+
 private:
   [[nodiscard]] bool saves_json() const { return !path_.empty() && !is_standard_output(path_); }
   void deliver_page(std::string_view json) const;
 
-  std::string path_;
-  std::string page_;
+  Page (*page_of_)(const SavedResult&);
 };
 
 } // namespace callcost

@@ -1,4 +1,4 @@
-#include "cli/drawing.hpp"
+#include "report/page/drawing.hpp"
 
 #include "model/error.hpp"
 #include "system/environment.hpp"

@@ -1,4 +1,4 @@
-#include "model/timing_json.hpp"
+#include "model/records_json.hpp"
 
 namespace callcost {
 

@@ -1,11 +1,16 @@
-#include "cli/outputs.hpp"
+#include "report/outputs.hpp"
 
-#include "cli/drawing.hpp"
 #include "model/error.hpp"
 #include "read/scan.hpp"
+#include "report/page/drawing.hpp"
+#include "system/console.hpp"
+#include "system/interrupt.hpp"
+#include "system/process.hpp"
+#include "system/toolkit.hpp"
 
 #include <fmt/core.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <array>
@@ -111,6 +116,69 @@ void check_outputs(const std::vector<OutputFile>& outputs, const std::vector<std
         return output.kind != OutputFile::Kind::result && !output.path.empty();
       })) {
     require_matplotlib();
+  }
+}
+
+void write_drawing(const std::string& path, std::string_view drawing) {
+  if (is_standard_output(path)) {
+    print(drawing);
+    return;
+  }
+  write_file(path, drawing);
+  note("wrote " + path);
+}
+
+void ResultOutput::check(const std::vector<std::string>& inputs) const {
+  check_outputs({{"--json", path_}, {"--html", page_, OutputFile::Kind::page}}, inputs);
+}
+
+void ResultOutput::check_own_copy(const Path& copy) const {
+  // --json may name the copy, since both get the same text.
+  check_outputs({{"the build folder's result", copy}, {"--html", page_, OutputFile::Kind::page}},
+                {});
+}
+
+void ResultOutput::checkpoint(std::string_view json) const {
+  // A pipe or a device cannot take back what it was given.
+  const Path path = path_;
+  if (saves_json() && (!exists(path) || is_regular_file(symlink_status(path)))) {
+    write_file(path, json);
+  }
+}
+
+void ResultOutput::deliver(std::string_view json, std::string_view text) const {
+  if (saves_json()) {
+    write_file(path_, json);
+  }
+  // The page is still wanted where nobody reads the text any more.
+  std::exception_ptr unprinted;
+  try {
+    print(wants_text() ? text : is_standard_output(path_) ? json : "");
+  } catch (...) {
+    unprinted = std::current_exception();
+  }
+  if (!page_.empty()) {
+    deliver_page(json);
+  }
+  if (unprinted) {
+    std::rethrow_exception(unprinted);
+  }
+}
+
+void ResultOutput::deliver_page(std::string_view json) const {
+  const InterruptGuard guard;
+  try {
+    write_drawing(page_, draw_html({page_of_({json, "this result"})}));
+  } catch (const Error& error) {
+    Path kept = path_;
+    if (!saves_json()) {
+      create_directories(installation().cache);
+      kept = proximate(installation().cache / fmt::format("undrawn-{}.json", getpid()));
+      write_file(kept, json);
+    }
+    throw Error(error.code(), fmt::format("the page was not written: {}", error.what()),
+                "The result is kept. Draw it with: " +
+                    quoted_command({"callcost", "report", kept, "--html", page_}));
   }
 }
 

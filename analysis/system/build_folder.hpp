@@ -1,6 +1,6 @@
 #pragma once
 
-#include "cli/console.hpp"
+#include "system/console.hpp"
 #include "system/files.hpp"
 
 #include <fstream>

@@ -1,0 +1,38 @@
+#pragma once
+
+// The JSON forms of the small records that several results share.
+
+#include "model/excerpt.hpp"
+#include "model/job.hpp"
+#include "model/json.hpp"
+#include "model/saved_result.hpp"
+#include "model/status.hpp"
+#include "model/timing.hpp"
+
+namespace callcost {
+
+CALLCOST_JSON_FIELDS(Device, ordinal, name, uuid, arch, driver, multiprocessors, memory_bytes)
+
+CALLCOST_JSON_FIELDS(QuotedLine, file, line, text)
+CALLCOST_JSON_FIELDS(CodeRun, source, mark, sass)
+CALLCOST_JSON_FIELDS(Excerpt, variant, source, runs)
+
+CALLCOST_JSON_FIELDS(Invocation, arguments, system)
+
+// A row's timing stands flat in it: time_ns and the rest, all null where it was not timed.
+void write_timing(Json& row, const std::optional<Timing>& timing);
+std::optional<Timing> read_timing(const Json& row);
+
+void to_json(Json& json, const Ratio& ratio);
+void from_json(const Json& json, Ratio& ratio);
+
+inline void to_json(Json& json, Status status) { json = spell_status(status); }
+
+// An unknown word reads as `failed`, which claims nothing.
+inline void from_json(const Json& json, Status& status) {
+  const auto* word = std::ranges::find(status_words, json.get<std::string>());
+  status = word == status_words.end() ? Status::failed
+                                      : static_cast<Status>(word - status_words.begin());
+}
+
+} // namespace callcost
