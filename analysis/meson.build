@@ -16,6 +16,7 @@ foreach folder : [
   'stats',
   'read',
   'report',
+  'tools',
   'explain',
   'cli',
 ]
@@ -48,6 +49,7 @@ commands_dep = declare_dependency(
     static_library('cli', cli_sources, dependencies: upper_deps, override_options: lightly_optimised),
     static_library('explain', explain_sources, dependencies: upper_deps),
     static_library('report', report_sources, dependencies: upper_deps),
+    static_library('tools', tools_sources, dependencies: upper_deps),
     static_library('overlay-bytes', overlay_bytes),
   ],
   dependencies: upper_deps,

@@ -5,11 +5,9 @@
 #include "cli/audit/race.hpp"
 #include "cli/audit/study.hpp"
 #include "cli/audit/tracer.hpp"
-#include "cli/binaries.hpp"
+#include "cli/bench_options.hpp"
 #include "cli/option_checks.hpp"
 #include "cli/output_options.hpp"
-#include "cli/run/bench_options.hpp"
-#include "cli/run/supervisor.hpp"
 #include "explain/advice.hpp"
 #include "explain/occupancy.hpp"
 #include "model/names.hpp"
@@ -18,7 +16,11 @@
 #include "stats/comparison.hpp"
 #include "system/console.hpp"
 #include "system/interrupt.hpp"
+#include "system/machine.hpp"
 #include "system/parallel.hpp"
+#include "tools/binaries.hpp"
+#include "tools/gpus.hpp"
+#include "tools/harness_client.hpp"
 
 #include <fmt/core.h>
 

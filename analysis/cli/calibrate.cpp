@@ -1,14 +1,16 @@
 #include "cli/calibrate.hpp"
 
+#include "cli/bench_options.hpp"
 #include "cli/option_checks.hpp"
 #include "cli/output_options.hpp"
-#include "cli/run/bench_options.hpp"
 #include "cli/run/knobs.hpp"
 #include "explain/trials.hpp"
 #include "report/calibration_document.hpp"
 #include "report/text.hpp"
 #include "system/console.hpp"
 #include "system/interrupt.hpp"
+#include "system/machine.hpp"
+#include "tools/gpus.hpp"
 
 #include <fmt/core.h>
 

@@ -1,11 +1,9 @@
 #include "cli/host.hpp"
 
-#include "cli/host/survey.hpp"
+#include "cli/bench_options.hpp"
 #include "cli/host/sweep.hpp"
-#include "cli/meson_folder.hpp"
 #include "cli/option_checks.hpp"
 #include "cli/output_options.hpp"
-#include "cli/run/bench_options.hpp"
 #include "model/names.hpp"
 #include "report/host_document.hpp"
 #include "report/text.hpp"
@@ -14,6 +12,9 @@
 #include "system/machine.hpp"
 #include "system/parallel.hpp"
 #include "system/toolkit.hpp"
+#include "tools/gpus.hpp"
+#include "tools/meson_folder.hpp"
+#include "tools/runtimes.hpp"
 
 #include <fmt/core.h>
 

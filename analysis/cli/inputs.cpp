@@ -1,10 +1,10 @@
 #include "cli/inputs.hpp"
 
-#include "cli/long_names.hpp"
 #include "explain/notices.hpp"
 #include "read/log.hpp"
 #include "read/saved.hpp"
 #include "system/console.hpp"
+#include "tools/long_names.hpp"
 
 #include <fmt/core.h>
 

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "cli/binaries.hpp"
 #include "model/error.hpp"
 #include "read/log.hpp"
+#include "tools/binaries.hpp"
 
 namespace callcost {
 

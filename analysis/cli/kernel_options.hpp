@@ -1,11 +1,11 @@
 #pragma once
 
-#include "cli/binaries.hpp"
 #include "cli/output_options.hpp"
 #include "explain/measure.hpp"
 #include "explain/selection.hpp"
 #include "report/document.hpp"
 #include "system/console.hpp"
+#include "tools/binaries.hpp"
 
 #include <functional>
 

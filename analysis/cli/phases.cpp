@@ -1,10 +1,9 @@
 #include "cli/phases.hpp"
 
-#include "cli/meson_folder.hpp"
+#include "cli/bench_options.hpp"
 #include "cli/option_checks.hpp"
 #include "cli/output_options.hpp"
 #include "cli/phases/sampling.hpp"
-#include "cli/run/bench_options.hpp"
 #include "explain/phases.hpp"
 #include "report/phases_document.hpp"
 #include "report/text.hpp"
@@ -13,6 +12,8 @@
 #include "system/machine.hpp"
 #include "system/parallel.hpp"
 #include "system/toolkit.hpp"
+#include "tools/gpus.hpp"
+#include "tools/meson_folder.hpp"
 
 #include <fmt/core.h>
 

@@ -1,9 +1,9 @@
 #include "cli/run.hpp"
 
+#include "cli/bench_options.hpp"
 #include "cli/cluster/cluster_options.hpp"
 #include "cli/option_checks.hpp"
 #include "cli/output_options.hpp"
-#include "cli/run/bench_options.hpp"
 #include "cli/run/cpu_rows.hpp"
 #include "cli/run/examine.hpp"
 #include "cli/run/excerpts.hpp"
@@ -17,6 +17,7 @@
 #include "system/console.hpp"
 #include "system/interrupt.hpp"
 #include "system/process.hpp"
+#include "tools/gpus.hpp"
 
 #include <fmt/core.h>
 

@@ -1,11 +1,11 @@
 #include "cli/runtimes.hpp"
 
-#include "cli/host/survey.hpp"
 #include "model/names.hpp"
 #include "report/text.hpp"
 #include "system/console.hpp"
 #include "system/environment.hpp"
 #include "system/process.hpp"
+#include "tools/runtimes.hpp"
 
 #include <fmt/core.h>
 #include <unistd.h>

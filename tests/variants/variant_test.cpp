@@ -1,11 +1,12 @@
 // variant-test static|gpu BUILD_FOLDER NAME: the Meson test of one variant of the default matrix.
 
-#include "cli/run/bench_options.hpp"
+#include "cli/bench_options.hpp"
 #include "cli/run/contests.hpp"
 #include "cli/run/examine.hpp"
 #include "cli/run/variant_choice.hpp"
 #include "model/error.hpp"
 #include "system/process.hpp"
+#include "tools/gpus.hpp"
 
 #include <fmt/core.h>
 

@@ -1,11 +1,11 @@
 #include "cli/audit/machine_code.hpp"
 
-#include "cli/binaries.hpp"
-#include "cli/cuobjdump.hpp"
 #include "explain/selection.hpp"
 #include "read/build_text.hpp"
 #include "read/cubin.hpp"
 #include "read/scan.hpp"
+#include "tools/binaries.hpp"
+#include "tools/cuobjdump.hpp"
 
 #include <fmt/core.h>
 

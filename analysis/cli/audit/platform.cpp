@@ -3,8 +3,6 @@
 #include "cli/audit/discovery.hpp"
 #include "cli/audit/links.hpp"
 #include "cli/audit/machine_code.hpp"
-#include "cli/run/contests.hpp"
-#include "cli/run/supervisor.hpp"
 #include "model/architecture.hpp"
 #include "model/error.hpp"
 #include "model/names.hpp"
@@ -12,6 +10,8 @@
 #include "read/scan.hpp"
 #include "system/environment.hpp"
 #include "system/process.hpp"
+#include "tools/gpus.hpp"
+#include "tools/harness_client.hpp"
 
 #include <fmt/core.h>
 

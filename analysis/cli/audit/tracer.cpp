@@ -1,9 +1,9 @@
 #include "cli/audit/tracer.hpp"
 
-#include "cli/meson_folder.hpp"
 #include "model/error.hpp"
 #include "system/process.hpp"
 #include "system/toolkit.hpp"
+#include "tools/meson_folder.hpp"
 
 namespace callcost {
 namespace {

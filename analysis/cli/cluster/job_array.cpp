@@ -2,7 +2,6 @@
 
 #include "cli/cluster/shard_files.hpp"
 #include "cli/cluster/slurm.hpp"
-#include "cli/meson_folder.hpp"
 #include "cli/run/exit_code.hpp"
 #include "explain/merging.hpp"
 #include "model/names.hpp"
@@ -12,6 +11,7 @@
 #include "system/console.hpp"
 #include "system/interrupt.hpp"
 #include "system/process.hpp"
+#include "tools/meson_folder.hpp"
 
 #include <fmt/core.h>
 

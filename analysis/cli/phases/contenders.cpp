@@ -1,12 +1,12 @@
 #include "cli/phases/contenders.hpp"
 
-#include "cli/host/survey.hpp"
 #include "cli/phases/drivers.hpp"
 #include "model/names.hpp"
 #include "system/console.hpp"
 #include "system/interrupt.hpp"
 #include "system/process.hpp"
 #include "system/toolkit.hpp"
+#include "tools/runtimes.hpp"
 
 #include <fmt/core.h>
 

@@ -2,12 +2,12 @@
 
 // Which APIs and devices this machine has, and the programs that run on them.
 
-#include "cli/meson_folder.hpp"
 #include "cli/phases/choice.hpp"
-#include "cli/run/bench_options.hpp"
 #include "model/host_survey.hpp"
 #include "model/phases.hpp"
 #include "read/platform_devices.hpp"
+#include "tools/gpus.hpp"
+#include "tools/meson_folder.hpp"
 
 namespace callcost {
 

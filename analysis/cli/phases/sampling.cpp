@@ -1,10 +1,10 @@
 #include "cli/phases/sampling.hpp"
 
-#include "cli/run/supervisor.hpp"
 #include "stats/signed_rank.hpp"
 #include "system/console.hpp"
 #include "system/interrupt.hpp"
 #include "system/process.hpp"
+#include "tools/harness_client.hpp"
 
 #include <fmt/core.h>
 

@@ -5,6 +5,7 @@
 #include "model/products.hpp"
 #include "stats/comparison.hpp"
 #include "system/console.hpp"
+#include "tools/gpus.hpp"
 
 #include <fmt/core.h>
 
@@ -98,12 +99,6 @@ void take_outcome(RunResult& result, const std::string& name, const ContestOutco
 }
 
 } // namespace
-
-bool runs_on(const std::string& arch, const Device& device) {
-  const int built = architecture_number(arch).value_or(0);
-  const int present = architecture_number(device.arch).value_or(-1);
-  return arch.ends_with('a') ? built == present : built / 10 == present / 10 && built <= present;
-}
 
 bool are_identical(const Row& one, const Row& other) {
   return one.has_code_of(other) && one.kernel.arch == other.kernel.arch &&

@@ -3,12 +3,10 @@
 // Between result rows and the harness: rows become candidates, and outcomes fill the rows in.
 
 #include "cli/run/matrix.hpp"
-#include "cli/run/supervisor.hpp"
+#include "model/run_result.hpp"
+#include "tools/harness_client.hpp"
 
 namespace callcost {
-
-// Whether a cubin for that architecture loads on the device.
-bool runs_on(const std::string& arch, const Device& device);
 
 // The same machine code, launched the same way.
 bool are_identical(const Row& one, const Row& other);

@@ -1,6 +1,5 @@
 #include "cli/run/examine.hpp"
 
-#include "cli/run/bench_options.hpp"
 #include "explain/kept_calls.hpp"
 #include "explain/notices.hpp"
 #include "explain/occupancy.hpp"

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "cli/meson_folder.hpp"
 #include "model/experiment.hpp"
 #include "system/toolkit.hpp"
+#include "tools/meson_folder.hpp"
 
 namespace callcost {
 

@@ -1,4 +1,4 @@
-#include "cli/host/survey.hpp"
+#include "tools/runtimes.hpp"
 
 #include "model/names.hpp"
 #include "system/environment.hpp"

@@ -4,15 +4,9 @@
 #include "model/job.hpp"
 #include "model/status.hpp"
 #include "system/files.hpp"
+#include "tools/gpus.hpp"
 
 namespace callcost {
-
-// For a command in which a missing or broken driver costs only the rows that need it.
-struct OptionalGpu {
-  std::optional<Device> device;
-  Status status_without = Status::unavailable; // of those rows
-  std::string reason_without;
-};
 
 // The options of every command that times kernels.
 class BenchOptions {
@@ -34,11 +28,5 @@ private:
   std::optional<std::int64_t> memory_limit_;
   bool cold_l2_ = false;
 };
-
-// Two runs on one GPU would time each other's kernels. Work that times nothing can share it.
-[[nodiscard]] Descriptor lock_device(const Device& device, Sharing sharing = Sharing::exclusive);
-
-// As in 2031-04-09, in UTC.
-std::string today();
 
 } // namespace callcost

@@ -1,7 +1,5 @@
-#include "cli/binaries.hpp"
+#include "tools/binaries.hpp"
 
-#include "cli/cuobjdump.hpp"
-#include "cli/long_names.hpp"
 #include "explain/selection.hpp"
 #include "read/code.hpp"
 #include "read/scan.hpp"
@@ -13,6 +11,8 @@
 #include "system/parallel.hpp"
 #include "system/process.hpp"
 #include "system/toolkit.hpp"
+#include "tools/cuobjdump.hpp"
+#include "tools/long_names.hpp"
 
 #include <fmt/core.h>
 

@@ -1,6 +1,5 @@
-#include "cli/meson_folder.hpp"
+#include "tools/meson_folder.hpp"
 
-#include "report/text.hpp"
 #include "system/build_folder.hpp"
 #include "system/console.hpp"
 #include "system/environment.hpp"

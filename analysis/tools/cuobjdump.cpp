@@ -1,4 +1,4 @@
-#include "cli/cuobjdump.hpp"
+#include "tools/cuobjdump.hpp"
 
 #include "model/error.hpp"
 #include "read/content.hpp"

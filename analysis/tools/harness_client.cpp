@@ -1,4 +1,4 @@
-#include "cli/run/supervisor.hpp"
+#include "tools/harness_client.hpp"
 
 #include "system/console.hpp"
 #include "system/process.hpp"

@@ -1,4 +1,4 @@
-#include "cli/long_names.hpp"
+#include "tools/long_names.hpp"
 
 #include "read/scan.hpp"
 #include "read/symbol.hpp"

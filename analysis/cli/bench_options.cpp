@@ -1,13 +1,12 @@
-#include "cli/run/bench_options.hpp"
+#include "cli/bench_options.hpp"
 
 #include "cli/option_checks.hpp"
-#include "cli/run/supervisor.hpp"
 #include "model/names.hpp"
 #include "system/console.hpp"
+#include "tools/gpus.hpp"
+#include "tools/harness_client.hpp"
 
 #include <fmt/core.h>
-
-#include <chrono>
 
 namespace callcost {
 
@@ -83,20 +82,6 @@ OptionalGpu BenchOptions::optional_gpu() const {
     return {std::nullopt, Status::failed,
             absence.empty() ? error.what() : absence + ". See what nvidia-smi says."};
   }
-}
-
-Descriptor lock_device(const Device& device, Sharing sharing) {
-  // In /tmp whatever TMPDIR says, so that every user and job on the machine meets the same file.
-  return lock_file(
-      fmt::format("/tmp/callcost-{}.lock", device.uuid),
-      [] { note("waiting for another run on this GPU"); }, sharing);
-}
-
-std::string today() {
-  using namespace std::chrono;
-  const year_month_day date(floor<days>(system_clock::now()));
-  return fmt::format("{}-{:02}-{:02}", static_cast<int>(date.year()),
-                     static_cast<unsigned>(date.month()), static_cast<unsigned>(date.day()));
 }
 
 } // namespace callcost

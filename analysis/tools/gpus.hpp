@@ -1,0 +1,22 @@
+#pragma once
+
+#include "model/job.hpp"
+#include "model/status.hpp"
+#include "system/files.hpp"
+
+namespace callcost {
+
+// For a command in which a missing or broken driver costs only the rows that need it.
+struct OptionalGpu {
+  std::optional<Device> device;
+  Status status_without = Status::unavailable; // of those rows
+  std::string reason_without;
+};
+
+// Whether a cubin for that architecture loads on the device.
+bool runs_on(const std::string& arch, const Device& device);
+
+// Two runs on one GPU would time each other's kernels. Work that times nothing can share it.
+[[nodiscard]] Descriptor lock_device(const Device& device, Sharing sharing = Sharing::exclusive);
+
+} // namespace callcost

@@ -1,0 +1,9 @@
+tools_sources = files(
+  'binaries.cpp',
+  'cuobjdump.cpp',
+  'gpus.cpp',
+  'harness_client.cpp',
+  'long_names.cpp',
+  'meson_folder.cpp',
+  'runtimes.cpp',
+)
