@@ -1,6 +1,6 @@
 #include "cli/inputs.hpp"
 
-#include "explain/notices.hpp"
+#include "metrics/notices.hpp"
 #include "read/log.hpp"
 #include "read/saved.hpp"
 #include "system/console.hpp"

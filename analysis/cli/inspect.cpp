@@ -5,7 +5,7 @@
 #include "cli/kernel_options.hpp"
 #include "cli/option_checks.hpp"
 #include "explain/budget_gate.hpp"
-#include "explain/sorting.hpp"
+#include "metrics/sorting.hpp"
 #include "model/names.hpp"
 #include "report/inspection.hpp"
 

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "cli/output_options.hpp"
-#include "explain/measure.hpp"
-#include "explain/selection.hpp"
+#include "metrics/figures.hpp"
+#include "metrics/selection.hpp"
 #include "report/document.hpp"
 #include "system/console.hpp"
 #include "tools/binaries.hpp"

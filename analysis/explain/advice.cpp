@@ -1,6 +1,6 @@
 #include "explain/advice.hpp"
 
-#include "explain/notices.hpp"
+#include "metrics/notices.hpp"
 #include "model/names.hpp"
 
 #include <fmt/core.h>

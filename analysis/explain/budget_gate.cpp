@@ -1,6 +1,6 @@
 #include "explain/budget_gate.hpp"
 
-#include "explain/selection.hpp"
+#include "metrics/selection.hpp"
 
 #include <fmt/core.h>
 

@@ -1,7 +1,7 @@
 #include "explain/controls.hpp"
 
-#include "explain/measure.hpp"
-#include "explain/occupancy.hpp"
+#include "metrics/figures.hpp"
+#include "metrics/occupancy.hpp"
 
 #include <fmt/core.h>
 

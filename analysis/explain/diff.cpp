@@ -1,8 +1,8 @@
 #include "explain/diff.hpp"
 
-#include "explain/measure.hpp"
-#include "explain/notices.hpp"
-#include "explain/selection.hpp"
+#include "metrics/figures.hpp"
+#include "metrics/notices.hpp"
+#include "metrics/selection.hpp"
 
 #include <fmt/core.h>
 

@@ -1,7 +1,7 @@
 #include "explain/host_findings.hpp"
 
-#include "stats/comparison.hpp"
 #include "stats/signed_rank.hpp"
+#include "stats/verdicts.hpp"
 
 #include <fmt/core.h>
 

@@ -1,6 +1,6 @@
 #include "explain/kept_calls.hpp"
 
-#include "explain/selection.hpp"
+#include "metrics/selection.hpp"
 #include "model/error.hpp"
 #include "model/names.hpp"
 

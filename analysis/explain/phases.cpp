@@ -1,7 +1,7 @@
 #include "explain/phases.hpp"
 
-#include "stats/comparison.hpp"
 #include "stats/signed_rank.hpp"
+#include "stats/verdicts.hpp"
 
 #include <algorithm>
 #include <cmath>

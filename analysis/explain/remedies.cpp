@@ -1,6 +1,6 @@
 #include "explain/remedies.hpp"
 
-#include "explain/occupancy.hpp"
+#include "metrics/occupancy.hpp"
 #include "model/names.hpp"
 
 #include <fmt/core.h>

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "explain/diff.hpp"
-#include "explain/measure.hpp"
+#include "metrics/figures.hpp"
 
 namespace callcost {
 

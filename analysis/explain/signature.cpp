@@ -1,6 +1,6 @@
 #include "explain/signature.hpp"
 
-#include "explain/selection.hpp"
+#include "metrics/selection.hpp"
 #include "model/names.hpp"
 
 #include <fmt/core.h>

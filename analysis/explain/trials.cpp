@@ -1,6 +1,6 @@
 #include "explain/trials.hpp"
 
-#include "stats/comparison.hpp"
+#include "stats/verdicts.hpp"
 
 #include <algorithm>
 #include <numeric>

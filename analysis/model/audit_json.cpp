@@ -1,5 +1,5 @@
+#include "metrics/kernel_json.hpp"
 #include "model/audit.hpp"
-#include "model/kernel_json.hpp"
 #include "model/records_json.hpp"
 
 namespace callcost {

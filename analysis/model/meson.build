@@ -9,7 +9,6 @@ model_sources = files(
   'host_json.cpp',
   'json.cpp',
   'kernel.cpp',
-  'kernel_json.cpp',
   'names.cpp',
   'phases_json.cpp',
   'records_json.cpp',

@@ -1,4 +1,4 @@
-#include "model/kernel_json.hpp"
+#include "metrics/kernel_json.hpp"
 #include "model/records_json.hpp"
 #include "model/run_result.hpp"
 

@@ -1,6 +1,6 @@
 #include "read/saved.hpp"
 
-#include "model/kernel_json.hpp"
+#include "metrics/kernel_json.hpp"
 #include "model/records_json.hpp"
 #include "read/count_json.hpp"
 #include "read/symbol.hpp"

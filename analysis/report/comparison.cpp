@@ -1,6 +1,6 @@
 #include "report/comparison.hpp"
 
-#include "explain/notices.hpp"
+#include "metrics/notices.hpp"
 #include "report/gate.hpp"
 #include "report/kernel_cells.hpp"
 #include "report/notice_list.hpp"

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "explain/diff.hpp"
-#include "explain/measure.hpp"
+#include "metrics/figures.hpp"
 #include "report/document.hpp"
 #include "report/short_names.hpp"
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "explain/measure.hpp"
+#include "metrics/figures.hpp"
 #include "report/document.hpp"
 
 #include <span>

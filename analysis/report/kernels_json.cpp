@@ -1,6 +1,6 @@
 // What inspect and diff save with --json.
 
-#include "model/kernel_json.hpp"
+#include "metrics/kernel_json.hpp"
 #include "report/comparison.hpp"
 #include "report/gate.hpp"
 #include "report/inspection.hpp"

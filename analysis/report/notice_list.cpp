@@ -1,7 +1,7 @@
 #include "report/notice_list.hpp"
 
-#include "explain/measure.hpp"
-#include "explain/notices.hpp"
+#include "metrics/figures.hpp"
+#include "metrics/notices.hpp"
 #include "model/names.hpp"
 #include "report/kernel_cells.hpp"
 

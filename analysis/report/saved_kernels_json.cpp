@@ -1,6 +1,6 @@
-#include "explain/selection.hpp"
-#include "explain/sorting.hpp"
-#include "model/kernel_json.hpp"
+#include "metrics/kernel_json.hpp"
+#include "metrics/selection.hpp"
+#include "metrics/sorting.hpp"
 #include "report/saved_kernels.hpp"
 
 #include <algorithm>

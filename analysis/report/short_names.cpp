@@ -1,6 +1,6 @@
 #include "report/short_names.hpp"
 
-#include "explain/selection.hpp"
+#include "metrics/selection.hpp"
 
 #include <algorithm>
 

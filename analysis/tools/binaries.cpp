@@ -1,6 +1,6 @@
 #include "tools/binaries.hpp"
 
-#include "explain/selection.hpp"
+#include "metrics/selection.hpp"
 #include "read/code.hpp"
 #include "read/scan.hpp"
 #include "read/stack_screen.hpp"

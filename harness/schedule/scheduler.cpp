@@ -1,7 +1,7 @@
 #include "schedule/scheduler.hpp"
 
-#include "stats/comparison.hpp"
 #include "stats/ticks.hpp"
+#include "stats/verdicts.hpp"
 
 #include <algorithm>
 #include <numeric>

@@ -3,8 +3,8 @@
 
 #include "explain/budget_gate.hpp"
 #include "explain/rules.hpp"
-#include "explain/selection.hpp"
-#include "explain/sorting.hpp"
+#include "metrics/selection.hpp"
+#include "metrics/sorting.hpp"
 #include "read/budget.hpp"
 #include "read/code.hpp"
 #include "read/content.hpp"

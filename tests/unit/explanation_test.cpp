@@ -1,7 +1,7 @@
 #include "explain/alignment.hpp"
 #include "explain/controls.hpp"
-#include "explain/occupancy.hpp"
 #include "explain/remedies.hpp"
+#include "metrics/occupancy.hpp"
 
 #include <doctest/doctest.h>
 

@@ -3,7 +3,7 @@
 #include "cli/inputs.hpp"
 #include "explain/budget_gate.hpp"
 #include "explain/rules.hpp"
-#include "explain/selection.hpp"
+#include "metrics/selection.hpp"
 #include "read/log.hpp"
 
 #include <doctest/doctest.h>

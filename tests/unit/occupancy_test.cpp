@@ -1,4 +1,4 @@
-#include "explain/occupancy.hpp"
+#include "metrics/occupancy.hpp"
 #include "system/toolkit.hpp"
 
 #include <doctest/doctest.h>

@@ -1,5 +1,5 @@
 #include "schedule/scheduler.hpp"
-#include "stats/comparison.hpp"
+#include "stats/verdicts.hpp"
 
 #include <doctest/doctest.h>
 

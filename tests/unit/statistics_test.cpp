@@ -1,6 +1,6 @@
-#include "stats/comparison.hpp"
 #include "stats/signed_rank.hpp"
 #include "stats/ticks.hpp"
+#include "stats/verdicts.hpp"
 
 #include <doctest/doctest.h>
 

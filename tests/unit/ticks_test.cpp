@@ -1,7 +1,7 @@
 // The real scheduler and statistics, on simulated timers.
 
 #include "schedule/scheduler.hpp"
-#include "stats/comparison.hpp"
+#include "stats/verdicts.hpp"
 
 #include <doctest/doctest.h>
 

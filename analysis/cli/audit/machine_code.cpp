@@ -1,6 +1,6 @@
 #include "cli/audit/machine_code.hpp"
 
-#include "explain/selection.hpp"
+#include "metrics/selection.hpp"
 #include "read/build_text.hpp"
 #include "read/cubin.hpp"
 #include "read/scan.hpp"

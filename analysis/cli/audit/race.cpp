@@ -1,12 +1,12 @@
 #include "cli/audit/race.hpp"
 
 #include "cli/audit/original.hpp"
-#include "explain/occupancy.hpp"
+#include "metrics/occupancy.hpp"
 #include "model/error.hpp"
 #include "read/symbol.hpp"
 #include "report/kernel_cells.hpp"
 #include "stats/balanced_order.hpp"
-#include "stats/comparison.hpp"
+#include "stats/verdicts.hpp"
 #include "system/console.hpp"
 
 #include <fmt/core.h>

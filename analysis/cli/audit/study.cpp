@@ -2,8 +2,8 @@
 
 #include "cli/audit/agreement.hpp"
 #include "cli/audit/changes.hpp"
-#include "explain/notices.hpp"
-#include "explain/selection.hpp"
+#include "metrics/notices.hpp"
+#include "metrics/selection.hpp"
 #include "model/error.hpp"
 #include "model/names.hpp"
 #include "read/build_step.hpp"

@@ -2,7 +2,7 @@
 
 #include "cli/host/guest_process.hpp"
 #include "schedule/scheduler.hpp"
-#include "stats/comparison.hpp"
+#include "stats/verdicts.hpp"
 #include "system/console.hpp"
 
 #include <fmt/core.h>

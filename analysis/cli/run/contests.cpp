@@ -3,7 +3,7 @@
 #include "cli/run/examine.hpp"
 #include "model/architecture.hpp"
 #include "model/products.hpp"
-#include "stats/comparison.hpp"
+#include "stats/verdicts.hpp"
 #include "system/console.hpp"
 #include "tools/gpus.hpp"
 

@@ -1,9 +1,9 @@
 #include "cli/run/examine.hpp"
 
 #include "explain/kept_calls.hpp"
-#include "explain/notices.hpp"
-#include "explain/occupancy.hpp"
 #include "explain/signature.hpp"
+#include "metrics/notices.hpp"
+#include "metrics/occupancy.hpp"
 #include "model/error.hpp"
 #include "model/names.hpp"
 #include "model/products.hpp"

@@ -5,7 +5,7 @@
 #include "explain/controls.hpp"
 #include "explain/remedies.hpp"
 #include "read/cubin.hpp"
-#include "stats/comparison.hpp"
+#include "stats/verdicts.hpp"
 #include "system/interrupt.hpp"
 
 #include <fmt/core.h>

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "cli/run/contests.hpp"
-#include "stats/comparison.hpp"
+#include "stats/verdicts.hpp"
 
 namespace callcost {
 

@@ -1,5 +1,5 @@
 #include "explain/advice.hpp"
-#include "explain/selection.hpp"
+#include "metrics/selection.hpp"
 #include "report/audit_document.hpp"
 #include "report/audit_kernels.hpp"
 #include "report/kernel_cells.hpp"

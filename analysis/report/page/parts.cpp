@@ -1,6 +1,6 @@
 #include "report/page/parts.hpp"
 
-#include "explain/occupancy.hpp"
+#include "metrics/occupancy.hpp"
 #include "report/kernel_cells.hpp"
 #include "report/quantities.hpp"
 

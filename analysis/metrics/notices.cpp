@@ -1,4 +1,4 @@
-#include "explain/notices.hpp"
+#include "metrics/notices.hpp"
 
 #include <algorithm>
 #include <array>

@@ -1,4 +1,4 @@
-#include "stats/comparison.hpp"
+#include "stats/verdicts.hpp"
 
 #include "stats/signed_rank.hpp"
 #include "stats/ticks.hpp"

@@ -1,4 +1,4 @@
-#include "explain/occupancy.hpp"
+#include "metrics/occupancy.hpp"
 
 #include <cuda_occupancy.h>
 

@@ -1,4 +1,4 @@
-#include "explain/measure.hpp"
+#include "metrics/figures.hpp"
 
 #include <fmt/core.h>
 

@@ -1,4 +1,4 @@
-#include "model/kernel_json.hpp"
+#include "metrics/kernel_json.hpp"
 
 namespace callcost {
 

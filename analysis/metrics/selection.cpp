@@ -1,7 +1,7 @@
-#include "explain/selection.hpp"
+#include "metrics/selection.hpp"
 
-#include "explain/measure.hpp"
-#include "explain/occupancy.hpp"
+#include "metrics/figures.hpp"
+#include "metrics/occupancy.hpp"
 #include "model/error.hpp"
 #include "model/names.hpp"
 

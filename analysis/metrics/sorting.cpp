@@ -1,6 +1,6 @@
-#include "explain/sorting.hpp"
+#include "metrics/sorting.hpp"
 
-#include "explain/measure.hpp"
+#include "metrics/figures.hpp"
 
 #include <algorithm>
 #include <array>
