@@ -19,6 +19,7 @@ foreach folder : [
   'report',
   'tools',
   'explain',
+  'inspect',
   'cli',
 ]
   subdir(folder)
@@ -48,6 +49,7 @@ commands_dep = declare_dependency(
     static_library('command-line', 'cli/command_line.cpp', dependencies: upper_deps, override_options: lightly_optimised),
     static_library('json', json_sources, dependencies: upper_deps),
     static_library('cli', cli_sources, dependencies: upper_deps, override_options: lightly_optimised),
+    static_library('inspect', inspect_sources, dependencies: upper_deps),
     static_library('explain', explain_sources, dependencies: upper_deps),
     static_library('report', report_sources, dependencies: upper_deps),
     static_library('tools', metrics_sources, tools_sources, dependencies: upper_deps),

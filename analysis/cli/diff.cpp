@@ -1,9 +1,9 @@
 #include "cli/diff.hpp"
 
-#include "cli/inputs.hpp"
 #include "cli/kernel_options.hpp"
-#include "explain/rules.hpp"
-#include "report/comparison.hpp"
+#include "inspect/diff_document.hpp"
+#include "inspect/inputs.hpp"
+#include "inspect/rules.hpp"
 
 #include <algorithm>
 

@@ -1,13 +1,13 @@
 #include "cli/inspect.hpp"
 
-#include "cli/budget_file.hpp"
-#include "cli/inputs.hpp"
 #include "cli/kernel_options.hpp"
 #include "cli/option_checks.hpp"
-#include "explain/budget_gate.hpp"
+#include "inspect/budget.hpp"
+#include "inspect/budget_gate.hpp"
+#include "inspect/inputs.hpp"
+#include "inspect/inspection_document.hpp"
 #include "metrics/sorting.hpp"
 #include "model/names.hpp"
-#include "report/inspection.hpp"
 
 #include <fmt/core.h>
 

@@ -1,11 +1,11 @@
 #include "cli/kernel_options.hpp"
 
 #include "cli/option_checks.hpp"
+#include "inspect/gate_document.hpp"
 #include "model/architecture.hpp"
 #include "model/names.hpp"
 #include "report/csv.hpp"
 #include "report/formats.hpp"
-#include "report/gate.hpp"
 
 #include <fmt/core.h>
 

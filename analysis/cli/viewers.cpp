@@ -1,13 +1,12 @@
 #include "cli/viewers.hpp"
 
+#include "inspect/saved_kernels.hpp"
 #include "model/error.hpp"
 #include "report/audit_document.hpp"
 #include "report/calibration_document.hpp"
 #include "report/host_document.hpp"
-#include "report/page/pages.hpp"
 #include "report/phases_document.hpp"
 #include "report/run_document.hpp"
-#include "report/saved_kernels.hpp"
 #include "system/process.hpp"
 
 #include <fmt/core.h>

@@ -1,10 +1,8 @@
 explain_sources = files(
   'advice.cpp',
   'alignment.cpp',
-  'budget_gate.cpp',
   'controls.cpp',
   'dealing.cpp',
-  'diff.cpp',
   'findings.cpp',
   'headline.cpp',
   'host_findings.cpp',
@@ -12,7 +10,6 @@ explain_sources = files(
   'merging.cpp',
   'phases.cpp',
   'remedies.cpp',
-  'rules.cpp',
   'signature.cpp',
   'trials.cpp',
 )

@@ -29,11 +29,7 @@ read_sources = files(
   'stack_use.cpp',
   'symbol.cpp',
 )
-json_sources += files(
-  'budget_json.cpp',
-  'compile_database_json.cpp',
-  'saved_json.cpp',
-)
+json_sources += files('compile_database_json.cpp')
 
 # The demangler's callback form is only in the static part of the C++ runtime. The shared part
 # stands first, so that nothing else is taken from the static one.

@@ -2,6 +2,7 @@
 
 #include "model/audit.hpp"
 #include "report/document.hpp"
+#include "report/page/page.hpp"
 
 namespace callcost {
 
@@ -14,5 +15,7 @@ void add_builds(const Audit& audit, Document& document);
 void add_notices(const Audit& audit, bool shows_all, Document& document);
 void add_advice(const Audit& audit, Document& document);
 std::string audit_comparison(const Audit& audit);
+
+Page audit_page(const Audit& audit);
 
 } // namespace callcost

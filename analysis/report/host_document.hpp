@@ -2,6 +2,7 @@
 
 #include "model/host_result.hpp"
 #include "report/document.hpp"
+#include "report/page/page.hpp"
 
 namespace callcost {
 
@@ -9,5 +10,7 @@ Document host_document(const HostResult& result, bool is_recorded);
 
 // Three digits and their unit.
 std::string spell_brief_time(const std::optional<double>& time_ns);
+
+Page host_page(const HostResult& result);
 
 } // namespace callcost

@@ -2,15 +2,11 @@ report_sources = files(
   'audit_document.cpp',
   'audit_kernels.cpp',
   'calibration_document.cpp',
-  'comparison.cpp',
   'csv.cpp',
   'document.cpp',
   'explanation_document.cpp',
   'formats.cpp',
-  'gate.cpp',
   'host_document.cpp',
-  'inspection.cpp',
-  'inspection_table.cpp',
   'kernel_cells.cpp',
   'markdown.cpp',
   'notice_list.cpp',
@@ -19,10 +15,8 @@ report_sources = files(
   'page/calibration_page.cpp',
   'page/cell_value.cpp',
   'page/code_view.cpp',
-  'page/comparison_page.cpp',
   'page/drawing.cpp',
   'page/host_page.cpp',
-  'page/inspection_page.cpp',
   'page/kernel_tables.cpp',
   'page/parts.cpp',
   'page/phases_page.cpp',
@@ -37,9 +31,4 @@ report_sources = files(
   'text.cpp',
   'variant_table.cpp',
 )
-json_sources += files(
-  'kernels_json.cpp',
-  'page/page_json.cpp',
-  'sarif_json.cpp',
-  'saved_kernels_json.cpp',
-)
+json_sources += files('page/page_json.cpp')

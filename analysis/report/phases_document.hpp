@@ -2,6 +2,7 @@
 
 #include "explain/phases.hpp"
 #include "report/document.hpp"
+#include "report/page/page.hpp"
 
 namespace callcost {
 
@@ -11,5 +12,7 @@ inline constexpr ByPhase<const char*> phase_titles{"set-up", "copy in", "kernel"
 Document phases_document(const PhasesResult& result, bool is_recorded);
 
 std::string heading_of(const Rivals& rivals);
+
+Page phases_page(const PhasesResult& result);
 
 } // namespace callcost

@@ -2,6 +2,7 @@
 
 #include "model/run_result.hpp"
 #include "report/document.hpp"
+#include "report/page/page.hpp"
 
 namespace callcost {
 
@@ -13,5 +14,7 @@ std::string opening_of(const RunResult& result, bool is_recorded);
 void add_group(Document& document, const RunResult& result, const GroupSummary& group);
 void add_legend(Document& document, const RunResult& result);
 List closing_findings(const RunResult& result); // with the faults and the warnings
+
+Page run_page(const RunResult& result);
 
 } // namespace callcost

@@ -1,15 +1,15 @@
 // The libFuzzer targets, one for each reader; CALLCOST_FUZZ names the one to run. A reader may
 // refuse its input with an Error. Anything else that stops it is a fault.
 
-#include "explain/budget_gate.hpp"
-#include "explain/rules.hpp"
+#include "inspect/budget.hpp"
+#include "inspect/budget_gate.hpp"
+#include "inspect/rules.hpp"
+#include "inspect/saved_kernels.hpp"
 #include "metrics/selection.hpp"
 #include "metrics/sorting.hpp"
-#include "read/budget.hpp"
 #include "read/code.hpp"
 #include "read/content.hpp"
 #include "read/log.hpp"
-#include "read/saved.hpp"
 #include "read/stack_screen.hpp"
 
 #include <cstdlib>

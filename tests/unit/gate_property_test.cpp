@@ -1,8 +1,8 @@
 // Seeded: a failure names its seed, and repeats.
 
-#include "cli/inputs.hpp"
-#include "explain/budget_gate.hpp"
-#include "explain/rules.hpp"
+#include "inspect/budget_gate.hpp"
+#include "inspect/inputs.hpp"
+#include "inspect/rules.hpp"
 #include "metrics/selection.hpp"
 #include "read/log.hpp"
 

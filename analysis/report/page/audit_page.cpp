@@ -4,7 +4,6 @@
 #include "report/audit_kernels.hpp"
 #include "report/kernel_cells.hpp"
 #include "report/page/kernel_tables.hpp"
-#include "report/page/pages.hpp"
 #include "report/page/parts.hpp"
 #include "report/quantities.hpp"
 

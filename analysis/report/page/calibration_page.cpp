@@ -1,5 +1,4 @@
 #include "report/calibration_document.hpp"
-#include "report/page/pages.hpp"
 #include "report/page/parts.hpp"
 
 #include <fmt/core.h>

@@ -1,5 +1,4 @@
 #include "report/host_document.hpp"
-#include "report/page/pages.hpp"
 #include "report/page/parts.hpp"
 #include "report/quantities.hpp"
 

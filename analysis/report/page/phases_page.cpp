@@ -1,5 +1,4 @@
 #include "explain/phases.hpp"
-#include "report/page/pages.hpp"
 #include "report/page/parts.hpp"
 #include "report/phases_document.hpp"
 #include "report/quantities.hpp"

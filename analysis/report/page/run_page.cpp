@@ -2,7 +2,6 @@
 #include "explain/headline.hpp"
 #include "report/explanation_document.hpp"
 #include "report/page/code_view.hpp"
-#include "report/page/pages.hpp"
 #include "report/page/parts.hpp"
 #include "report/page/run_causes.hpp"
 #include "report/quantities.hpp"

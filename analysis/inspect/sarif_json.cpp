@@ -1,6 +1,6 @@
+#include "inspect/diff_document.hpp"
+#include "inspect/gate_document.hpp"
 #include "model/json.hpp"
-#include "report/comparison.hpp"
-#include "report/gate.hpp"
 
 #include <fmt/core.h>
 

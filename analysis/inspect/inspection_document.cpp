@@ -1,6 +1,6 @@
-#include "report/inspection.hpp"
+#include "inspect/inspection_document.hpp"
 
-#include "report/gate.hpp"
+#include "inspect/gate_document.hpp"
 #include "report/kernel_cells.hpp"
 #include "report/notice_list.hpp"
 

@@ -3,9 +3,12 @@
 // What inspect and diff saved, read back so that it can be shown again. Breaches and pairs point
 // into the inventories, so neither of these can be copied.
 
+#include "inspect/diff_document.hpp"
+#include "inspect/inspection_document.hpp"
+#include "model/inventory.hpp"
 #include "model/saved_result.hpp"
-#include "report/comparison.hpp"
-#include "report/inspection.hpp"
+
+#include <string_view>
 
 namespace callcost {
 
@@ -38,5 +41,8 @@ private:
   Diff diff_{before_, after_};
   std::optional<GateResult> gate_;
 };
+
+// The kernels of what `inspect` or `run` saved with --json.
+Inventory read_saved_result(std::string_view text, const std::string& origin);
 
 } // namespace callcost

@@ -1,9 +1,9 @@
 // What inspect and diff save with --json.
 
+#include "inspect/diff_document.hpp"
+#include "inspect/gate_document.hpp"
+#include "inspect/inspection_document.hpp"
 #include "metrics/kernel_json.hpp"
-#include "report/comparison.hpp"
-#include "report/gate.hpp"
-#include "report/inspection.hpp"
 
 #include <fmt/core.h>
 

@@ -1,4 +1,4 @@
-#include "explain/budget_gate.hpp"
+#include "inspect/budget_gate.hpp"
 
 #include "metrics/selection.hpp"
 

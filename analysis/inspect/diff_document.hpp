@@ -1,8 +1,9 @@
 #pragma once
 
-#include "explain/diff.hpp"
+#include "inspect/diff.hpp"
 #include "metrics/figures.hpp"
 #include "report/document.hpp"
+#include "report/page/page.hpp"
 #include "report/short_names.hpp"
 
 namespace callcost {
@@ -35,5 +36,7 @@ std::string comparison_json(const Comparison& comparison);
 
 // SARIF 2.1.0: an error for each breach, and a note for each kernel that is not unchanged.
 std::string comparison_sarif(const Comparison& comparison);
+
+Page comparison_page(const Comparison& comparison);
 
 } // namespace callcost

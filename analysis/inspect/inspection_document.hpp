@@ -2,6 +2,7 @@
 
 #include "metrics/figures.hpp"
 #include "report/document.hpp"
+#include "report/page/page.hpp"
 
 #include <span>
 
@@ -35,5 +36,7 @@ void add_notices(Document& document, const Inspection& inspection);
 Table inspection_table(const Inspection& inspection);
 
 std::string inspection_json(const Inspection& inspection);
+
+Page inspection_page(const Inspection& inspection);
 
 } // namespace callcost

@@ -1,7 +1,7 @@
-#include "report/comparison.hpp"
+#include "inspect/diff_document.hpp"
 
+#include "inspect/gate_document.hpp"
 #include "metrics/notices.hpp"
-#include "report/gate.hpp"
 #include "report/kernel_cells.hpp"
 #include "report/notice_list.hpp"
 

@@ -1,8 +1,8 @@
-#include "read/saved.hpp"
+#include "inspect/saved_kernels.hpp"
 
+#include "inspect/count_json.hpp"
 #include "metrics/kernel_json.hpp"
 #include "model/records_json.hpp"
-#include "read/count_json.hpp"
 #include "read/symbol.hpp"
 
 #include <fmt/core.h>

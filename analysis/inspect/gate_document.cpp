@@ -1,4 +1,4 @@
-#include "report/gate.hpp"
+#include "inspect/gate_document.hpp"
 
 #include "report/kernel_cells.hpp"
 

@@ -1,8 +1,8 @@
-#include "read/budget.hpp"
+#include "inspect/budget.hpp"
 
+#include "inspect/count_json.hpp"
 #include "model/architecture.hpp"
 #include "model/names.hpp"
-#include "read/count_json.hpp"
 
 #include <fmt/core.h>
 

@@ -1,7 +1,7 @@
-#include "report/gate.hpp"
+#include "inspect/gate_document.hpp"
+#include "inspect/inspection_document.hpp"
 #include "report/kernel_cells.hpp"
 #include "report/page/kernel_tables.hpp"
-#include "report/page/pages.hpp"
 #include "report/page/parts.hpp"
 
 #include <fmt/core.h>

@@ -1,4 +1,4 @@
-#include "explain/diff.hpp"
+#include "inspect/diff.hpp"
 
 #include "metrics/figures.hpp"
 #include "metrics/notices.hpp"

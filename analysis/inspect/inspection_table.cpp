@@ -1,5 +1,5 @@
-#include "report/gate.hpp"
-#include "report/inspection.hpp"
+#include "inspect/gate_document.hpp"
+#include "inspect/inspection_document.hpp"
 #include "report/kernel_cells.hpp"
 
 #include <fmt/core.h>

@@ -1,6 +1,6 @@
-#include "report/gate.hpp"
+#include "inspect/diff_document.hpp"
+#include "inspect/gate_document.hpp"
 #include "report/kernel_cells.hpp"
-#include "report/page/pages.hpp"
 #include "report/page/parts.hpp"
 
 #include <fmt/core.h>

@@ -1,4 +1,4 @@
-#include "explain/rules.hpp"
+#include "inspect/rules.hpp"
 
 #include "model/names.hpp"
 

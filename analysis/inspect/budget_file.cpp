@@ -1,7 +1,6 @@
-#include "cli/budget_file.hpp"
+#include "inspect/budget.hpp"
 
 #include "model/error.hpp"
-#include "read/budget.hpp"
 #include "read/scan.hpp"
 #include "system/process.hpp"
 #include "system/toolkit.hpp"
@@ -28,9 +27,9 @@ Budget read_budget_file(const std::string& path) {
   const TemporaryFolder folder;
   write_file(folder.path() / "budget", toml);
   const auto installed = installation();
-  const auto finished =
-      run_process({{installed.python, "-I", installed.source_root / "analysis/cli/toml_to_json.py",
-                    folder.path() / "budget"}});
+  const auto finished = run_process(
+      {{installed.python, "-I", installed.source_root / "analysis/inspect/toml_to_json.py",
+        folder.path() / "budget"}});
   if (!finished.succeeded()) {
     throw bad_input(
         fmt::format("{} is not a TOML budget: {}", path, scan::trimmed(finished.errors, " \n")),

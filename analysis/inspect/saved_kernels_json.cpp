@@ -1,7 +1,7 @@
+#include "inspect/saved_kernels.hpp"
 #include "metrics/kernel_json.hpp"
 #include "metrics/selection.hpp"
 #include "metrics/sorting.hpp"
-#include "report/saved_kernels.hpp"
 
 #include <algorithm>
 #include <map>

@@ -1,8 +1,8 @@
-#include "cli/inputs.hpp"
+#include "inspect/inputs.hpp"
 
+#include "inspect/saved_kernels.hpp"
 #include "metrics/notices.hpp"
 #include "read/log.hpp"
-#include "read/saved.hpp"
 #include "system/console.hpp"
 #include "tools/long_names.hpp"
 

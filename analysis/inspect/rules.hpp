@@ -1,6 +1,6 @@
 #pragma once
 
-#include "explain/diff.hpp"
+#include "inspect/diff.hpp"
 #include "metrics/figures.hpp"
 
 namespace callcost {

@@ -2,6 +2,8 @@
 
 #include "model/inventory.hpp"
 
+#include <string_view>
+
 namespace callcost {
 
 // Absolute limits for the kernels that match. An empty limit is not checked.
@@ -18,5 +20,11 @@ struct Allowance {
 };
 
 using Budget = std::vector<Allowance>;
+
+// A budget whose TOML has been turned into JSON. Refuses any key or value that it does not know,
+// since a misspelt limit would be a limit that always holds.
+Budget read_budget(std::string_view json_text, const std::string& origin);
+
+Budget read_budget_file(const std::string& path);
 
 } // namespace callcost

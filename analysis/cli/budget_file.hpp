@@ -1,9 +1,0 @@
-#pragma once
-
-#include "model/budget.hpp"
-
-namespace callcost {
-
-Budget read_budget_file(const std::string& path);
-
-} // namespace callcost
