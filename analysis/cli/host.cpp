@@ -1,11 +1,11 @@
 #include "cli/host.hpp"
 
 #include "cli/bench_options.hpp"
-#include "cli/host/sweep.hpp"
 #include "cli/option_checks.hpp"
 #include "cli/output_options.hpp"
+#include "host/document.hpp"
+#include "host/sweep.hpp"
 #include "model/names.hpp"
-#include "report/host_document.hpp"
 #include "report/text.hpp"
 #include "system/console.hpp"
 #include "system/interrupt.hpp"

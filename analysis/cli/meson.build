@@ -32,8 +32,6 @@ cli_sources = files(
   'completion.cpp',
   'diff.cpp',
   'host.cpp',
-  'host/guest_process.cpp',
-  'host/sweep.cpp',
   'inspect.cpp',
   'invocation.cpp',
   'kernel_options.cpp',

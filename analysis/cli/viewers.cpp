@@ -1,10 +1,10 @@
 #include "cli/viewers.hpp"
 
+#include "host/document.hpp"
 #include "inspect/saved_kernels.hpp"
 #include "model/error.hpp"
 #include "report/audit_document.hpp"
 #include "report/calibration_document.hpp"
-#include "report/host_document.hpp"
 #include "report/phases_document.hpp"
 #include "report/run_document.hpp"
 #include "system/process.hpp"

@@ -5,7 +5,6 @@ explain_sources = files(
   'dealing.cpp',
   'findings.cpp',
   'headline.cpp',
-  'host_findings.cpp',
   'kept_calls.cpp',
   'merging.cpp',
   'phases.cpp',

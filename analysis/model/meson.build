@@ -6,7 +6,6 @@ model_sources = files(
   'architecture.cpp',
   'audit_json.cpp',
   'calibration_json.cpp',
-  'host_json.cpp',
   'json.cpp',
   'kernel.cpp',
   'names.cpp',

@@ -1,4 +1,4 @@
-#include "explain/host_findings.hpp"
+#include "host/findings.hpp"
 
 #include <doctest/doctest.h>
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "model/host_result.hpp"
+#include "host/result.hpp"
 #include "report/document.hpp"
 #include "report/page/page.hpp"
 

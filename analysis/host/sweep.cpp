@@ -1,6 +1,6 @@
-#include "cli/host/sweep.hpp"
+#include "host/sweep.hpp"
 
-#include "cli/host/guest_process.hpp"
+#include "host/guest_process.hpp"
 #include "schedule/scheduler.hpp"
 #include "stats/verdicts.hpp"
 #include "system/console.hpp"

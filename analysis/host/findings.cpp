@@ -1,4 +1,4 @@
-#include "explain/host_findings.hpp"
+#include "host/findings.hpp"
 
 #include "stats/signed_rank.hpp"
 #include "stats/verdicts.hpp"

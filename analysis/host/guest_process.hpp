@@ -3,7 +3,7 @@
 // Runs one guest in a fresh process. harness/hosts/referee/referee.cpp describes what they
 // exchange.
 
-#include "explain/host_findings.hpp"
+#include "host/findings.hpp"
 #include "model/host_survey.hpp"
 #include "system/files.hpp"
 

@@ -1,6 +1,6 @@
-#include "report/host_document.hpp"
+#include "host/document.hpp"
 
-#include "explain/host_findings.hpp"
+#include "host/findings.hpp"
 #include "model/names.hpp"
 #include "report/quantities.hpp"
 

@@ -1,4 +1,4 @@
-#include "cli/host/guest_process.hpp"
+#include "host/guest_process.hpp"
 
 #include "model/error.hpp"
 #include "system/interrupt.hpp"

@@ -1,4 +1,4 @@
-#include "model/host_result.hpp"
+#include "host/result.hpp"
 #include "model/host_survey.hpp"
 #include "model/records_json.hpp"
 

@@ -2,7 +2,7 @@
 
 // From the samples of one host boundary to its figures.
 
-#include "model/host_result.hpp"
+#include "host/result.hpp"
 
 namespace callcost {
 

@@ -1,4 +1,4 @@
-#include "report/host_document.hpp"
+#include "host/document.hpp"
 #include "report/page/parts.hpp"
 #include "report/quantities.hpp"
 
