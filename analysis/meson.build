@@ -21,6 +21,7 @@ foreach folder : [
   'explain',
   'inspect',
   'host',
+  'phases',
   'cli',
 ]
   subdir(folder)
@@ -50,7 +51,7 @@ commands_dep = declare_dependency(
     static_library('command-line', 'cli/command_line.cpp', dependencies: upper_deps, override_options: lightly_optimised),
     static_library('json', json_sources, dependencies: upper_deps),
     static_library('cli', cli_sources, dependencies: upper_deps, override_options: lightly_optimised),
-    static_library('hosts', host_sources, dependencies: upper_deps, override_options: lightly_optimised),
+    static_library('hosts', host_sources, phases_sources, dependencies: upper_deps, override_options: lightly_optimised),
     static_library('inspect', inspect_sources, dependencies: upper_deps),
     static_library('explain', explain_sources, dependencies: upper_deps),
     static_library('report', report_sources, dependencies: upper_deps),

@@ -3,9 +3,9 @@
 #include "host/document.hpp"
 #include "inspect/saved_kernels.hpp"
 #include "model/error.hpp"
+#include "phases/document.hpp"
 #include "report/audit_document.hpp"
 #include "report/calibration_document.hpp"
-#include "report/phases_document.hpp"
 #include "report/run_document.hpp"
 #include "system/process.hpp"
 

@@ -7,7 +7,6 @@ explain_sources = files(
   'headline.cpp',
   'kept_calls.cpp',
   'merging.cpp',
-  'phases.cpp',
   'remedies.cpp',
   'signature.cpp',
   'trials.cpp',

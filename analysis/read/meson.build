@@ -19,7 +19,6 @@ read_sources = files(
   'log_signs.cpp',
   'log_terms.cpp',
   'operands.cpp',
-  'platform_devices.cpp',
   'ptxas_job.cpp',
   'reach.cpp',
   'source_items.cpp',

@@ -1,5 +1,5 @@
-#include "explain/phases.hpp"
-#include "read/platform_devices.hpp"
+#include "phases/findings.hpp"
+#include "phases/platform_devices.hpp"
 
 #include <doctest/doctest.h>
 

@@ -1,7 +1,7 @@
-#include "cli/phases/contenders.hpp"
+#include "phases/contenders.hpp"
 
-#include "cli/phases/drivers.hpp"
 #include "model/names.hpp"
+#include "phases/drivers.hpp"
 #include "system/console.hpp"
 #include "system/interrupt.hpp"
 #include "system/process.hpp"

@@ -1,4 +1,4 @@
-#include "cli/phases/drivers.hpp"
+#include "phases/drivers.hpp"
 
 #include "system/environment.hpp"
 

@@ -2,10 +2,10 @@
 
 // Which APIs and devices this machine has, and the programs that run on them.
 
-#include "cli/phases/choice.hpp"
 #include "model/host_survey.hpp"
 #include "model/phases.hpp"
-#include "read/platform_devices.hpp"
+#include "phases/choice.hpp"
+#include "phases/platform_devices.hpp"
 #include "tools/gpus.hpp"
 #include "tools/meson_folder.hpp"
 

@@ -1,4 +1,4 @@
-#include "cli/phases/sampling.hpp"
+#include "phases/sampling.hpp"
 
 #include "stats/signed_rank.hpp"
 #include "system/console.hpp"

@@ -1,4 +1,4 @@
-#include "explain/phases.hpp"
+#include "phases/findings.hpp"
 
 #include "stats/signed_rank.hpp"
 #include "stats/verdicts.hpp"

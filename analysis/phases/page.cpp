@@ -1,6 +1,6 @@
-#include "explain/phases.hpp"
+#include "phases/document.hpp"
+#include "phases/findings.hpp"
 #include "report/page/parts.hpp"
-#include "report/phases_document.hpp"
 #include "report/quantities.hpp"
 
 #include <fmt/core.h>

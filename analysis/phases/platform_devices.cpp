@@ -1,4 +1,4 @@
-#include "read/platform_devices.hpp"
+#include "phases/platform_devices.hpp"
 
 #include <algorithm>
 #include <cctype>

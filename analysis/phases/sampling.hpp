@@ -1,6 +1,6 @@
 #pragma once
 
-#include "cli/phases/contenders.hpp"
+#include "phases/contenders.hpp"
 
 namespace callcost {
 

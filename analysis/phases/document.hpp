@@ -1,6 +1,6 @@
 #pragma once
 
-#include "explain/phases.hpp"
+#include "phases/findings.hpp"
 #include "report/document.hpp"
 #include "report/page/page.hpp"
 

@@ -1,7 +1,7 @@
-#include "report/phases_document.hpp"
+#include "phases/document.hpp"
 
-#include "explain/phases.hpp"
 #include "model/names.hpp"
+#include "phases/findings.hpp"
 #include "report/quantities.hpp"
 
 #include <fmt/core.h>

@@ -1,4 +1,4 @@
-#include "cli/phases/choice.hpp"
+#include "phases/choice.hpp"
 
 #include "model/error.hpp"
 #include "model/names.hpp"

@@ -1,0 +1,10 @@
+phases_sources = files(
+  'choice.cpp',
+  'contenders.cpp',
+  'document.cpp',
+  'drivers.cpp',
+  'findings.cpp',
+  'page.cpp',
+  'platform_devices.cpp',
+  'sampling.cpp',
+)
