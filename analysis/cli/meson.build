@@ -1,26 +1,13 @@
 cli_sources = files(
   'audit.cpp',
   'audit/agreement.cpp',
-  'audit/discovery.cpp',
-  'audit/edits/cmake.cpp',
-  'audit/edits/dialect.cpp',
-  'audit/edits/make.cpp',
-  'audit/edits/meson.cpp',
-  'audit/host_binary.cpp',
-  'audit/links.cpp',
   'audit/lto.cpp',
-  'audit/machine_code.cpp',
   'audit/move.cpp',
   'audit/original.cpp',
-  'audit/overlay.cpp',
   'audit/platform.cpp',
   'audit/race.cpp',
-  'audit/reconstruction.cpp',
-  'audit/runner.cpp',
   'audit/study.cpp',
-  'audit/tracer.cpp',
   'audit/whole_program.cpp',
-  'audit/workshop.cpp',
   'bench_options.cpp',
   'calibrate.cpp',
   'cluster/cluster_options.cpp',
@@ -50,19 +37,4 @@ cli_sources = files(
   'run/variant_choice.cpp',
   'runtimes.cpp',
   'viewers.cpp',
-)
-
-# Carried inside the program, which has no folder of libraries.
-overlay_library = shared_library(
-  'callcost-overlay',
-  'audit/overlay_library.cpp',
-  dependencies: cpp.find_library('dl'),
-  gnu_symbol_visibility: 'hidden',
-  override_options: ['cpp_eh=none', 'b_sanitize=none', 'b_coverage=false'],
-)
-overlay_bytes = custom_target(
-  input: overlay_library,
-  output: 'overlay_bytes.cpp',
-  command: [python, '-B', files('../../setup/embed.py'), 'overlay_library_bytes', '@INPUT@'],
-  capture: true,
 )

@@ -190,4 +190,10 @@ void read_beside_kernels(const Json& json, Inventory& inventory) {
   }
 }
 
+std::string kernels_to_text(const std::vector<Kernel>& kernels) { return to_line(kernels); }
+
+std::vector<Kernel> parse_kernels(std::string_view text, const std::string& origin) {
+  return reading(origin, [&] { return parse_json(text, origin).get<std::vector<Kernel>>(); });
+}
+
 } // namespace callcost

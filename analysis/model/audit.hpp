@@ -2,6 +2,7 @@
 
 #include "model/job.hpp"
 #include "model/kernel.hpp"
+#include "model/project.hpp"
 #include "model/saved_result.hpp"
 #include "model/status.hpp"
 #include "model/timing.hpp"
@@ -22,17 +23,6 @@ struct AuditedKernel {
   Figure launches;              // in one run of the program
   std::optional<Timing> timing; // of all those launches together
   std::optional<Ratio> ratio;
-};
-
-// One step of a change to the user's files. Line numbers are those of the file as it is now.
-struct Edit {
-  enum class Action { by_hand, create, append, replace };
-  Action action = Action::by_hand;
-  std::string instruction;
-  std::optional<std::string> file; // empty where only the user can tell which it is
-  Figure first_line;
-  Figure last_line;
-  std::vector<std::string> lines;
 };
 
 struct AuditedBuild {
@@ -82,9 +72,5 @@ struct Audit {
 
 std::string to_text(const Audit& audit);
 Audit parse_audit(const SavedResult& saved);
-
-// For the cache.
-std::string kernels_to_text(const std::vector<Kernel>& kernels);
-std::vector<Kernel> parse_kernels(std::string_view text, const std::string& origin);
 
 } // namespace callcost

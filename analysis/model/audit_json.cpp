@@ -85,10 +85,4 @@ Audit parse_audit(const SavedResult& saved) {
   return audit;
 }
 
-std::string kernels_to_text(const std::vector<Kernel>& kernels) { return to_line(kernels); }
-
-std::vector<Kernel> parse_kernels(std::string_view text, const std::string& origin) {
-  return reading(origin, [&] { return parse_json(text, origin).get<std::vector<Kernel>>(); });
-}
-
 } // namespace callcost

@@ -155,4 +155,8 @@ struct Occupancy {
   }
 };
 
+// As JSON, for a cache.
+std::string kernels_to_text(const std::vector<Kernel>& kernels);
+std::vector<Kernel> parse_kernels(std::string_view text, const std::string& origin);
+
 } // namespace callcost

@@ -2,6 +2,8 @@
 
 // How a user's project is built: its commands, taken apart far enough to run them another way.
 
+#include "model/kernel.hpp"
+
 #include <algorithm>
 #include <filesystem>
 #include <string>
@@ -83,6 +85,17 @@ struct Target {
     }
     return units;
   }
+};
+
+// One step of a change to the user's files. Line numbers are those of the file as it is now.
+struct Edit {
+  enum class Action { by_hand, create, append, replace };
+  Action action = Action::by_hand;
+  std::string instruction;
+  std::optional<std::string> file; // empty where only the user can tell which it is
+  Figure first_line;
+  Figure last_line;
+  std::vector<std::string> lines;
 };
 
 } // namespace callcost

@@ -1,5 +1,4 @@
 read_sources = files(
-  'build_step.cpp',
   'build_text.cpp',
   'call_marks.cpp',
   'code.cpp',
@@ -28,7 +27,6 @@ read_sources = files(
   'stack_use.cpp',
   'symbol.cpp',
 )
-json_sources += files('compile_database_json.cpp')
 
 # The demangler's callback form is only in the static part of the C++ runtime. The shared part
 # stands first, so that nothing else is taken from the static one.

@@ -1,4 +1,4 @@
-#include "read/build_step.hpp"
+#include "project/build_step.hpp"
 #include "read/build_text.hpp"
 #include "read/lifting.hpp"
 

@@ -1,7 +1,7 @@
 #include "cli/audit/agreement.hpp"
 
-#include "cli/audit/machine_code.hpp"
 #include "model/names.hpp"
+#include "project/machine_code.hpp"
 #include "report/kernel_cells.hpp"
 
 #include <fmt/core.h>

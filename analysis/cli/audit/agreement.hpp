@@ -3,8 +3,8 @@
 // Whether the audit's as-built is the user's own binary. If it is not, every other build is a
 // change to some other program.
 
-#include "cli/audit/workshop.hpp"
 #include "model/audit.hpp"
+#include "project/build_runner.hpp"
 
 namespace callcost {
 

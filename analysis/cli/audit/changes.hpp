@@ -3,7 +3,8 @@
 // The other ways to build a target. Each gives new steps, and the edits that would make the user's
 // own build take them.
 
-#include "cli/audit/machine_code.hpp"
+#include "model/audit.hpp"
+#include "project/machine_code.hpp"
 
 namespace callcost {
 

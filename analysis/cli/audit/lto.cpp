@@ -1,7 +1,7 @@
 #include "cli/audit/changes.hpp"
 
-#include "cli/audit/edits/dialect.hpp"
-#include "read/build_step.hpp"
+#include "project/build_step.hpp"
+#include "project/edits/build_system.hpp"
 #include "read/scan.hpp"
 #include "system/lto.hpp"
 

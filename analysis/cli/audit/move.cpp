@@ -1,6 +1,6 @@
 #include "cli/audit/changes.hpp"
-#include "cli/audit/edits/wording.hpp"
 #include "metrics/selection.hpp"
+#include "project/edits/wording.hpp"
 #include "read/lifting.hpp"
 #include "read/scan.hpp"
 #include "read/source_items.hpp"

@@ -2,8 +2,8 @@
 
 // What the user's own program does, for each build's runs to be held against.
 
-#include "cli/audit/runner.hpp"
 #include "model/audit.hpp"
+#include "project/program_runner.hpp"
 
 namespace callcost {
 

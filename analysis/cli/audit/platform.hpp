@@ -2,8 +2,8 @@
 
 // The toolkit and the architecture that an audit is for.
 
-#include "cli/audit/workshop.hpp"
 #include "model/audit.hpp"
+#include "project/build_runner.hpp"
 
 namespace callcost {
 

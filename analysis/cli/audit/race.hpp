@@ -3,8 +3,8 @@
 // The timed half of an audit: runs each build's program in balanced order, checks what it
 // produces, and concludes.
 
-#include "cli/audit/runner.hpp"
 #include "model/audit.hpp"
+#include "project/program_runner.hpp"
 
 namespace callcost {
 

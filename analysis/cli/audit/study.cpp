@@ -6,7 +6,7 @@
 #include "metrics/selection.hpp"
 #include "model/error.hpp"
 #include "model/names.hpp"
-#include "read/build_step.hpp"
+#include "project/build_step.hpp"
 #include "read/log.hpp"
 #include "read/symbol.hpp"
 #include "system/console.hpp"

@@ -2,8 +2,8 @@
 
 // The static half of an audit: makes each build, and reads its kernels.
 
-#include "cli/audit/workshop.hpp"
 #include "model/audit.hpp"
+#include "project/build_runner.hpp"
 
 namespace callcost {
 

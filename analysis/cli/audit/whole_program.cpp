@@ -1,9 +1,9 @@
 // The two changes that take -rdc away: unity and no-rdc.
 
 #include "cli/audit/changes.hpp"
-#include "cli/audit/edits/dialect.hpp"
-#include "cli/audit/links.hpp"
-#include "read/build_step.hpp"
+#include "project/build_step.hpp"
+#include "project/edits/build_system.hpp"
+#include "project/links.hpp"
 #include "read/source_items.hpp"
 #include "read/symbol.hpp"
 

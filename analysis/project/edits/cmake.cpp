@@ -1,6 +1,6 @@
-#include "cli/audit/discovery.hpp"
-#include "cli/audit/edits/dialect.hpp"
-#include "cli/audit/edits/wording.hpp"
+#include "project/discovery.hpp"
+#include "project/edits/build_system.hpp"
+#include "project/edits/wording.hpp"
 
 #include <map>
 #include <set>

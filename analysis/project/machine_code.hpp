@@ -2,8 +2,8 @@
 
 // What the audit reads in objects and programs.
 
-#include "cli/audit/workshop.hpp"
-#include "model/audit.hpp"
+#include "model/project.hpp"
+#include "project/build_runner.hpp"
 
 #include <set>
 

@@ -2,7 +2,6 @@
 
 // The kinds of edit, and the spelling of what goes into them.
 
-#include "model/audit.hpp"
 #include "model/names.hpp"
 #include "model/project.hpp"
 #include "system/files.hpp"

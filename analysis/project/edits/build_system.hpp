@@ -2,7 +2,6 @@
 
 // Each change in the words of one build system. `target` is as the user builds it now.
 
-#include "model/audit.hpp"
 #include "model/project.hpp"
 
 namespace callcost {

@@ -1,4 +1,4 @@
-#include "cli/audit/host_binary.hpp"
+#include "project/host_binary.hpp"
 
 #include "read/build_text.hpp"
 #include "read/content.hpp"

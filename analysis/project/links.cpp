@@ -1,6 +1,6 @@
-#include "cli/audit/links.hpp"
+#include "project/links.hpp"
 
-#include "read/build_step.hpp"
+#include "project/build_step.hpp"
 #include "read/scan.hpp"
 
 #include <fmt/core.h>

@@ -1,4 +1,4 @@
-#include "cli/audit/tracer.hpp"
+#include "project/tracer.hpp"
 
 #include "model/error.hpp"
 #include "system/process.hpp"

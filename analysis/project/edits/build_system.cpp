@@ -1,6 +1,6 @@
-#include "cli/audit/edits/dialect.hpp"
+#include "project/edits/build_system.hpp"
 
-#include "cli/audit/edits/wording.hpp"
+#include "project/edits/wording.hpp"
 
 namespace callcost {
 

@@ -1,4 +1,4 @@
-#include "cli/audit/overlay.hpp"
+#include "project/overlay.hpp"
 
 #include "model/error.hpp"
 #include "read/scan.hpp"

@@ -1,8 +1,8 @@
-#include "cli/audit/runner.hpp"
+#include "project/program_runner.hpp"
 
-#include "cli/audit/host_binary.hpp"
-#include "cli/audit/tracer.hpp"
 #include "model/error.hpp"
+#include "project/host_binary.hpp"
+#include "project/tracer.hpp"
 #include "read/scan.hpp"
 #include "read/symbol.hpp"
 #include "system/environment.hpp"

@@ -1,9 +1,9 @@
-#include "cli/audit/reconstruction.hpp"
+#include "project/reconstruction.hpp"
 
-#include "cli/audit/host_binary.hpp"
-#include "cli/audit/links.hpp"
 #include "model/error.hpp"
-#include "read/build_step.hpp"
+#include "project/build_step.hpp"
+#include "project/host_binary.hpp"
+#include "project/links.hpp"
 #include "read/scan.hpp"
 
 #include <fmt/core.h>

@@ -1,4 +1,4 @@
-#include "cli/audit/machine_code.hpp"
+#include "project/machine_code.hpp"
 
 #include "metrics/selection.hpp"
 #include "read/build_text.hpp"
