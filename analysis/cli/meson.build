@@ -1,13 +1,5 @@
 cli_sources = files(
   'audit.cpp',
-  'audit/agreement.cpp',
-  'audit/lto.cpp',
-  'audit/move.cpp',
-  'audit/original.cpp',
-  'audit/platform.cpp',
-  'audit/race.cpp',
-  'audit/study.cpp',
-  'audit/whole_program.cpp',
   'bench_options.cpp',
   'calibrate.cpp',
   'cluster/cluster_options.cpp',

@@ -1,5 +1,4 @@
 explain_sources = files(
-  'advice.cpp',
   'alignment.cpp',
   'controls.cpp',
   'dealing.cpp',

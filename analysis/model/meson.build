@@ -4,7 +4,6 @@ model_sources = files(
   'job_json.cpp',
   'run_result_json.cpp',
   'architecture.cpp',
-  'audit_json.cpp',
   'calibration_json.cpp',
   'json.cpp',
   'kernel.cpp',

@@ -1,6 +1,4 @@
 report_sources = files(
-  'audit_document.cpp',
-  'audit_kernels.cpp',
   'calibration_document.cpp',
   'csv.cpp',
   'document.cpp',
@@ -10,7 +8,6 @@ report_sources = files(
   'markdown.cpp',
   'notice_list.cpp',
   'outputs.cpp',
-  'page/audit_page.cpp',
   'page/calibration_page.cpp',
   'page/cell_value.cpp',
   'page/code_view.cpp',

@@ -1,6 +1,6 @@
+#include "audit/builds/lifting.hpp"
 #include "project/build_step.hpp"
 #include "read/build_text.hpp"
-#include "read/lifting.hpp"
 
 #include <doctest/doctest.h>
 

@@ -1,9 +1,9 @@
-#include "cli/audit/changes.hpp"
+#include "audit/builds/kinds.hpp"
+#include "audit/builds/lifting.hpp"
+#include "audit/builds/source_items.hpp"
 #include "metrics/selection.hpp"
 #include "project/edits/wording.hpp"
-#include "read/lifting.hpp"
 #include "read/scan.hpp"
-#include "read/source_items.hpp"
 #include "read/symbol.hpp"
 
 #include <fmt/core.h>

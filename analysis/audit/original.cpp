@@ -1,4 +1,4 @@
-#include "cli/audit/original.hpp"
+#include "audit/original.hpp"
 
 #include "model/error.hpp"
 #include "report/kernel_cells.hpp"

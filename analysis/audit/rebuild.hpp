@@ -2,7 +2,7 @@
 
 // The static half of an audit: makes each build, and reads its kernels.
 
-#include "model/audit.hpp"
+#include "audit/result.hpp"
 #include "project/build_runner.hpp"
 
 namespace callcost {

@@ -1,4 +1,4 @@
-#include "read/source_items.hpp"
+#include "audit/builds/source_items.hpp"
 
 #include "read/scan.hpp"
 

@@ -1,7 +1,7 @@
-#include "report/audit_document.hpp"
+#include "audit/document.hpp"
 
+#include "audit/kernel_sections.hpp"
 #include "model/names.hpp"
-#include "report/audit_kernels.hpp"
 #include "report/kernel_cells.hpp"
 #include "report/notice_list.hpp"
 #include "report/quantities.hpp"

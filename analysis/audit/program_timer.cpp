@@ -1,6 +1,6 @@
-#include "cli/audit/race.hpp"
+#include "audit/program_timer.hpp"
 
-#include "cli/audit/original.hpp"
+#include "audit/original.hpp"
 #include "metrics/occupancy.hpp"
 #include "model/error.hpp"
 #include "read/symbol.hpp"

@@ -1,5 +1,5 @@
+#include "audit/result.hpp"
 #include "metrics/kernel_json.hpp"
-#include "model/audit.hpp"
 #include "model/records_json.hpp"
 
 namespace callcost {

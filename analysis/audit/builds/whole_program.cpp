@@ -1,10 +1,10 @@
 // The two changes that take -rdc away: unity and no-rdc.
 
-#include "cli/audit/changes.hpp"
+#include "audit/builds/kinds.hpp"
+#include "audit/builds/source_items.hpp"
 #include "project/build_step.hpp"
 #include "project/edits/build_system.hpp"
 #include "project/links.hpp"
-#include "read/source_items.hpp"
 #include "read/symbol.hpp"
 
 #include <fmt/core.h>

@@ -2,7 +2,7 @@
 
 // What the user's own program does, for each build's runs to be held against.
 
-#include "model/audit.hpp"
+#include "audit/result.hpp"
 #include "project/program_runner.hpp"
 
 namespace callcost {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "model/audit.hpp"
+#include "audit/result.hpp"
 
 namespace callcost {
 

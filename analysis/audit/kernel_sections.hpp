@@ -2,7 +2,7 @@
 
 // The part of an audit's report that goes kernel by kernel.
 
-#include "model/audit.hpp"
+#include "audit/result.hpp"
 #include "report/document.hpp"
 
 #include <set>

@@ -3,7 +3,7 @@
 // The timed half of an audit: runs each build's program in balanced order, checks what it
 // produces, and concludes.
 
-#include "model/audit.hpp"
+#include "audit/result.hpp"
 #include "project/program_runner.hpp"
 
 namespace callcost {

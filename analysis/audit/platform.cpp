@@ -1,4 +1,4 @@
-#include "cli/audit/platform.hpp"
+#include "audit/platform.hpp"
 
 #include "model/architecture.hpp"
 #include "model/error.hpp"

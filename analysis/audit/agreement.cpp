@@ -1,4 +1,4 @@
-#include "cli/audit/agreement.hpp"
+#include "audit/agreement.hpp"
 
 #include "model/names.hpp"
 #include "project/machine_code.hpp"

@@ -2,7 +2,7 @@
 
 // The toolkit and the architecture that an audit is for.
 
-#include "model/audit.hpp"
+#include "audit/result.hpp"
 #include "project/build_runner.hpp"
 
 namespace callcost {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "model/audit.hpp"
+#include "audit/result.hpp"
 #include "report/document.hpp"
 #include "report/page/page.hpp"
 

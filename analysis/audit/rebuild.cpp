@@ -1,7 +1,7 @@
-#include "cli/audit/study.hpp"
+#include "audit/rebuild.hpp"
 
-#include "cli/audit/agreement.hpp"
-#include "cli/audit/changes.hpp"
+#include "audit/agreement.hpp"
+#include "audit/builds/kinds.hpp"
 #include "metrics/notices.hpp"
 #include "metrics/selection.hpp"
 #include "model/error.hpp"

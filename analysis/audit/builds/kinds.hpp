@@ -3,7 +3,7 @@
 // The other ways to build a target. Each gives new steps, and the edits that would make the user's
 // own build take them.
 
-#include "model/audit.hpp"
+#include "audit/result.hpp"
 #include "project/machine_code.hpp"
 
 namespace callcost {

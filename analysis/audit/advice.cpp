@@ -1,4 +1,4 @@
-#include "explain/advice.hpp"
+#include "audit/advice.hpp"
 
 #include "metrics/notices.hpp"
 #include "model/names.hpp"

@@ -1,7 +1,7 @@
-#include "read/lifting.hpp"
+#include "audit/builds/lifting.hpp"
 
+#include "audit/builds/source_items.hpp"
 #include "read/scan.hpp"
-#include "read/source_items.hpp"
 
 namespace callcost {
 namespace {

@@ -1,4 +1,4 @@
-#include "cli/audit/changes.hpp"
+#include "audit/builds/kinds.hpp"
 
 #include "project/build_step.hpp"
 #include "project/edits/build_system.hpp"

@@ -1,4 +1,4 @@
-#include "report/audit_kernels.hpp"
+#include "audit/kernel_sections.hpp"
 
 #include "model/names.hpp"
 #include "report/kernel_cells.hpp"

@@ -3,7 +3,7 @@
 // Whether the audit's as-built is the user's own binary. If it is not, every other build is a
 // change to some other program.
 
-#include "model/audit.hpp"
+#include "audit/result.hpp"
 #include "project/build_runner.hpp"
 
 namespace callcost {
