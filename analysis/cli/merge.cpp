@@ -1,9 +1,9 @@
 #include "cli/merge.hpp"
 
 #include "cli/output_options.hpp"
-#include "cli/run/exit_code.hpp"
-#include "explain/merging.hpp"
-#include "report/run_document.hpp"
+#include "experiment/cluster/merging.hpp"
+#include "experiment/document.hpp"
+#include "experiment/result.hpp"
 #include "report/text.hpp"
 #include "system/console.hpp"
 #include "system/files.hpp"

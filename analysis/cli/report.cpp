@@ -1,14 +1,14 @@
 #include "cli/report.hpp"
 
 #include "cli/option_checks.hpp"
-#include "cli/run/excerpts.hpp"
 #include "cli/viewers.hpp"
+#include "experiment/excerpts.hpp"
+#include "experiment/sass/code_view.hpp"
+#include "experiment/sass/document.hpp"
 #include "model/names.hpp"
 #include "report/formats.hpp"
 #include "report/outputs.hpp"
-#include "report/page/code_view.hpp"
 #include "report/page/drawing.hpp"
-#include "report/sass_document.hpp"
 #include "system/console.hpp"
 
 #include <fmt/core.h>

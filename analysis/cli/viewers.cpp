@@ -1,12 +1,12 @@
 #include "cli/viewers.hpp"
 
 #include "audit/document.hpp"
+#include "experiment/calibration/document.hpp"
+#include "experiment/document.hpp"
 #include "host/document.hpp"
 #include "inspect/saved_kernels.hpp"
 #include "model/error.hpp"
 #include "phases/document.hpp"
-#include "report/calibration_document.hpp"
-#include "report/run_document.hpp"
 #include "system/process.hpp"
 
 #include <fmt/core.h>

@@ -2,13 +2,10 @@ model_sources = files(
   # First: nlohmann remembers that a type had no JSON form, so a file must stand before those that
   # include its header. Otherwise the unity build does not compile.
   'job_json.cpp',
-  'run_result_json.cpp',
   'architecture.cpp',
-  'calibration_json.cpp',
   'json.cpp',
   'kernel.cpp',
   'names.cpp',
   'phases_json.cpp',
   'records_json.cpp',
-  'run_result.cpp',
 )

@@ -1,6 +1,6 @@
-#include "explain/alignment.hpp"
-#include "explain/controls.hpp"
-#include "explain/remedies.hpp"
+#include "experiment/causes/controls.hpp"
+#include "experiment/causes/remedies.hpp"
+#include "experiment/sass/alignment.hpp"
 #include "metrics/occupancy.hpp"
 
 #include <doctest/doctest.h>

@@ -1,5 +1,5 @@
-#include "explain/dealing.hpp"
-#include "explain/merging.hpp"
+#include "experiment/cluster/merging.hpp"
+#include "experiment/cluster/shard_assignment.hpp"
 
 #include <doctest/doctest.h>
 

@@ -1,9 +1,9 @@
 // variant-test static|gpu BUILD_FOLDER NAME: the Meson test of one variant of the default matrix.
 
 #include "cli/bench_options.hpp"
-#include "cli/run/contests.hpp"
-#include "cli/run/examine.hpp"
-#include "cli/run/variant_choice.hpp"
+#include "experiment/examine.hpp"
+#include "experiment/measurement.hpp"
+#include "experiment/variant_choice.hpp"
 #include "model/error.hpp"
 #include "system/process.hpp"
 #include "tools/gpus.hpp"

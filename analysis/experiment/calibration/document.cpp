@@ -1,0 +1,42 @@
+#include "experiment/calibration/document.hpp"
+
+#include "report/quantities.hpp"
+
+#include <fmt/core.h>
+
+namespace callcost {
+
+Document calibration_document(const Calibration& calibration, bool is_recorded) {
+  Table table{{{"kernel"}, {"planted"}, {"measured"}, {"called different"}, {"rate"}}};
+  List findings;
+  for (const auto& length : calibration.lengths) {
+    const auto time = spell_time(length.time_ns);
+    const auto add_row = [&](const std::string& planted, const std::string& measured, int called) {
+      table.rows.push_back({time, planted, measured, fmt::format("{} of {}", called, length.trials),
+                            fmt::format("{:.1f}%", 100.0 * called / length.trials)});
+    };
+    add_row("none", "", length.false_alarms);
+    for (const auto& planted : length.planted) {
+      add_row(fmt::format("{:.2f}%", 100 * planted.intended),
+              fmt::format("{:.3f}%", 100 * planted.measured), planted.found);
+    }
+    findings.items.push_back(fmt::format(
+        "At {}, identical code was called different in {} of {} trials, and {}. A variant took "
+        "{:.2f} s on average, and its timed launches {:.2f} s at most.",
+        time, length.false_alarms, length.trials,
+        length.resolution ? fmt::format("a slowdown of {:.2g}% was found at least 95% of the time",
+                                        100 * *length.resolution)
+                          : "no planted slowdown was found 95% of the time",
+        length.seconds_per_variant, length.most_timed_seconds));
+  }
+  if (calibration.interrupted) {
+    findings.items.emplace_back("The calibration was interrupted.");
+  }
+  findings.items.insert(findings.items.end(), calibration.warnings.begin(),
+                        calibration.warnings.end());
+  return {Paragraph{spell_setting(calibration.device, calibration.toolkit, calibration.cold_l2,
+                                  is_recorded ? calibration.date : "")},
+          table, Heading{"Findings"}, findings};
+}
+
+} // namespace callcost

@@ -1,0 +1,110 @@
+#include "experiment/calibration/kernel.hpp"
+
+#include "experiment/examine.hpp"
+#include "experiment/variant_choice.hpp"
+#include "model/error.hpp"
+#include "system/interrupt.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+namespace callcost {
+namespace {
+
+constexpr std::size_t steps_argument = 3;
+constexpr double fine_steps_per_step = 65536;
+// About that of the textbook conversion in float: limited by its arithmetic, with memory kept busy.
+constexpr double arithmetic_over_memory = 1.5;
+
+double time_of(const Conclusion& conclusion) { return conclusion.timing.value().time_ns; }
+
+} // namespace
+
+Knobs::Knobs(const Device& device, JobSettings job_settings)
+    : settings_{installation().source_root / "variants/calibration/experiment.toml",
+                {device.arch},
+                {find_toolkit()}},
+      manifest_(read_manifest(settings_)),
+      matrix_(settings_, manifest_, default_build_folder(settings_)),
+      job_settings_(std::move(job_settings)) {
+  require_architecture(device.arch, settings_.toolkits);
+  matrix_.build(products_of(manifest_, true));
+  job_settings_.instrument = instrument_for(device.arch, manifest_, matrix_.paths());
+  kernel_ = examine(manifest_.variants.at(0), manifest_.groups.at(0), matrix_.paths());
+  if (kernel_.reason) {
+    throw tool_failed("the calibration kernel cannot be used: " + *kernel_.reason, "");
+  }
+}
+
+void Knobs::run(const std::vector<std::vector<Work>>& lists, int repeats,
+                const std::function<void(std::size_t, const ContestOutcome&)>& take) const {
+  Job job{job_settings_};
+  for (const auto& works : lists) {
+    auto& contest = job.contests.emplace_back(open_contest(manifest_.groups[0], matrix_.paths()));
+    contest.repeats = repeats;
+    for (const auto& work : works) {
+      auto candidate = candidate_of(kernel_, contest.group);
+      candidate.name = std::to_string(contest.candidates.size());
+      candidate.baseline = contest.candidates.empty() ? "" : "0";
+      candidate.verify = false;
+      candidate.grid = Extent{static_cast<std::uint64_t>(std::max(1.0, work.blocks)), 1, 1};
+      candidate.values[steps_argument] =
+          static_cast<std::uint64_t>(work.steps * fine_steps_per_step);
+      contest.candidates.push_back(candidate);
+    }
+  }
+  run_job(default_harness(), job, [&](std::size_t index, const ContestOutcome& outcome) {
+    for (const auto& [name, candidate] : outcome.candidates) {
+      if (candidate.reason) {
+        throw tool_failed("the calibration kernel failed: " + *candidate.reason, "");
+      }
+    }
+    take(index, outcome);
+  });
+}
+
+std::vector<std::vector<Conclusion>>
+Knobs::time(const std::vector<std::vector<Work>>& lists) const {
+  std::vector<std::vector<Conclusion>> all;
+  run(lists, 1, [&](std::size_t, const ContestOutcome& outcome) {
+    if (interrupted()) {
+      throw Error(ExitCode::interrupted, "interrupted before any trial", "");
+    }
+    all.push_back(conclude(outcome.lineups.at(0)));
+  });
+  return all;
+}
+
+std::vector<std::vector<Work>> Knobs::tune(const std::vector<Length>& lengths) const {
+  constexpr Work probe{65536, 400};
+  constexpr Work memory_alone{probe.blocks, 0};
+  constexpr Work bare_launch;
+  const auto probed = time({{memory_alone, probe, bare_launch}})[0];
+  const double bare_ns = time_of(probed[2]);
+  const double memory_ns = time_of(probed[0]) - bare_ns;
+  const double arithmetic_ns = time_of(probed[1]) - bare_ns;
+  const double steps = std::ceil(arithmetic_over_memory * probe.steps * memory_ns / arithmetic_ns);
+  const Work balanced{probe.blocks, steps};
+  const double block_ns = (time_of(time({{balanced}})[0][0]) - bare_ns) / balanced.blocks;
+
+  // The time does not quite follow the steps, least of all in a short kernel, so measure the slope.
+  std::vector<std::vector<Work>> lists;
+  for (const auto& length : lengths) {
+    const Work base{(length.time_ns - bare_ns) / block_ns, steps};
+    lists.push_back({base, {base.blocks, steps * (1 + 2 * length.planted.back())}});
+  }
+  const auto slopes = time(lists);
+  for (std::size_t index = 0; index < lengths.size(); ++index) {
+    const auto& planted = lengths[index].planted;
+    const Work base = lists[index][0];
+    const double gained = std::max(slopes[index][1].ratio.value().value - 1, planted.back() / 10);
+    const double steps_per_fraction = (lists[index][1].steps - steps) / gained;
+    lists[index] = {base, base};
+    for (const double fraction : planted) {
+      lists[index].push_back({base.blocks, steps + fraction * steps_per_fraction});
+    }
+  }
+  return lists;
+}
+
+} // namespace callcost

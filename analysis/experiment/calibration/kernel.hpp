@@ -1,0 +1,45 @@
+#pragma once
+
+#include "experiment/measurement.hpp"
+#include "stats/verdicts.hpp"
+
+namespace callcost {
+
+// The two knobs of variants/calibration/knobs.cu.
+struct Work {
+  double blocks = 1;
+  double steps = 0;
+};
+
+// A kernel's length, and the slowdowns to plant in it, as rising fractions of that.
+struct Length {
+  double time_ns = 0;
+  std::vector<double> planted;
+};
+
+// The calibration kernel at any amount of work, through the same harness as any variant.
+class Knobs {
+public:
+  Knobs(const Device& device, JobSettings job_settings);
+
+  [[nodiscard]] const std::string& toolkit() const { return settings_.toolkits[0].version; }
+
+  // For each length, by measuring: a baseline, its copy, and each planted slowdown.
+  [[nodiscard]] std::vector<std::vector<Work>> tune(const std::vector<Length>& lengths) const;
+
+  // Each list is a contest, whose first work is the baseline of the rest.
+  void run(const std::vector<std::vector<Work>>& lists, int repeats,
+           const std::function<void(std::size_t, const ContestOutcome&)>& take) const;
+
+private:
+  [[nodiscard]] std::vector<std::vector<Conclusion>>
+  time(const std::vector<std::vector<Work>>& lists) const;
+
+  MatrixSettings settings_;
+  Manifest manifest_;
+  Matrix matrix_;
+  JobSettings job_settings_;
+  Row kernel_;
+};
+
+} // namespace callcost

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "experiment/calibration/result.hpp"
+
+namespace callcost {
+
+// Each lineup is one trial: the baseline, a copy that is not known to be one, the planted
+// slowdowns in rising order, and the control. There must be one or more.
+LengthCalibration score_trials(const std::vector<std::vector<Series>>& lineups,
+                               const std::vector<double>& intended, double wall_seconds);
+
+} // namespace callcost

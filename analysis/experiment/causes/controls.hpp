@@ -1,0 +1,31 @@
+#pragma once
+
+// The cause of an overhead, by rebuilding the variant from its baseline one change at a time and
+// timing each change. What the last step still lacks of the variant's time stays unexplained.
+
+#include "experiment/causes/subject.hpp"
+
+namespace callcost {
+
+enum class Share { occupancy, codegen, call };
+
+struct Control : Row {
+  bool is_held = false; // its register count is to be raised to what `kernel` says
+};
+
+// Two builds that differ in one thing.
+struct ControlStep {
+  Share share = Share::occupancy;
+  Control before; // its ratio is to the baseline
+  Control after;  // its ratio is to `before`
+};
+
+std::vector<DerivedVariant> control_builds(const Subject& subject);
+
+// A share for which no fair control exists has no step.
+std::vector<ControlStep> control_steps(const Subject& subject, const BuiltRows& built);
+
+// `overhead` is the variant's ratio to its baseline, timed together with the steps.
+Cause cause_from(const std::optional<Ratio>& overhead, const std::vector<ControlStep>& steps);
+
+} // namespace callcost

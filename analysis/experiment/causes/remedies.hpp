@@ -1,0 +1,23 @@
+#pragma once
+
+#include "experiment/causes/subject.hpp"
+
+namespace callcost {
+
+// Either another build, or the same cubin in blocks of another size.
+struct RemedyPlan {
+  std::string name;
+  std::string advice;
+  std::optional<DerivedVariant> build;
+  Extent block{};
+};
+
+// Those that could change anything for this variant.
+std::vector<RemedyPlan> plan_remedies(const Subject& subject);
+
+Remedy remedy_of(const RemedyPlan& plan, const Subject& subject, const BuiltRows& built);
+
+// Fastest first, and those with no time last.
+std::vector<Remedy> ranked(std::vector<Remedy> remedies);
+
+} // namespace callcost

@@ -1,0 +1,20 @@
+#pragma once
+
+#include "experiment/result.hpp"
+#include "report/document.hpp"
+#include "report/page/page.hpp"
+
+namespace callcost {
+
+// `is_recorded`: the result comes from a file, and must not pass for a measurement of this machine.
+Document run_document(const RunResult& result, bool is_recorded);
+
+// Its parts, which the page shares. The first two take rows of one target and one shard.
+std::string opening_of(const RunResult& result, bool is_recorded);
+void add_group(Document& document, const RunResult& result, const GroupSummary& group);
+void add_legend(Document& document, const RunResult& result);
+List closing_findings(const RunResult& result); // with the faults and the warnings
+
+Page run_page(const RunResult& result);
+
+} // namespace callcost

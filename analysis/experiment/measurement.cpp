@@ -1,0 +1,193 @@
+#include "experiment/measurement.hpp"
+
+#include "experiment/examine.hpp"
+#include "model/architecture.hpp"
+#include "model/products.hpp"
+#include "stats/verdicts.hpp"
+#include "system/console.hpp"
+#include "tools/gpus.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace callcost {
+namespace {
+
+bool is_ready(const Variant& variant, const RunResult& result) {
+  return variant.status == Status::built &&
+         (variant.library || runs_on(variant.kernel.arch.value_or(""), *result.device));
+}
+
+void enlist(Contest& contest, const RunResult& result, const Manifest& manifest) {
+  for (const auto& variant : result.variants) {
+    if (variant.group != contest.group.name || !is_ready(variant, result)) {
+      continue;
+    }
+    auto candidate = candidate_of(variant, contest.group);
+    const auto* baseline = find_named(result.variants, variant.baseline);
+    if (baseline == &variant) {
+      // First, since its output may be the others' reference.
+      contest.candidates.insert(contest.candidates.begin(), candidate);
+      continue;
+    }
+    candidate.baseline = variant.baseline;
+    candidate.is_identical = baseline != nullptr && are_identical(variant, *baseline);
+    contest.candidates.push_back(candidate);
+  }
+  for (const auto& limit : result.variants) {
+    if (limit.group == contest.group.limit && limit.group != contest.group.name &&
+        limit.name == limit.baseline && is_ready(limit, result) && !limit.is_empty_kernel() &&
+        !contest.candidates.empty()) {
+      auto candidate = candidate_of(limit, *find_named(manifest.groups, limit.group));
+      candidate.baseline = contest.candidates[0].name;
+      candidate.verify = false; // in its own group, against its own reference
+      contest.candidates.push_back(candidate);
+    }
+  }
+}
+
+void take_times(RunResult& result, GroupSummary& group, const std::vector<Series>& lineup) {
+  const auto conclusions = conclude(lineup);
+  std::optional<std::size_t> limit;
+  for (std::size_t place = 0; place < lineup.size(); ++place) {
+    const auto* variant = find_named(result.variants, lineup[place].name);
+    if (variant == nullptr || variant->group != group.name) {
+      group.companions.push_back(lineup[place]);
+      limit = variant != nullptr ? place : limit;
+    }
+  }
+  for (auto& variant : result.variants) {
+    const auto place = place_in(lineup, variant.name);
+    if (variant.group != group.name || !place || !conclusions[*place].timing) {
+      continue;
+    }
+    variant.status = Status::measured;
+    variant.timing = conclusions[*place].timing;
+    const auto* baseline = find_named(result.variants, variant.baseline);
+    // An empty kernel against a working one is the very comparison that misleads.
+    if (baseline == &variant) {
+      variant.ratio = Ratio{.to = variant.name, .verdict = Verdict::same};
+    } else if (baseline != nullptr && baseline->is_empty_kernel() == variant.is_empty_kernel()) {
+      variant.ratio = conclusions[*place].ratio;
+    }
+    if (limit && !variant.is_empty_kernel()) {
+      variant.limit_ratio = compare(lineup, *place, *limit).ratio;
+    }
+  }
+}
+
+void take_outcome(RunResult& result, const std::string& name, const ContestOutcome& outcome) {
+  auto& group = *find_named(result.groups, name);
+  group.elements = outcome.elements ? volume(*outcome.elements) : group.elements;
+  for (auto& variant : result.variants) {
+    if (variant.group == name) {
+      variant.elements = group.elements;
+      take_verification(variant, variant.name, outcome);
+    }
+  }
+  if (!outcome.lineups.empty()) {
+    take_times(result, group, outcome.lineups.back());
+  }
+  // A limit is verified in its own group, which may come before or after those that it serves.
+  for (auto& variant : result.variants) {
+    if (variant.limit_ratio && !find_named(result.variants, variant.limit_ratio->to)->is_sound()) {
+      variant.limit_ratio.reset();
+    }
+  }
+  take_warnings(result.warnings, outcome);
+}
+
+} // namespace
+
+bool are_identical(const Row& one, const Row& other) {
+  return one.has_code_of(other) && one.kernel.arch == other.kernel.arch &&
+         one.kernel.resources.registers == other.kernel.resources.registers &&
+         one.block == other.block && one.grid == other.grid;
+}
+
+Candidate candidate_of(const Row& row, const Group& group) {
+  return {.name = row.name,
+          .cubin = row.cubin.value_or(""),
+          .library = row.library.value_or(""),
+          .symbol = row.kernel.symbol,
+          .registers = row.kernel.resources.registers,
+          .block = row.block,
+          .grid = row.grid,
+          .elements_per_thread = group.elements_per_thread};
+}
+
+Contest open_contest(const Group& group, const MatrixPaths& paths) {
+  return {group, group.host_code ? paths.folder(*group.host_code) / host_library_file : ""};
+}
+
+std::string instrument_for(const std::string& arch, const Manifest& manifest,
+                           const MatrixPaths& paths) {
+  const auto& product = manifest.instruments.at(arch);
+  if (const auto failure = build_failure(product, paths)) {
+    throw tool_failed("the harness needs a kernel of its own, and " + *failure, "");
+  }
+  return paths.folder(product) / cubin_file;
+}
+
+void take_verification(Row& row, const std::string& name, const ContestOutcome& outcome) {
+  const auto found = outcome.candidates.find(name);
+  if (found == outcome.candidates.end()) {
+    return;
+  }
+  row.max_error = found->second.max_error;
+  row.checked = found->second.checked;
+  if (found->second.reason) {
+    row.status = found->second.status;
+    row.reason = found->second.reason;
+  }
+}
+
+std::optional<std::size_t> place_in(const std::vector<Series>& lineup, const std::string& name) {
+  const auto* series = find_named(lineup, name);
+  return series != nullptr ? std::optional(static_cast<std::size_t>(series - lineup.data()))
+                           : std::nullopt;
+}
+
+void take_warnings(std::vector<std::string>& warnings, const ContestOutcome& outcome) {
+  for (const auto& warning : outcome.warnings) {
+    if (std::ranges::count(warnings, warning) == 0) {
+      warnings.push_back(warning);
+      warn(warning);
+    }
+  }
+}
+
+void measure(RunResult& result, const Manifest& manifest, const MatrixPaths& paths,
+             JobSettings settings, const Path& harness, const std::function<void()>& after_group) {
+  Job job{std::move(settings)};
+  for (auto& variant : result.variants) {
+    job.settings.target = variant.target;
+    if (variant.cubin && is_ready(variant, result) && job.settings.instrument.empty()) {
+      job.settings.instrument = instrument_for(*variant.kernel.arch, manifest, paths);
+    } else if (variant.status == Status::built && !is_ready(variant, result)) {
+      variant.reason = fmt::format("code for {} does not run on this {} GPU", *variant.kernel.arch,
+                                   result.device->arch);
+    }
+  }
+  std::vector<std::string> names;
+  for (const auto& summary : result.groups) {
+    auto contest = open_contest(*find_named(manifest.groups, summary.name), paths);
+    enlist(contest, result, manifest);
+    if (!contest.candidates.empty()) {
+      job.contests.push_back(contest);
+      names.push_back(summary.name);
+    }
+  }
+  if (job.contests.empty() && std::ranges::any_of(result.variants, &Row::is_sound)) {
+    take_warnings(
+        result.warnings,
+        {.warnings = {"Nothing was timed: no variant is built for this GPU. Leave out --arch."}});
+  }
+  run_job(harness, job, [&](std::size_t index, const ContestOutcome& outcome) {
+    take_outcome(result, names[index], outcome);
+    after_group();
+  });
+}
+
+} // namespace callcost

@@ -1,0 +1,34 @@
+#pragma once
+
+// Between result rows and the harness: rows become candidates, and outcomes fill the rows in.
+
+#include "experiment/matrix.hpp"
+#include "experiment/result.hpp"
+#include "tools/harness_client.hpp"
+
+namespace callcost {
+
+// The same machine code, launched the same way.
+bool are_identical(const Row& one, const Row& other);
+
+Candidate candidate_of(const Row& row, const Group& group);
+
+// With no candidates yet.
+Contest open_contest(const Group& group, const MatrixPaths& paths);
+
+// Throws if it did not build.
+std::string instrument_for(const std::string& arch, const Manifest& manifest,
+                           const MatrixPaths& paths);
+
+// Takes over what the harness found of the candidate of that name, up to its timing.
+void take_verification(Row& row, const std::string& name, const ContestOutcome& outcome);
+
+std::optional<std::size_t> place_in(const std::vector<Series>& lineup, const std::string& name);
+
+void take_warnings(std::vector<std::string>& warnings, const ContestOutcome& outcome);
+
+// Verifies and times each variant that can run, group by group. The result has one target.
+void measure(RunResult& result, const Manifest& manifest, const MatrixPaths& paths,
+             JobSettings settings, const Path& harness, const std::function<void()>& after_group);
+
+} // namespace callcost

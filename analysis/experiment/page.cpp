@@ -1,0 +1,200 @@
+#include "experiment/causes/page.hpp"
+#include "experiment/causes/document.hpp"
+#include "experiment/cluster/document.hpp"
+#include "experiment/document.hpp"
+#include "experiment/findings.hpp"
+#include "experiment/headline.hpp"
+#include "experiment/sass/code_view.hpp"
+#include "report/page/parts.hpp"
+#include "report/quantities.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <filesystem>
+#include <set>
+
+namespace callcost {
+namespace {
+
+using Variants = std::vector<const Variant*>;
+
+// A chart takes a tenth of a second to draw, and a sweep can have hundreds of groups.
+constexpr std::size_t most_charted_groups = 32;
+
+void add_overview(Document& document, const RunResult& result, const std::string& target) {
+  SpreadPlot plot{"time against the baseline"};
+  bool has_several = false;
+  for (const auto& cost : boundary_costs(result, target)) {
+    auto& row = plot.rows.emplace_back(SpreadPlot::Row{
+        .label = cost.boundary, .note = spell_times(cost.median), .median = cost.median});
+    for (const auto* variant : cost.cases) {
+      row.values.push_back(variant->ratio->value);
+    }
+    has_several |= cost.cases.size() > 1;
+  }
+  if (has_several) {
+    const auto caption = "A circle is one workload, built and launched one way. The bar and the "
+                         "figure are the median." +
+                         keep_first(plot.rows);
+    document.emplace_back(Chart{
+        "boundaries/" + target,
+        fmt::format("What each call boundary costs on the {}", target == "cpu" ? "CPU" : "GPU"),
+        caption, plot});
+  }
+}
+
+// One chart for each baseline, so that all its bars are ratios to the same thing.
+Document ratio_charts(const Variants& variants) {
+  constexpr std::size_t most_baselines = 3;
+  Document charts;
+  for (const auto* baseline : variants) {
+    if (!baseline->timing || baseline->is_empty_kernel() || charts.size() == most_baselines) {
+      continue;
+    }
+    RatioPlot plot{fmt::format("time against {}, {}", label_of(*baseline),
+                               spell_time(baseline->timing->time_ns)),
+                   baseline->timing->noise_floor};
+    for (const auto* variant : variants) {
+      if (variant == baseline) {
+        plot.rows.push_back(baseline_row(label_of(*variant)));
+      } else if (variant->ratio && variant->ratio->to == baseline->name) {
+        plot.rows.push_back(ratio_row(label_of(*variant), *variant->ratio));
+      }
+    }
+    if (const bool is_on_cpu = baseline->target == "cpu"; plot.rows.size() > 1) {
+      charts.emplace_back(
+          ratio_chart((is_on_cpu ? "cpu-ratios/" : "ratios/") +
+                          (baseline->name == baseline->baseline ? baseline->group : baseline->name),
+                      fmt::format("{}: each variant's {}time against {}", baseline->group,
+                                  is_on_cpu ? "CPU " : "", label_of(*baseline)),
+                      plot));
+    }
+  }
+  return charts;
+}
+
+void add_registers(Document& document, const GroupSummary& group, const Variants& variants) {
+  std::vector<Climber> climbers;
+  for (const auto* variant : variants) {
+    climbers.push_back({label_of(*variant), &variant->kernel, variant->occupancy,
+                        registers_before_link(variant->kernel)});
+  }
+  if (climbers.size() > 1) {
+    add_staircase(document, "registers/" + group.name, climbers);
+  }
+}
+
+void add_section(Document& document, const RunResult& result, const GroupSummary& group,
+                 bool has_charts) {
+  Variants variants;
+  for (const auto& variant : result.variants) {
+    if (variant.group == group.name) {
+      variants.push_back(&variant);
+    }
+  }
+  const auto heading = std::ssize(document);
+  add_group(document, result, group);
+  if (has_charts && heading < std::ssize(document)) {
+    const auto charts = ratio_charts(variants);
+    document.insert(document.begin() + heading + 1, charts.begin(), charts.end());
+    add_registers(document, group, variants);
+    add_cause_chart(document, group, variants);
+  }
+  add_remedies(document, variants);
+  if (!group.excerpts.empty()) {
+    document.emplace_back(Heading{"Source and SASS, side by side", Heading::Rank::folded});
+    document.emplace_back(code_view(group.excerpts));
+  }
+}
+
+Document sections_of(const RunResult& result) {
+  std::size_t groups = 0;
+  return by_shard(result, [&](const RunResult& part) {
+    Document sections;
+    for (const auto& rows : by_target(part)) {
+      if (!sections.empty()) {
+        sections.emplace_back(Heading{"On the CPU"});
+      }
+      sections.emplace_back(Paragraph{opening_of(rows, false)});
+      for (const auto& group : rows.groups) {
+        if (groups == most_charted_groups) {
+          sections.emplace_back(Paragraph{fmt::format(
+              "Only the first {} groups have charts. --only makes a smaller result.", groups)});
+        }
+        add_section(sections, rows, group, groups++ < most_charted_groups);
+      }
+    }
+    return sections;
+  });
+}
+
+Facts environment_of(const RunResult& result) {
+  auto facts = result.device ? facts_of(*result.device) : Facts{};
+  std::set<std::string> named;
+  for (const auto& variant : result.variants) {
+    if (!result.device && variant.device && named.insert(variant.device->uuid).second) {
+      const auto own = facts_of(*variant.device);
+      facts.emplace_back("GPU", fmt::format("{}; driver {}; {}", own[0].second, own[1].second,
+                                            variant.device->uuid));
+    }
+  }
+  if (!facts.empty()) {
+    facts.emplace_back("L2 cache", result.cold_l2 ? "evicted before each launch" : "left warm");
+  }
+  if (!result.is_all_on_cpu()) {
+    facts.insert(facts.end(), {{"CUDA toolkit", result.toolkit}, {"Architecture", result.arch}});
+  }
+  // Shards may have had different ones.
+  for (const auto& variant : result.variants) {
+    if (const auto& cpu = variant.processor;
+        cpu && named.insert(cpu->name + cpu->compiler).second) {
+      facts.insert(facts.end(), {{"Processor", cpu->name}, {"Host compiler", cpu->compiler}});
+    }
+  }
+  facts.insert(facts.end(), {{"Experiment", result.experiment}});
+  return facts;
+}
+
+// Those that the answer has not given already.
+void add_further_findings(Page& page, const RunResult& result) {
+  auto findings = closing_findings(result);
+  std::erase_if(findings.items,
+                [&](const auto& item) { return std::ranges::count(page.answer, item) > 0; });
+  if (!findings.items.empty()) {
+    page.body.insert(page.body.end(), {Heading{"Findings"}, findings});
+  }
+}
+
+std::string experiment_name(const std::filesystem::path& file) {
+  const bool is_folder = file.filename() == "experiment.toml" && file.has_parent_path();
+  return is_folder ? file.parent_path().filename() : file.stem();
+}
+
+} // namespace
+
+Page run_page(const RunResult& result) {
+  Page page{.title = "What the call costs: " + experiment_name(result.experiment),
+            .subtitle = opening_of(result, false),
+            .answer = headline_of(result),
+            .environment = environment_of(result)};
+  auto& body = page.body;
+  add_overview(body, result, "cuda");
+  add_overview(body, result, "cpu");
+  add_further_findings(page, result);
+  auto sections = sections_of(result);
+  if (const auto* opening = std::get_if<Paragraph>(&sections.front())) {
+    page.subtitle = opening->text;
+    sections.erase(sections.begin());
+  }
+  std::ranges::move(sections, std::back_inserter(body));
+  body.emplace_back(Heading{"How to read this"});
+  add_legend(body, result);
+  if (std::ranges::any_of(result.variants, [](const Variant& v) { return v.cause.has_value(); })) {
+    body.emplace_back(cause_legend());
+  }
+  page.date = result.date;
+  return page;
+}
+
+} // namespace callcost

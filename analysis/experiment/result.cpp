@@ -1,0 +1,19 @@
+#include "experiment/result.hpp"
+
+namespace callcost {
+
+std::vector<RunResult> by_target(const RunResult& result) {
+  std::vector<RunResult> parts;
+  for (const std::string target : {"cuda", "cpu"}) {
+    const auto is_other = [&](const auto& item) { return item.target != target; };
+    auto part = result;
+    std::erase_if(part.variants, is_other);
+    std::erase_if(part.groups, is_other);
+    if (!part.variants.empty()) {
+      parts.push_back(std::move(part));
+    }
+  }
+  return parts.empty() ? std::vector{result} : parts;
+}
+
+} // namespace callcost

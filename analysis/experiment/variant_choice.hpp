@@ -1,0 +1,28 @@
+#pragma once
+
+#include "experiment/cluster/shard.hpp"
+#include "experiment/matrix.hpp"
+
+namespace callcost {
+
+// Throws, with the nearest names, unless one of the toolkits compiles for it.
+void require_architecture(const std::string& arch, const std::vector<Toolkit>& toolkits);
+
+// The same for each architecture that the experiment itself names.
+void require_architectures(const Manifest& manifest, const MatrixSettings& settings);
+
+// Keeps the variants that match any of the patterns, or all if there are none, and their groups.
+// A time means little alone, so `with_rivals` also keeps their baselines and limits.
+void choose_variants(Manifest& manifest, const std::vector<std::string>& patterns,
+                     bool with_rivals);
+
+// The same for the variants of these names, where the manifest has them.
+void choose_with_rivals(Manifest& manifest, const std::set<std::string>& names);
+
+// The same for the variants that the shard owns. Gives the shard, with those that it kept.
+Shard choose_shard(Manifest& manifest, Shard shard, bool with_rivals);
+
+// All that the manifest's variants need built.
+std::vector<Product> products_of(const Manifest& manifest, bool with_instruments);
+
+} // namespace callcost

@@ -1,0 +1,130 @@
+#include "experiment/variant_table.hpp"
+
+#include "experiment/findings.hpp"
+#include "report/kernel_cells.hpp"
+#include "report/quantities.hpp"
+#include "report/text.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <functional>
+
+namespace callcost {
+namespace {
+
+// A column is left out of a table in which none of its cells says anything.
+struct VariantColumn {
+  Column column;
+  std::function<std::string(const Variant&)> cell;
+};
+
+std::string figure(const Variant& variant, Figure value) {
+  return value ? std::to_string(*value) : variant.kernel.code && !variant.processor ? "?" : "";
+}
+
+std::string registers_cell(const Variant& variant) {
+  const auto& [now, before] =
+      std::tie(variant.kernel.resources.registers, variant.kernel.before_link);
+  const bool has_moved = before && before->registers && before->registers != now;
+  return (has_moved ? fmt::format("({}) ", *before->registers) : "") + figure(variant, now);
+}
+
+bool has_gpu_code(const Variant& variant) { return variant.kernel.code && !variant.processor; }
+
+std::string saves_cell(const Variant& variant) {
+  return has_gpu_code(variant)
+             ? std::to_string(variant.kernel.code->spill_bytes(SpillKind::save, Direction::stores))
+             : "";
+}
+
+std::string verdict_cell(const Variant& variant, const RunResult& result) {
+  const auto* baseline = find_named(result.variants, variant.baseline);
+  if (!variant.is_sound()) {
+    return variant.status == Status::wrong ? "WRONG" : "FAILED";
+  }
+  if (variant.is_empty_kernel()) {
+    return "EMPTY";
+  }
+  if (baseline == &variant) {
+    return "baseline";
+  }
+  if (baseline != nullptr && baseline->is_empty_kernel()) {
+    return "no rival";
+  }
+  if (baseline != nullptr && variant.has_code_of(*baseline) && baseline->block == variant.block &&
+      baseline->grid == variant.grid) {
+    return "same code";
+  }
+  return variant.ratio ? spell_verdict(variant.ratio->verdict) : "";
+}
+
+// An empty kernel's time stays out of the table, where it would be read against a working one's.
+std::vector<VariantColumn> columns_of(const RunResult& result, double scale_ns) {
+  const auto is_compared = [](const Variant& v) { return v.ratio && !v.is_empty_kernel(); };
+  return {
+      {{"variant", Align::left}, [](const Variant& v) { return label_of(v); }},
+      {{"regs"}, registers_cell},
+      {{"stack"},
+       [](const Variant& v) { return has_gpu_code(v) ? bounds_cell(v.kernel.stack()) : ""; }},
+      {{"spills"}, [](const Variant& v) { return has_gpu_code(v) ? spills_cell(v.kernel) : ""; }},
+      {{"saves"}, saves_cell},
+      {{"shared"}, [](const Variant& v) { return figure(v, v.kernel.resources.shared_bytes); }},
+      {{"instr"},
+       [](const Variant& v) {
+         return v.kernel.code ? std::to_string(v.kernel.code->instructions) : "";
+       }},
+      {{"calls"}, [](const Variant& v) { return figure_cell(v.kernel.calls(), ""); }},
+      {{"occ"},
+       [](const Variant& v) {
+         return v.occupancy ? fmt::format("{:.0f}%", 100 * v.occupancy->fraction()) : "";
+       }},
+      {{"build"},
+       [](const Variant& v) {
+         return v.build_seconds ? fmt::format("{:.1f}s", *v.build_seconds) : "";
+       }},
+      {{(result.is_all_on_cpu() ? "CPU time " : "time ") + time_unit(scale_ns)},
+       [=](const Variant& v) {
+         return v.timing && !v.is_empty_kernel() ? spell_bare_time(v.timing->time_ns, scale_ns)
+                                                 : "";
+       }},
+      {{"ratio"}, [=](const Variant& v) { return is_compared(v) ? spell_ratio(*v.ratio) : ""; }},
+      {{"95%"},
+       [=](const Variant& v) {
+         return is_compared(v) && v.ratio->to != v.name ? spell_interval(*v.ratio) : "";
+       }},
+      {{"verdict", Align::left}, [&](const Variant& v) { return verdict_cell(v, result); }},
+  };
+}
+
+} // namespace
+
+Table variant_table(const RunResult& result, const std::vector<const Variant*>& variants) {
+  double scale_ns = HUGE_VAL;
+  for (const auto* variant : variants) {
+    scale_ns = variant->timing && !variant->is_empty_kernel()
+                   ? std::min(scale_ns, variant->timing->time_ns)
+                   : scale_ns;
+  }
+  Table table{.rows = std::vector<Cells>(variants.size())};
+  for (const auto& [column, cell] : columns_of(result, scale_ns)) {
+    if (std::ranges::all_of(variants,
+                            [&](const auto* v) { return cell(*v).empty() || cell(*v) == "0"; })) {
+      continue;
+    }
+    table.columns.push_back(column);
+    for (std::size_t row = 0; row < variants.size(); ++row) {
+      table.rows[row].push_back(cell(*variants[row]));
+    }
+  }
+  // Long names would wrap. The JSON has these figures too, and they are the least missed.
+  for (const std::string title : {"build", "instr"}) {
+    if (!fits_unwrapped(table)) {
+      drop_column(table, title);
+    }
+  }
+  return table;
+}
+
+} // namespace callcost
