@@ -3,7 +3,7 @@
 // It is a process of its own because a kernel that faults or hangs ruins its CUDA context for
 // good. The harness then names the kernel and exits, and the program starts another for the rest.
 
-#include "contest/contest.hpp"
+#include "comparison_group.hpp"
 #include "cpu/cpu_target.hpp"
 #include "cuda/environment.hpp"
 #include "cuda/gpu.hpp"

@@ -11,10 +11,10 @@ measuring_dep = declare_dependency(
     'measuring',
     files(
       'cuda/health.cpp',
-      'data/host_data.cpp',
-      'data/judge.cpp',
-      'data/numbers.cpp',
-      'data/sizes.cpp',
+      'verify/host_data.cpp',
+      'verify/judge.cpp',
+      'verify/numbers.cpp',
+      'verify/sizes.cpp',
     ),
     dependencies: harness_deps,
   ),
@@ -22,8 +22,8 @@ measuring_dep = declare_dependency(
 )
 
 harness_sources = files(
-  'contest/contest.cpp',
-  'contest/verifier.cpp',
+  'comparison_group.cpp',
+  'verify/verifier.cpp',
   'cpu/cpu_launcher.cpp',
   'cpu/cpu_target.cpp',
   'cpu/watchdog.cpp',

@@ -6,7 +6,7 @@ assert(
 # `audit` builds its tracer on demand. Here it meets this build's warnings.
 tracer = []
 if cpp.has_header('cupti.h', dependencies: cuda_headers_dep)
-  tracer = static_library('tracer', '../harness/trace/injection.cpp', dependencies: cuda_headers_dep)
+  tracer = static_library('tracer', '../harness/inject/injection.cpp', dependencies: cuda_headers_dep)
 endif
 
 subdir('unit')

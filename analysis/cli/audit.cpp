@@ -1,4 +1,4 @@
-#include "cli/audit.hpp"
+#include "cli/command.hpp"
 
 #include "audit/advice.hpp"
 #include "audit/document.hpp"
@@ -6,7 +6,6 @@
 #include "audit/program_timer.hpp"
 #include "audit/rebuild.hpp"
 #include "cli/bench_options.hpp"
-#include "cli/option_checks.hpp"
 #include "cli/output_options.hpp"
 #include "metrics/occupancy.hpp"
 #include "model/names.hpp"

@@ -1,6 +1,6 @@
 #include "cli/bench_options.hpp"
 
-#include "cli/option_checks.hpp"
+#include "cli/command.hpp"
 #include "model/names.hpp"
 #include "system/console.hpp"
 #include "tools/gpus.hpp"

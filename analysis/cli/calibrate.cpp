@@ -1,7 +1,6 @@
-#include "cli/calibrate.hpp"
+#include "cli/command.hpp"
 
 #include "cli/bench_options.hpp"
-#include "cli/option_checks.hpp"
 #include "cli/output_options.hpp"
 #include "experiment/calibration/document.hpp"
 #include "experiment/calibration/kernel.hpp"

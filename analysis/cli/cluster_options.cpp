@@ -1,6 +1,6 @@
 #include "cli/cluster_options.hpp"
 
-#include "cli/option_checks.hpp"
+#include "cli/command.hpp"
 #include "experiment/cluster/merging.hpp"
 #include "experiment/cluster/shard_assignment.hpp"
 #include "experiment/cluster/shard_files.hpp"

@@ -1,7 +1,11 @@
 #pragma once
 
 #include "model/error.hpp"
+#include "model/names.hpp"
 
+#include <fmt/core.h>
+
+#include <algorithm>
 #include <cstdint>
 #include <memory>
 #include <optional>
@@ -39,7 +43,37 @@ struct CommandEntry {
   std::unique_ptr<Command> command;
 };
 
+// Each is in the file of its name.
+CommandEntry run_command();
+CommandEntry new_command();
+CommandEntry calibrate_command();
+CommandEntry report_command();
+CommandEntry merge_command();
+CommandEntry inspect_command();
+CommandEntry diff_command();
+CommandEntry audit_command();
+CommandEntry host_command();
+CommandEntry phases_command();
+CommandEntry runtimes_command();
+
 // One table for dispatch, help and completion.
 std::vector<CommandEntry> all_commands();
+
+// The value, or an error that names the option.
+template <typename Value> Value within(const char* option, Value value, Value low, Value high) {
+  if (!(value >= low && value <= high)) {
+    throw bad_input(fmt::format("{} {} is out of range", option, value),
+                    fmt::format("It takes {} to {}.", low, high));
+  }
+  return value;
+}
+
+inline void check_choice(const std::string& option, const std::string& value,
+                         const std::vector<std::string>& choices) {
+  if (std::ranges::find(choices, value) == choices.end()) {
+    throw bad_input(fmt::format("there is no {} {}", option, value),
+                    fmt::format("Choose {}.", listed(choices, "or")));
+  }
+}
 
 } // namespace callcost

@@ -1,16 +1,5 @@
-#include "cli/audit.hpp"
-#include "cli/calibrate.hpp"
 #include "cli/command.hpp"
 #include "cli/completion.hpp"
-#include "cli/diff.hpp"
-#include "cli/host.hpp"
-#include "cli/inspect.hpp"
-#include "cli/merge.hpp"
-#include "cli/new.hpp"
-#include "cli/phases.hpp"
-#include "cli/report.hpp"
-#include "cli/run.hpp"
-#include "cli/runtimes.hpp"
 
 namespace callcost {
 

@@ -1,4 +1,4 @@
-#include "cli/diff.hpp"
+#include "cli/command.hpp"
 
 #include "cli/kernel_options.hpp"
 #include "inspect/diff_document.hpp"

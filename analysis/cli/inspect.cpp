@@ -1,7 +1,6 @@
-#include "cli/inspect.hpp"
+#include "cli/command.hpp"
 
 #include "cli/kernel_options.hpp"
-#include "cli/option_checks.hpp"
 #include "inspect/budget.hpp"
 #include "inspect/budget_gate.hpp"
 #include "inspect/inputs.hpp"

@@ -1,6 +1,6 @@
 #include "cli/kernel_options.hpp"
 
-#include "cli/option_checks.hpp"
+#include "cli/command.hpp"
 #include "inspect/gate_document.hpp"
 #include "model/architecture.hpp"
 #include "model/names.hpp"

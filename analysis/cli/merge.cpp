@@ -1,4 +1,4 @@
-#include "cli/merge.hpp"
+#include "cli/command.hpp"
 
 #include "cli/output_options.hpp"
 #include "experiment/cluster/merging.hpp"

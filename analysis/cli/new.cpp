@@ -1,4 +1,4 @@
-#include "cli/new.hpp"
+#include "cli/command.hpp"
 
 #include "system/console.hpp"
 #include "system/process.hpp"

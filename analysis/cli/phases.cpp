@@ -1,7 +1,6 @@
-#include "cli/phases.hpp"
+#include "cli/command.hpp"
 
 #include "cli/bench_options.hpp"
-#include "cli/option_checks.hpp"
 #include "cli/output_options.hpp"
 #include "phases/document.hpp"
 #include "phases/findings.hpp"

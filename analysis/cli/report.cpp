@@ -1,6 +1,5 @@
-#include "cli/report.hpp"
+#include "cli/command.hpp"
 
-#include "cli/option_checks.hpp"
 #include "cli/viewers.hpp"
 #include "experiment/excerpts.hpp"
 #include "experiment/sass/code_view.hpp"

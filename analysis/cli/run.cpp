@@ -1,8 +1,7 @@
-#include "cli/run.hpp"
+#include "cli/command.hpp"
 
 #include "cli/bench_options.hpp"
 #include "cli/cluster_options.hpp"
-#include "cli/option_checks.hpp"
 #include "cli/output_options.hpp"
 #include "experiment/causes/explanation.hpp"
 #include "experiment/cpu_rows.hpp"

@@ -1,4 +1,4 @@
-#include "cli/runtimes.hpp"
+#include "cli/command.hpp"
 
 #include "model/names.hpp"
 #include "report/text.hpp"

@@ -31,7 +31,7 @@ std::optional<fs::file_time_type> written_at(const Path& file) {
   return is_regular_file(file) ? std::optional(last_write_time(file)) : std::nullopt;
 }
 
-// harness/trace/injection.cpp gives the form.
+// harness/inject/injection.cpp gives the form.
 void add_trace(const std::string& text, ProgramRun& run) {
   if (!text.ends_with("end\n")) {
     run.fault = "it ended without running its exit handlers, so its launches were not recorded";

@@ -16,7 +16,7 @@ MesonProject tracer_project() {
     for (const char* library :
          {"lib64/libcupti.so", "lib/libcupti.so.13", "lib/x86_64-linux-gnu/libcupti.so"}) {
       if (exists(home / "include/cupti.h") && exists(home / library)) {
-        return {installation().source_root / "harness/trace",
+        return {installation().source_root / "harness/inject",
                 {"-Dtoolkit_headers=" + toolkit.headers.string(),
                  "-Dcupti_headers=" + (home / "include").string(),
                  "-Dcupti_library=" + (home / library).string()}};

@@ -1,8 +1,8 @@
 #include "cpu/cpu_launcher.hpp"
 
-#include "data/sizes.hpp"
 #include "model/error.hpp"
 #include "system/files.hpp"
+#include "verify/sizes.hpp"
 
 #include <dlfcn.h>
 #include <fmt/core.h>

@@ -2,8 +2,8 @@
 
 #include "cpu/cpu_launcher.hpp"
 #include "cpu/guarded_memory.hpp"
-#include "data/sizes.hpp"
 #include "events.hpp"
+#include "verify/sizes.hpp"
 
 #include <unistd.h>
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "contest/arena.hpp"
 #include "model/error.hpp"
+#include "verify/workload_buffers.hpp"
 
 #include <sys/mman.h>
 

@@ -1,7 +1,7 @@
 #include "cuda/buffers.hpp"
 
-#include "contest/arena.hpp"
-#include "data/sizes.hpp"
+#include "verify/sizes.hpp"
+#include "verify/workload_buffers.hpp"
 
 namespace callcost {
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "cuda/driver.hpp"
-#include "data/host_data.hpp"
+#include "verify/host_data.hpp"
 
 namespace callcost {
 

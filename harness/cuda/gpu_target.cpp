@@ -2,7 +2,7 @@
 
 #include "cuda/health.hpp"
 #include "cuda/kernel_bench.hpp"
-#include "data/sizes.hpp"
+#include "verify/sizes.hpp"
 
 #include <map>
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "contest/arena.hpp"
+#include "verify/workload_buffers.hpp"
 
 namespace callcost {
 

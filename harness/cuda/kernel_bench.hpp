@@ -1,8 +1,8 @@
 #pragma once
 
-#include "contest/arena.hpp"
 #include "cuda/event_timer.hpp"
 #include "cuda/launcher.hpp"
+#include "verify/workload_buffers.hpp"
 
 namespace callcost {
 

@@ -1,7 +1,7 @@
 #include "cuda/launcher.hpp"
 
-#include "data/sizes.hpp"
 #include "system/files.hpp"
+#include "verify/sizes.hpp"
 
 #include <fmt/core.h>
 

@@ -2,8 +2,8 @@
 
 #include "../../variants/geodetic/black_scholes/option.cuh"
 #include "../../variants/geodetic/exact.hpp"
-#include "data/sizes.hpp"
 #include "system/mapped_file.hpp"
+#include "verify/sizes.hpp"
 
 #include <fmt/core.h>
 

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "data/judge.hpp"
 #include "model/phases.hpp"
 #include "system/files.hpp"
+#include "verify/judge.hpp"
 
 namespace callcost {
 

@@ -9,19 +9,26 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
 
+BASE = {"system", "stats", "model"}
+SHARED = {"metrics", "read", *BASE}
+BELOW_FEATURES = {"project", "tools", "report", "schedule", *SHARED}
+FEATURES = ("experiment", "inspect", "audit", "host", "phases")
 # What each layer may include besides itself. A file belongs to the first folder that holds it.
 LAYERS = {
     "analysis/model": set(),
     "analysis/stats": {"model"},
     "analysis/system": {"model"},
     "analysis/read": {"model"},
-    "analysis/explain": {"stats", "model"},
-    "analysis/report": {"explain", "stats", "model"},
-    "analysis/cli": {"report", "explain", "stats", "read", "schedule", "system", "model"},
-    "harness/schedule": {"stats", "system", "model"},
+    "analysis/metrics": {"model"},
+    "analysis/report": SHARED,
+    "analysis/tools": SHARED,
+    "analysis/project": {"tools", "report", *SHARED},
+    **{f"analysis/{feature}": BELOW_FEATURES for feature in FEATURES},
+    "analysis/cli": {*FEATURES, *BELOW_FEATURES},
+    "harness/schedule": BASE,
     # It verifies against the references of the built-in workloads.
-    "harness/phases": {"harness", "schedule", "variants", "stats", "system", "model"},
-    "harness": {"phases", "schedule", "stats", "system", "model"},
+    "harness/phases": {"harness", "schedule", "variants", *BASE},
+    "harness": {"harness/phases", "schedule", *BASE},
     "variants/builder": {"read", "system", "model"},
     "variants": set(),
 }
@@ -33,7 +40,7 @@ CONFINED = {
         "harness/cuda/",
         "harness/hosts/",
         "harness/phases/",
-        "harness/trace/",
+        "harness/inject/",
     ),
 }
 
@@ -54,7 +61,8 @@ def faults_of(root, file):
         candidates = (Path(os.path.normpath(folder / name)) for folder in folders)
         header = next((path for path in candidates if (root / path).is_file()), None)
         if header and layer_of(header) != layer:
-            if Path(layer_of(header) or "").name not in LAYERS[layer]:
+            name_of_layer = re.sub("^analysis/|^harness/(?=schedule)", "", layer_of(header) or "")
+            if name_of_layer not in LAYERS[layer]:
                 yield f"{file} includes {header}"
         elif not header and opening == '"' and name not in GENERATED:
             yield f"{file} includes {name}, which is nowhere"
@@ -98,25 +106,26 @@ class Includes(unittest.TestCase):
         root = Path(self.enterContext(tempfile.TemporaryDirectory()))
         for name, text in {
             "analysis/cli/c.hpp": '#include "report/r.hpp"\n#include <vector>',
-            "analysis/explain/e.hpp": '#include "../report/r.hpp"',
+            "analysis/audit/a.hpp": '#include "../inspect/i.hpp"\n#include "report/r.hpp"',
+            "analysis/inspect/i.hpp": "",
             "analysis/extra/x.hpp": "",
             "analysis/model/m.hpp": " # include <cli/c.hpp>",
             "analysis/read/r.hpp": '#include "gone.hpp"\n#include <cuda.h>',
-            "analysis/report/r.hpp": '#include "read/r.hpp"\n#include "model/m.hpp"',
-            "harness/h.cpp": '#include "explain/e.hpp"',
+            "analysis/report/r.hpp": '#include "audit/a.hpp"\n#include "model/m.hpp"',
+            "harness/h.cpp": '#include "report/r.hpp"',
         }.items():
             (root / name).parent.mkdir(parents=True, exist_ok=True)
             (root / name).write_text(text)
         self.assertEqual(
             faults(root),
             [
-                "analysis/explain/e.hpp includes analysis/report/r.hpp",
+                "analysis/audit/a.hpp includes analysis/inspect/i.hpp",
                 "analysis/extra/x.hpp is in no layer",
                 "analysis/model/m.hpp includes analysis/cli/c.hpp",
                 "analysis/read/r.hpp includes gone.hpp, which is nowhere",
                 "analysis/read/r.hpp includes cuda.h",
-                "analysis/report/r.hpp includes analysis/read/r.hpp",
-                "harness/h.cpp includes analysis/explain/e.hpp",
+                "analysis/report/r.hpp includes analysis/audit/a.hpp",
+                "harness/h.cpp includes analysis/report/r.hpp",
             ],
         )
 

@@ -1,5 +1,5 @@
 #include "../../variants/geodetic/exact.hpp"
-#include "data/judge.hpp"
+#include "verify/judge.hpp"
 
 #include <doctest/doctest.h>
 

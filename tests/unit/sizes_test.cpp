@@ -1,6 +1,6 @@
-#include "data/host_data.hpp"
-#include "data/sizes.hpp"
 #include "system/files.hpp"
+#include "verify/host_data.hpp"
+#include "verify/sizes.hpp"
 
 #include <doctest/doctest.h>
 

@@ -1,6 +1,6 @@
-#include "contest/verifier.hpp"
+#include "verify/verifier.hpp"
 
-#include "data/sizes.hpp"
+#include "verify/sizes.hpp"
 
 #include <algorithm>
 

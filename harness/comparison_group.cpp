@@ -1,8 +1,8 @@
-#include "contest/contest.hpp"
+#include "comparison_group.hpp"
 
-#include "contest/verifier.hpp"
-#include "data/sizes.hpp"
 #include "events.hpp"
+#include "verify/sizes.hpp"
+#include "verify/verifier.hpp"
 
 #include <set>
 #include <utility>

@@ -1,9 +1,9 @@
 #pragma once
 
-#include "data/host_data.hpp"
-#include "data/judge.hpp"
 #include "model/job.hpp"
 #include "schedule/scheduler.hpp"
+#include "verify/host_data.hpp"
+#include "verify/judge.hpp"
 
 namespace callcost {
 

@@ -1,4 +1,4 @@
-#include "data/numbers.hpp"
+#include "verify/numbers.hpp"
 
 #include "system/parallel.hpp"
 

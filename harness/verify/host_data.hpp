@@ -1,7 +1,7 @@
 #pragma once
 
-#include "data/numbers.hpp"
 #include "system/shared_library.hpp"
+#include "verify/numbers.hpp"
 
 #include <cstdlib>
 #include <memory>

@@ -1,4 +1,4 @@
-#include "data/judge.hpp"
+#include "verify/judge.hpp"
 
 #include <fmt/core.h>
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "data/numbers.hpp"
+#include "verify/numbers.hpp"
 
 #include <span>
 

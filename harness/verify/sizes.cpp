@@ -1,7 +1,7 @@
-#include "data/sizes.hpp"
+#include "verify/sizes.hpp"
 
-#include "data/numbers.hpp"
 #include "model/error.hpp"
+#include "verify/numbers.hpp"
 
 #include <fmt/core.h>
 

@@ -1,9 +1,0 @@
-#pragma once
-
-#include "cli/command.hpp"
-
-namespace callcost {
-
-CommandEntry new_command();
-
-} // namespace callcost
