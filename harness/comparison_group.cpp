@@ -18,13 +18,13 @@ void report(const Candidate& candidate, const Judgement& judgement) {
         .checked = judgement.checked});
 }
 
-std::vector<Candidate> admit(Arena& arena, const Contest& contest,
+std::vector<Candidate> admit(WorkloadBuffers& workload_buffers, const ComparisonGroup& comparison,
                              std::optional<Verifier>& verifier) {
   std::vector<Candidate> admitted;
-  for (const auto& candidate : contest.candidates) {
+  for (const auto& candidate : comparison.candidates) {
     emit({.kind = "working", .name = candidate.name});
     try {
-      const auto bench = arena.bench({candidate}, true);
+      const auto bench = workload_buffers.bench({candidate}, true);
       if (verifier && candidate.verify) {
         const auto judgement = verifier->verify(candidate, [&] { bench->launch(0); });
         report(candidate, judgement);
@@ -37,41 +37,43 @@ std::vector<Candidate> admit(Arena& arena, const Contest& contest,
       admitted.push_back(candidate);
     } catch (const Error& error) {
       emit({.kind = "failed", .name = candidate.name, .message = error.what()});
-      arena.require_sound();
+      workload_buffers.require_sound();
     }
   }
   return admitted;
 }
 
 // Returns the bench, which holds the loads that were timed last.
-std::unique_ptr<CandidateBench> time_together(Arena& arena, const JobSettings& settings,
-                                              const Contest& contest,
+std::unique_ptr<CandidateBench> time_together(WorkloadBuffers& workload_buffers,
+                                              const JobSettings& settings,
+                                              const ComparisonGroup& comparison,
                                               std::vector<Candidate> candidates) {
-  std::vector<Series> lineup;
+  std::vector<TimedCandidate> timed;
   for (const auto& candidate : candidates) {
     const auto* baseline = find_named(candidates, candidate.baseline);
-    lineup.push_back({candidate.name,
-                      static_cast<std::size_t>((baseline != nullptr ? baseline : &candidate) -
-                                               candidates.data()),
-                      baseline != nullptr && candidate.is_identical,
-                      {},
-                      arena.timer()});
+    timed.push_back({candidate.name,
+                     static_cast<std::size_t>((baseline != nullptr ? baseline : &candidate) -
+                                              candidates.data()),
+                     baseline != nullptr && candidate.is_identical,
+                     {},
+                     workload_buffers.timer()});
   }
-  candidates.push_back(candidates[add_control(lineup)]);
-  emit({.kind = "lineup", .lineup = lineup});
+  candidates.push_back(candidates[add_control(timed)]);
+  emit({.kind = "candidates", .candidates = timed});
 
-  auto bench = arena.bench(candidates, contest.is_careful);
+  auto bench = workload_buffers.bench(candidates, comparison.is_careful);
   // A fresh order each time: a fixed one would repeat its accidents in every run.
   Random random(std::random_device{}());
   std::set<std::string> warned;
   std::size_t loads = 0;
-  sample(*bench, lineup, {settings.seconds_per_variant, arena.overhead_ns(), settings.least_loads},
+  sample(*bench, timed,
+         {settings.seconds_per_variant, workload_buffers.overhead_ns(), settings.least_loads},
          random, [&](const LoadNs& load) {
            emit({.kind = "load", .load_ns = load});
            if (++loads % 6 != 0) {
              return;
            }
-           for (const auto& disturbance : arena.disturbances()) {
+           for (const auto& disturbance : workload_buffers.disturbances()) {
              if (warned.insert(disturbance).second) {
                emit({.kind = "warning", .message = disturbance});
              }
@@ -108,21 +110,23 @@ std::vector<Candidate> still_right(Verifier& verifier, CandidateBench& bench,
 
 } // namespace
 
-void run_contest(ContestTarget& target, const JobSettings& settings, const Contest& contest) {
+void run_comparison(HarnessTarget& target, const JobSettings& settings,
+                    const ComparisonGroup& comparison) {
   emit({.kind = "started"});
   const auto usable = target.usable_bytes();
-  const HostData host(
-      shrunk_to_fit(contest.group, std::min(usable, settings.memory_limit_bytes.value_or(usable))),
-      contest.host_library);
+  const HostData host(shrunk_to_fit(comparison.group,
+                                    std::min(usable, settings.memory_limit_bytes.value_or(usable))),
+                      comparison.host_library);
   emit({.kind = "sized", .elements = host.group().elements});
-  const auto arena = target.arena(host);
+  const auto workload_buffers = target.workload_buffers(host);
   std::optional<Verifier> verifier;
   if (settings.task != "launch") {
-    verifier.emplace(*arena, host);
+    verifier.emplace(*workload_buffers, host);
   }
-  auto admitted = admit(*arena, contest, verifier);
-  for (int repeat = 0; settings.task == "time" && !admitted.empty() && repeat < contest.repeats;) {
-    const auto bench = time_together(*arena, settings, contest, admitted);
+  auto admitted = admit(*workload_buffers, comparison, verifier);
+  for (int repeat = 0;
+       settings.task == "time" && !admitted.empty() && repeat < comparison.repeats;) {
+    const auto bench = time_together(*workload_buffers, settings, comparison, admitted);
     auto right = still_right(verifier.value(), *bench, admitted);
     // One that went wrong may have spoilt the others' data, so they are timed again without it.
     repeat += right.size() == admitted.size() ? 1 : 0;

@@ -6,6 +6,7 @@ namespace callcost {
 
 // Verifies each candidate, then times those that are right against each other, and verifies them
 // again.
-void run_contest(ContestTarget& target, const JobSettings& settings, const Contest& contest);
+void run_comparison(HarnessTarget& target, const JobSettings& settings,
+                    const ComparisonGroup& comparison);
 
 } // namespace callcost

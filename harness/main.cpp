@@ -22,7 +22,7 @@ int main(int count, char** words) {
   try {
     const std::vector<std::string> arguments(words + 1, words + count);
     if (arguments.at(0) == "--devices") {
-      fmt::print("{}", to_text(take_census()));
+      fmt::print("{}", to_text(list_gpus()));
       return 0;
     }
     claim_standard_output();
@@ -32,8 +32,8 @@ int main(int count, char** words) {
     }
     const auto job = parse_job(read_file(arguments[0]));
     const auto target = (job.settings.target == "cpu" ? cpu_target : gpu_target)(job.settings);
-    for (const auto& contest : job.contests) {
-      run_contest(*target, job.settings, contest);
+    for (const auto& comparison : job.comparisons) {
+      run_comparison(*target, job.settings, comparison);
     }
     return 0;
   } catch (const std::exception& error) {

@@ -50,7 +50,7 @@ Words disagreements(const HashesByName& theirs, const HashesByName& rebuilt) {
 
 } // namespace
 
-void check_agreement(const Workshop& workshop, const Target& target, Audit& audit) {
+void check_agreement(const BuildRunner& build_runner, const Target& target, Audit& audit) {
   auto& detail = audit.agreement_detail;
   if (!target.is_linked()) {
     detail = "a static library holds no linked code";
@@ -62,7 +62,7 @@ void check_agreement(const Workshop& workshop, const Target& target, Audit& audi
     return;
   }
   HashesByName theirs;
-  for (const auto& kernel : kernels_in(workshop, target.binary, audit.arch)) {
+  for (const auto& kernel : kernels_in(build_runner, target.binary, audit.arch)) {
     theirs[kernel.name].insert(kernel.code ? kernel.code->hash : "");
   }
   if (theirs.empty() && !audit.builds[0].kernels.empty()) {

@@ -9,6 +9,6 @@
 namespace callcost {
 
 // Sets Audit::agrees_with_binary and its detail.
-void check_agreement(const Workshop& workshop, const Target& target, Audit& audit);
+void check_agreement(const BuildRunner& build_runner, const Target& target, Audit& audit);
 
 } // namespace callcost

@@ -44,7 +44,7 @@ std::string audit_opening(const Audit& audit, bool is_recorded) {
   auto text = fmt::format("{} for {}{}. ", audit.target, audit.arch,
                           audit.against ? ", against " + *audit.against : "");
   text += audit.device
-              ? spell_setting(*audit.device, audit.toolkit, false, is_recorded ? audit.date : "")
+              ? format_setting(*audit.device, audit.toolkit, false, is_recorded ? audit.date : "")
               : fmt::format("CUDA {}; nothing was timed.", audit.toolkit);
   text += audit.interrupted ? " It was interrupted." : "";
   const auto detail = audit.agreement_detail.value_or("");
@@ -176,8 +176,8 @@ std::string audit_comparison(const Audit& audit) {
   return code_comparison(build, ShortNames(names_in(audit))) +
          (build.ratio
               ? fmt::format(" The kernels take {} ({}) of the time that they take in {}: {}.",
-                            spell_ratio(*build.ratio), spell_interval(*build.ratio), *audit.against,
-                            spell_verdict(build.ratio->verdict))
+                            format_ratio(*build.ratio), format_interval(*build.ratio),
+                            *audit.against, format_verdict(build.ratio->verdict))
               : " Only timing can say which is faster: end the command with -- PROGRAM ARGUMENTS "
                 "on a machine with a GPU.");
 }

@@ -21,7 +21,7 @@ void add_once(Cells& names, const std::string& name) {
 
 void add_calls(const KernelBuilds& rows, bool shows_all, const ShortNames& names,
                Document& document) {
-  std::map<std::tuple<std::string, Figure, std::string>, Cells> builds_by_call;
+  std::map<std::tuple<std::string, OptionalCount, std::string>, Cells> builds_by_call;
   Cells all;
   for (const auto& [build, row] : rows) {
     add_once(all, build->name);

@@ -20,13 +20,13 @@ std::string describe(const std::string& name, const Output& original, const Outp
     return name + " was not written";
   }
   if (original->size() != other->size()) {
-    return fmt::format("{} has {} bytes, not {}", name, spell_count(other->size()),
-                       spell_count(original->size()));
+    return fmt::format("{} has {} bytes, not {}", name, format_count(other->size()),
+                       format_count(original->size()));
   }
   const auto count = std::inner_product(original->begin(), original->end(), other->begin(),
                                         std::size_t{0}, std::plus(), std::not_equal_to());
-  return fmt::format("{} differs in {} of {} bytes", name, spell_count(count),
-                     spell_count(other->size()));
+  return fmt::format("{} differs in {} of {} bytes", name, format_count(count),
+                     format_count(other->size()));
 }
 
 std::string describe_ending(const ProgramRun& original, const ProgramRun& other) {
@@ -35,7 +35,7 @@ std::string describe_ending(const ProgramRun& original, const ProgramRun& other)
 
 } // namespace
 
-Original::Original(const Runner& runner, const Path& program, Audit& audit)
+Original::Original(const ProgramRunner& runner, const Path& program, Audit& audit)
     : first_(runner.run(program, std::nullopt)) {
   const auto name = proximate(program).string();
   if (first_.fault) {

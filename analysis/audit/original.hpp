@@ -13,7 +13,7 @@ using Differences = std::map<std::string, std::string>;
 class Original {
 public:
   // Runs it twice, to learn what it repeats. Throws if it cannot be timed.
-  Original(const Runner& runner, const Path& program, Audit& audit);
+  Original(const ProgramRunner& runner, const Path& program, Audit& audit);
 
   // Two runs can agree by chance, so a `rerun` of the baseline goes on testing what is repeatable.
   void compare(const ProgramRun& run, bool is_rerun, Differences& differences);

@@ -14,7 +14,7 @@
 namespace callcost {
 namespace {
 
-constexpr std::size_t most_staircases = 3;
+constexpr std::size_t most_occupancy_curves = 3;
 
 std::vector<std::string> audit_answer(const Audit& audit) {
   if (audit.against) {
@@ -41,7 +41,7 @@ void add_ratios(Document& document, const Audit& audit) {
     return;
   }
   RatioPlot plot{
-      fmt::format("time against {}, {}", baseline.name, spell_time(baseline.timing->time_ns)),
+      fmt::format("time against {}, {}", baseline.name, format_time(baseline.timing->time_ns)),
       baseline.timing->noise_floor,
       {baseline_row(baseline.name)}};
   for (const auto& build : audit.builds) {
@@ -89,31 +89,31 @@ void add_all_kernels(Document& document, const Audit& audit) {
                {"95%"},
                {"verdict", text}}};
   std::vector<ListedKernel> kernels;
-  Document staircases;
+  Document occupancy_curves;
   const ShortNames names(names_in(audit));
   const ShortNames whole(names_in(audit), ShortNames::whole);
   for (const auto& [name, rows] : kernels_by_weight(audit)) {
-    std::vector<Climber> climbers;
+    std::vector<OccupancyPoint> occupancy_points;
     for (const auto& [build, row] : rows) {
       table.rows.push_back(kernel_row(*build, *row, whole));
       kernels.push_back({whole(name), build->name, &row->kernel});
-      climbers.push_back(
+      occupancy_points.push_back(
           {build->name, &row->kernel, row->occupancy, registers_before_link(row->kernel)});
     }
-    if (const auto drawn = staircases.size(); drawn < most_staircases) {
-      add_staircase(staircases,
-                    "registers/" + (names.has_namesake(name)
-                                        ? whole(name)
-                                        : std::string(without_signature(name))),
-                    climbers);
-      if (staircases.size() > drawn) {
-        std::get<Chart>(staircases.back()).title += ": " + names(name);
+    if (const auto drawn = occupancy_curves.size(); drawn < most_occupancy_curves) {
+      add_occupancy_curve(occupancy_curves,
+                          "registers/" + (names.has_namesake(name)
+                                              ? whole(name)
+                                              : std::string(without_signature(name))),
+                          occupancy_points);
+      if (occupancy_curves.size() > drawn) {
+        std::get<Chart>(occupancy_curves.back()).title += ": " + names(name);
       }
     }
   }
   document.emplace_back(Heading{"Kernels"});
   document.emplace_back(without_empty_columns(std::move(table)));
-  document.insert(document.end(), staircases.begin(), staircases.end());
+  document.insert(document.end(), occupancy_curves.begin(), occupancy_curves.end());
   add_code_tables(document, kernels, "build");
 }
 

@@ -130,10 +130,10 @@ void choose_architecture(Target& target, const Toolkit& toolkit, const Architect
   require_runnable(arch, wish);
 }
 
-std::string common_architecture(const Workshop& workshop, const Path& one, const Path& other,
+std::string common_architecture(const BuildRunner& build_runner, const Path& one, const Path& other,
                                 const ArchitectureWish& wish) {
-  auto common = architectures_in(workshop, one);
-  const auto others = architectures_in(workshop, other);
+  auto common = architectures_in(build_runner, one);
+  const auto others = architectures_in(build_runner, other);
   std::erase_if(common, [&](const auto& arch) {
     return std::ranges::count(others, arch) == 0 || (!wish.named.empty() && arch != wish.named);
   });

@@ -20,7 +20,7 @@ void choose_architecture(Target& target, const Toolkit& toolkit, const Architect
                          Audit& audit);
 
 // One that both binaries have.
-std::string common_architecture(const Workshop& workshop, const Path& one, const Path& other,
+std::string common_architecture(const BuildRunner& build_runner, const Path& one, const Path& other,
                                 const ArchitectureWish& wish);
 
 } // namespace callcost

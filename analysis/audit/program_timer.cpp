@@ -44,9 +44,10 @@ bool driver_raised_registers(const Kernel& kernel, std::int64_t launched_with) {
          std::ranges::count(kernel.code->calls, CallKind::runtime, &Call::kind) > 0;
 }
 
-class Race {
+class ProgramTimer {
 public:
-  Race(const Runner& runner, const Path& original, const std::vector<Path>& programs, Audit& audit)
+  ProgramTimer(const ProgramRunner& runner, const Path& original, const std::vector<Path>& programs,
+               Audit& audit)
       : runner_(runner), audit_(audit), original_(runner, original, audit) {
     for (std::size_t index = 0; index < programs.size(); ++index) {
       if (!programs[index].empty()) {
@@ -59,21 +60,21 @@ public:
   void run_rounds(double seconds) {
     Random random(std::random_device{}());
     std::size_t round = 0;
-    for (const auto look : looks) {
+    for (const auto checkpoint : checkpoints) {
       std::vector<std::size_t> running;
       for (std::size_t index = 0; index < entrants_.size(); ++index) {
         if (entrants_[index].is_running) {
           running.push_back(index);
         }
       }
-      const auto more_runs = static_cast<double>(running.size() * (look - round));
+      const auto more_runs = static_cast<double>(running.size() * (checkpoint - round));
       if (round > 0 &&
           (running.size() <= 2 || spent_seconds_ * (1 + more_runs / runs_) > seconds)) {
         return;
       }
-      for (BalancedOrder order(running, random); round < look; ++round) {
+      for (BalancedOrder order(running, random); round < checkpoint; ++round) {
         for (const auto index : order.next()) {
-          progress(fmt::format("timing: round {} of {}", round + 1, look));
+          progress(fmt::format("timing: round {} of {}", round + 1, checkpoint));
           run_once(entrants_[index]);
         }
       }
@@ -118,20 +119,20 @@ private:
 
   // One run of the program is one observation.
   [[nodiscard]] Conclusion conclusion(std::size_t index, const std::string& kernel) const {
-    std::vector<Series> lineup;
+    std::vector<TimedCandidate> candidates;
     for (const auto& entrant : entrants_) {
-      auto& series = lineup.emplace_back(
-          Series{entrant.build != nullptr ? entrant.build->name : "", 0, entrant.build == nullptr});
+      auto& timed = candidates.emplace_back(TimedCandidate{
+          entrant.build != nullptr ? entrant.build->name : "", 0, entrant.build == nullptr});
       for (const auto& run : entrant.runs) {
         const double total_ns = time_in(run, kernel);
         if (total_ns <= 0) {
-          series.samples_ns.clear();
+          timed.samples_ns.clear();
           break;
         }
-        series.samples_ns.push_back({total_ns});
+        timed.samples_ns.push_back({total_ns});
       }
     }
-    return compare(lineup, index, 0);
+    return compare(candidates, index, 0);
   }
 
   [[nodiscard]] bool is_settled(std::size_t index) const {
@@ -164,11 +165,11 @@ private:
       const auto name = stable_name(row.kernel.symbol);
       const auto found = entrant.runs[0].find(name);
       if (found == entrant.runs[0].end() || namesakes[name] > 1) {
-        row.launches = found == entrant.runs[0].end() ? Figure(0) : std::nullopt;
+        row.launches = found == entrant.runs[0].end() ? OptionalCount(0) : std::nullopt;
         continue;
       }
       const auto& trace = found->second;
-      const auto& shape = trace.dearest;
+      const auto& shape = trace.slowest;
       const auto own = conclusion(index, name);
       row.launches = trace.launches;
       row.timing = own.timing;
@@ -195,7 +196,7 @@ private:
     }
   }
 
-  const Runner& runner_;
+  const ProgramRunner& runner_;
   Audit& audit_;
   Original original_;
   std::vector<Entrant> entrants_; // the baseline first, its twin last
@@ -205,11 +206,11 @@ private:
 
 } // namespace
 
-void race(const Runner& runner, const Path& original, const std::vector<Path>& programs,
-          double seconds, Audit& audit) {
-  Race contest(runner, original, programs, audit);
+void time_programs(const ProgramRunner& runner, const Path& original,
+                   const std::vector<Path>& programs, double seconds, Audit& audit) {
+  ProgramTimer comparison(runner, original, programs, audit);
   try {
-    contest.run_rounds(seconds);
+    comparison.run_rounds(seconds);
     // So that the files which the command writes are left as the user's own program writes them.
     static_cast<void>(runner.run(audit.against ? programs.back() : original, std::nullopt));
   } catch (const Error& error) {
@@ -218,7 +219,7 @@ void race(const Runner& runner, const Path& original, const std::vector<Path>& p
     }
     audit.interrupted = true;
   }
-  contest.conclude_all();
+  comparison.conclude_all();
 }
 
 } // namespace callcost

@@ -10,7 +10,7 @@ namespace callcost {
 
 // `programs` has one for each of Audit::builds, or an empty path. Outputs are compared with those
 // of `original`. Rounds past the first look are run only while they fit in `seconds`.
-void race(const Runner& runner, const Path& original, const std::vector<Path>& programs,
-          double seconds, Audit& audit);
+void time_programs(const ProgramRunner& runner, const Path& original,
+                   const std::vector<Path>& programs, double seconds, Audit& audit);
 
 } // namespace callcost

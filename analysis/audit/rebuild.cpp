@@ -40,7 +40,7 @@ void pin_origin(BuildStep& link) {
   }
 }
 
-Plan plan(Workshop& workshop, const Change& change, bool links_program) {
+Plan plan(BuildRunner& build_runner, const Change& change, bool links_program) {
   Plan planned{change.build};
   if (!change.build.is_usable()) {
     return planned;
@@ -81,7 +81,7 @@ Plan plan(Workshop& workshop, const Change& change, bool links_program) {
     if (step.kind == StepKind::link) {
       pin_origin(step);
     }
-    const auto* task = planned.tasks[step.output] = &workshop.add(step, label, needs);
+    const auto* task = planned.tasks[step.output] = &build_runner.add(step, label, needs);
     if (is_device_step && !step.is_relocatable()) {
       planned.products.push_back(task);
     }
@@ -140,7 +140,7 @@ void add_notices(Plan& planned, const std::string& arch) {
   });
 }
 
-void read_builds(const Workshop& workshop, std::span<Plan> plans, const std::string& arch) {
+void read_builds(const BuildRunner& build_runner, std::span<Plan> plans, const std::string& arch) {
   std::map<const Task*, std::vector<Kernel>> kernels;
   std::vector<const Task*> products;
   for (auto& planned : plans) {
@@ -158,8 +158,8 @@ void read_builds(const Workshop& workshop, std::span<Plan> plans, const std::str
     }
   }
   progress("reading the machine code");
-  workshop.in_parallel(products.size(), [&](std::size_t index) {
-    kernels.at(products[index]) = kernels_in(workshop, products[index]->step.output, arch);
+  build_runner.in_parallel(products.size(), [&](std::size_t index) {
+    kernels.at(products[index]) = kernels_in(build_runner, products[index]->step.output, arch);
   });
   for (auto& planned : plans) {
     if (!planned.build.is_usable()) {
@@ -183,7 +183,7 @@ void read_builds(const Workshop& workshop, std::span<Plan> plans, const std::str
   }
 }
 
-Words moves_to_try(const StudySettings& settings, Words crossing) {
+Words moves_to_try(const RebuildSettings& settings, Words crossing) {
   for (const auto& function : settings.moves) {
     if (std::ranges::count(crossing, function) == 0) {
       throw bad_input(
@@ -205,11 +205,12 @@ Words moves_to_try(const StudySettings& settings, Words crossing) {
 
 } // namespace
 
-std::vector<Path> study_builds(Workshop& workshop, const Target& target,
-                               const StudySettings& settings, Audit& audit) {
-  std::vector<Plan> plans{plan(workshop, {{.name = as_built}, target}, settings.links_programs)};
-  workshop.run_tasks();
-  read_builds(workshop, plans, audit.arch);
+std::vector<Path> rebuild_each_way(BuildRunner& build_runner, const Target& target,
+                                   const RebuildSettings& settings, Audit& audit) {
+  std::vector<Plan> plans{
+      plan(build_runner, {{.name = as_built}, target}, settings.links_programs)};
+  build_runner.run_tasks();
+  read_builds(build_runner, plans, audit.arch);
   if (!plans[0].build.is_usable()) {
     throw tool_failed(
         fmt::format("{} does not build with its own commands: {}", target.name,
@@ -220,17 +221,18 @@ std::vector<Path> study_builds(Workshop& workshop, const Target& target,
 
   const auto units = target.relocatable_units();
   Linkages linkages(units.size());
-  workshop.in_parallel(units.size(), [&](std::size_t index) {
-    linkages[index] = linkage_of(workshop, plans[0].tasks.at(units[index]->output)->step.output);
+  build_runner.in_parallel(units.size(), [&](std::size_t index) {
+    linkages[index] =
+        linkage_of(build_runner, plans[0].tasks.at(units[index]->output)->step.output);
   });
   std::vector<std::pair<std::string, std::function<Change()>>> changes{
-      {"lto", [&] { return with_lto(target, workshop); }},
-      {"unity", [&] { return as_unity(target, workshop); }},
+      {"lto", [&] { return with_lto(target, build_runner); }},
+      {"unity", [&] { return as_unity(target, build_runner); }},
       {"no-rdc", [&] { return without_rdc(target, linkages); }}};
   for (const auto& function :
        moves_to_try(settings, crossing_functions(plans[0].build, linkages))) {
     changes.emplace_back("move:" + function, [&, function] {
-      return with_moved(target, workshop, linkages, function);
+      return with_moved(target, build_runner, linkages, function);
     });
   }
   Words names{as_built};
@@ -239,7 +241,7 @@ std::vector<Path> study_builds(Workshop& workshop, const Target& target,
     if (settings.only.empty() || std::ranges::any_of(settings.only, [&](const auto& glob) {
           return matches_glob(glob, name);
         })) {
-      plans.push_back(plan(workshop, change.second(), settings.links_programs));
+      plans.push_back(plan(build_runner, change.second(), settings.links_programs));
     }
   }
   for (const auto& glob : settings.only) {
@@ -248,8 +250,8 @@ std::vector<Path> study_builds(Workshop& workshop, const Target& target,
                       fmt::format("There are {}.", listed(names)));
     }
   }
-  workshop.run_tasks();
-  read_builds(workshop, std::span(plans).subspan(1), audit.arch);
+  build_runner.run_tasks();
+  read_builds(build_runner, std::span(plans).subspan(1), audit.arch);
 
   std::vector<Path> programs;
   for (auto& planned : plans) {
@@ -258,8 +260,8 @@ std::vector<Path> study_builds(Workshop& workshop, const Target& target,
                            : Path());
     audit.builds.push_back(std::move(planned.build));
   }
-  audit.compiler_seconds = workshop.seconds_spent();
-  check_agreement(workshop, target, audit);
+  audit.compiler_seconds = build_runner.seconds_spent();
+  check_agreement(build_runner, target, audit);
   if (std::ranges::any_of(target.steps, [](const auto& step) {
         return step.runs_nvcc() && step.find("G") != nullptr;
       })) {
@@ -269,10 +271,11 @@ std::vector<Path> study_builds(Workshop& workshop, const Target& target,
   return programs;
 }
 
-void study_binaries(const Workshop& workshop, const Path& against, const Path& own, Audit& audit) {
+void read_both_binaries(const BuildRunner& build_runner, const Path& against, const Path& own,
+                        Audit& audit) {
   for (const auto& [name, binary] : {std::pair("against", against), std::pair(as_built, own)}) {
     auto& build = audit.builds.emplace_back(AuditedBuild{name});
-    for (auto& kernel : kernels_in(workshop, binary, audit.arch)) {
+    for (auto& kernel : kernels_in(build_runner, binary, audit.arch)) {
       build.kernels.push_back({std::move(kernel)});
     }
   }

@@ -7,7 +7,7 @@
 
 namespace callcost {
 
-struct StudySettings {
+struct RebuildSettings {
   Words only;                 // patterns of builds; as-built is always made
   Words moves;                // functions that the user names
   std::size_t most_moves = 0; // of those that the audit chooses
@@ -15,10 +15,11 @@ struct StudySettings {
 };
 
 // Fills Audit::builds for Audit::arch. Gives each one's program, or an empty path.
-std::vector<Path> study_builds(Workshop& workshop, const Target& target,
-                               const StudySettings& settings, Audit& audit);
+std::vector<Path> rebuild_each_way(BuildRunner& build_runner, const Target& target,
+                                   const RebuildSettings& settings, Audit& audit);
 
 // Fills Audit::builds from two programs as they are.
-void study_binaries(const Workshop& workshop, const Path& against, const Path& own, Audit& audit);
+void read_both_binaries(const BuildRunner& build_runner, const Path& against, const Path& own,
+                        Audit& audit);
 
 } // namespace callcost

@@ -20,7 +20,7 @@ struct AuditedKernel {
   Kernel kernel;
   std::optional<Occupancy> occupancy;
   CodeChange code_change = CodeChange::unknown;
-  Figure launches;              // in one run of the program
+  OptionalCount launches;       // in one run of the program
   std::optional<Timing> timing; // of all those launches together
   std::optional<Ratio> ratio;
 };

@@ -59,16 +59,16 @@ void make_places_relative(Kernel& kernel) {
 }
 
 std::optional<Device> device_for_timing(Audit& audit) {
-  const auto census = list_devices(default_harness());
-  if (census.is_broken) {
-    throw tool_failed(census.absence, "See what nvidia-smi says, or leave the command out.");
+  const auto device_list = list_devices(default_harness());
+  if (device_list.is_broken) {
+    throw tool_failed(device_list.absence, "See what nvidia-smi says, or leave the command out.");
   }
-  if (census.devices.empty()) {
-    audit.warnings.push_back(fmt::format("The command was not run: {}.", census.absence));
+  if (device_list.devices.empty()) {
+    audit.warnings.push_back(fmt::format("The command was not run: {}.", device_list.absence));
     return std::nullopt;
   }
   tracer(); // now, so that a missing CUPTI does not cost the builds
-  return census.devices[0];
+  return device_list.devices[0];
 }
 
 class AuditCommand : public Command {
@@ -80,8 +80,8 @@ public:
         {"--target", "NAME", &choice_.name, "The program or library, where there are several"},
         {"--against", "BUILD", &against_,
          "Compare with another build of the target, or its binary"},
-        {"--only", "GLOB", &study_.only, "Make only these builds, besides as-built"},
-        {"--move", "FUNCTION", &study_.moves, "Try this function in a header"},
+        {"--only", "GLOB", &rebuild_.only, "Make only these builds, besides as-built"},
+        {"--move", "FUNCTION", &rebuild_.moves, "Try this function in a header"},
         {"--moves", "N", &moves_,
          fmt::format("Try the N callees that matter most ({})", usual_moves)},
         {"--arch", "ARCH", &arch_,
@@ -93,7 +93,7 @@ public:
          "A file that the command writes, to compare"},
         {"--stdin", "FILE", &input_, "The command's standard input"},
         {"--seconds", "S", &seconds_,
-         fmt::format("Run more than {} rounds only within this time ({})", looks[0],
+         fmt::format("Run more than {} rounds only within this time ({})", checkpoints[0],
                      usual_seconds)},
         {"--binary", "FILE", &binary_, "Your program, where the build does not lead to it"},
         {"--link-with", "ARG", &choice_.link_with, "A library or flag that the link needs as well"},
@@ -119,22 +119,23 @@ public:
       binaries.push_back(other_binary(target, audit));
     }
     const auto runner =
-        command_.words.empty() ? std::nullopt : std::optional(Runner(command_, binaries));
+        command_.words.empty() ? std::nullopt : std::optional(ProgramRunner(command_, binaries));
     const auto device = runner ? device_for_timing(audit) : std::nullopt;
-    study_.links_programs = device.has_value();
+    rebuild_.links_programs = device.has_value();
 
     const InterruptGuard guard;
     const auto cores = static_cast<std::int64_t>(usable_cores());
-    Workshop workshop(own_folder(target), toolkit, static_cast<std::size_t>(jobs_.value_or(cores)));
+    BuildRunner build_runner(own_folder(target), toolkit,
+                             static_cast<std::size_t>(jobs_.value_or(cores)));
     const ArchitectureWish wish{arch_, device};
     std::vector<Path> programs(binaries.rbegin(), binaries.rend());
     if (against_.empty()) {
       choose_architecture(target, toolkit, wish, audit);
-      workshop.set_architecture(audit.arch);
-      programs = study_builds(workshop, target, study_, audit);
+      build_runner.set_architecture(audit.arch);
+      programs = rebuild_each_way(build_runner, target, rebuild_, audit);
     } else {
-      audit.arch = common_architecture(workshop, programs[0], programs[1], wish);
-      study_binaries(workshop, programs[0], programs[1], audit);
+      audit.arch = common_architecture(build_runner, programs[0], programs[1], wish);
+      read_both_binaries(build_runner, programs[0], programs[1], audit);
     }
     for (auto& build : audit.builds) {
       for (auto& row : build.kernels) {
@@ -144,11 +145,11 @@ public:
       }
     }
     mark_code_changes(audit);
-    if (study_.links_programs) {
+    if (rebuild_.links_programs) {
       output_.checkpoint(to_text(audit));
       audit.device = device;
       const auto lock = lock_device(*device);
-      race(*runner, binaries.back(), programs, seconds_.value_or(usual_seconds), audit);
+      time_programs(*runner, binaries.back(), programs, seconds_.value_or(usual_seconds), audit);
     }
     audit.advice = against_.empty() ? advise(audit) : std::vector<Advice>();
     output_.deliver(to_text(audit), render_text(audit_document(audit, shows_all_, false)));
@@ -164,12 +165,12 @@ private:
     within<std::int64_t>("--block", block_.value_or(1), 1, max_block_size);
     within<std::int64_t>("--jobs", jobs_.value_or(1), 1, 4096);
     within("--seconds", seconds_.value_or(0), 0.0, 1e6);
-    study_.most_moves = static_cast<std::size_t>(within<std::int64_t>(
-        "--moves", moves_.value_or(study_.moves.empty() ? usual_moves : 0), 0, 1000));
+    rebuild_.most_moves = static_cast<std::size_t>(within<std::int64_t>(
+        "--moves", moves_.value_or(rebuild_.moves.empty() ? usual_moves : 0), 0, 1000));
     if (command_.words.empty() && (!command_.compared_files.empty() || !input_.empty())) {
       throw bad_input("--compare and --stdin need a command", "End with: -- PROGRAM ARGUMENTS");
     }
-    if (!against_.empty() && (!study_.only.empty() || !study_.moves.empty() || moves_)) {
+    if (!against_.empty() && (!rebuild_.only.empty() || !rebuild_.moves.empty() || moves_)) {
       throw bad_input("--against rebuilds nothing, so it takes no --only, --move or --moves",
                       "Leave one or the other out.");
     }
@@ -220,7 +221,7 @@ private:
   std::string folder_;
   std::string input_;
   TargetChoice choice_;
-  StudySettings study_;
+  RebuildSettings rebuild_;
   UserCommand command_;
   std::optional<std::int64_t> moves_;
   std::optional<std::int64_t> block_;

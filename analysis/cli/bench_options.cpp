@@ -44,21 +44,21 @@ JobSettings BenchOptions::settings() const {
 }
 
 std::optional<Device> BenchOptions::find_device(std::string& absence) const {
-  const auto census = list_devices(default_harness());
-  absence = census.absence;
-  if (census.is_broken) {
+  const auto device_list = list_devices(default_harness());
+  absence = device_list.absence;
+  if (device_list.is_broken) {
     throw tool_failed(absence, "See what nvidia-smi says, or use --no-gpu for static figures.");
   }
   const auto ordinal = static_cast<std::size_t>(settings().device);
-  if (ordinal < census.devices.size()) {
-    return census.devices[ordinal];
+  if (ordinal < device_list.devices.size()) {
+    return device_list.devices[ordinal];
   }
   if (!device_) {
     return std::nullopt;
   }
   std::vector<std::string> present;
-  present.reserve(census.devices.size());
-  for (const auto& device : census.devices) {
+  present.reserve(device_list.devices.size());
+  for (const auto& device : device_list.devices) {
     present.push_back(fmt::format("{} ({})", device.ordinal, device.name));
   }
   throw bad_input(fmt::format("there is no --device {}", ordinal),

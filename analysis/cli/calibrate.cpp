@@ -46,22 +46,22 @@ public:
                         "Run it on a machine with one.");
     }
     const InterruptGuard guard;
-    const Knobs knobs(*device, settings);
+    const CalibrationKernel kernel(*device, settings);
     const auto lock = lock_device(*device);
-    Calibration calibration{today(), knobs.toolkit(), *device, settings.cold_l2, true};
-    knobs.run(knobs.tune(lengths()), static_cast<int>(trials),
-              [&](std::size_t index, ContestOutcome outcome) {
-                // The last trial was cut short.
-                if (interrupted() && !outcome.lineups.empty()) {
-                  outcome.lineups.pop_back();
-                }
-                if (!outcome.lineups.empty()) {
-                  calibration.lengths.push_back(score_trials(
-                      outcome.lineups, lengths()[index].planted, outcome.timing_seconds));
-                }
-                take_warnings(calibration.warnings, outcome);
-                output_.checkpoint(to_text(calibration));
-              });
+    Calibration calibration{today(), kernel.toolkit(), *device, settings.cold_l2, true};
+    kernel.run(kernel.tune(lengths()), static_cast<int>(trials),
+               [&](std::size_t index, ComparisonOutcome outcome) {
+                 // The last trial was cut short.
+                 if (interrupted() && !outcome.trials.empty()) {
+                   outcome.trials.pop_back();
+                 }
+                 if (!outcome.trials.empty()) {
+                   calibration.lengths.push_back(score_trials(
+                       outcome.trials, lengths()[index].planted, outcome.timing_seconds));
+                 }
+                 take_warnings(calibration.warnings, outcome);
+                 output_.checkpoint(to_text(calibration));
+               });
     calibration.interrupted = interrupted();
     output_.deliver(to_text(calibration), render_text(calibration_document(calibration, false)));
     return interrupted() ? ExitCode::interrupted : ExitCode::done;

@@ -49,12 +49,12 @@ public:
     if (const auto why = why_incomparable(before.timed_on, after.timed_on)) {
       warn("times are not compared: " + *why);
     }
-    const Comparison comparison{diff, rules.empty() ? nullptr : &gate, common_.most_rows()};
-    return common_.deliver({.document = [&] { return comparison_document(comparison); },
-                            .table = [&] { return comparison_table(comparison); },
-                            .json = [&] { return comparison_json(comparison); },
-                            .sarif = [&] { return comparison_sarif(comparison); }},
-                           comparison.gate);
+    const DiffReport report{diff, rules.empty() ? nullptr : &gate, common_.most_rows()};
+    return common_.deliver({.document = [&] { return diff_document(report); },
+                            .table = [&] { return diff_table(report); },
+                            .json = [&] { return diff_json(report); },
+                            .sarif = [&] { return diff_sarif(report); }},
+                           report.gate);
   }
 
 private:

@@ -47,7 +47,7 @@ private:
   std::string format_;
   Selection selection_;
   Launch launch_;
-  Figure top_;
+  OptionalCount top_;
   OutputOptions output_;
 };
 

@@ -34,7 +34,7 @@ std::string gaps_in(const RunResult& merged) {
   for (const auto& [what, indices] :
        {std::pair("missing", missing_shards(merged)), std::pair("interrupted", cut_short)}) {
     if (!indices.empty()) {
-      gaps += fmt::format("{}{} of {} {} {}", gaps.empty() ? "" : ", and ", spell_shards(indices),
+      gaps += fmt::format("{}{} of {} {} {}", gaps.empty() ? "" : ", and ", format_shards(indices),
                           merged.shards[0].shard->count, indices.size() == 1 ? "is" : "are", what);
     }
   }

@@ -74,12 +74,12 @@ public:
     const bool is_timed = device || (target_ == "cpu" && !is_static_);
     const bool adds_cpu_rows = !device && !is_static_ && target_.empty();
     // A shard's CPU rows may need no baseline that it does not know of.
-    const bool needs_rivals = is_timed || (adds_cpu_rows && cluster_.is_shard());
-    auto manifest = chosen_manifest(settings, needs_rivals);
+    const bool needs_baselines = is_timed || (adds_cpu_rows && cluster_.is_shard());
+    auto manifest = chosen_manifest(settings, needs_baselines);
     if (cluster_.submits()) {
       return cluster_.submit(settings, manifest, build_folder_, output_);
     }
-    const auto shard = cluster_.take_shard(settings, manifest, needs_rivals);
+    const auto shard = cluster_.take_shard(settings, manifest, needs_baselines);
     if (lists_) {
       for (const auto& variant : manifest.variants) {
         print(variant.name + "\n");
@@ -183,11 +183,12 @@ private:
     return cluster_.own_folder(shared_folder(settings));
   }
 
-  [[nodiscard]] Manifest chosen_manifest(const MatrixSettings& settings, bool needs_rivals) const {
+  [[nodiscard]] Manifest chosen_manifest(const MatrixSettings& settings,
+                                         bool needs_baselines) const {
     auto manifest = read_manifest(settings, cluster_.own_folder(shared_folder(settings)));
     require_architectures(manifest, settings);
     choose_variants(manifest, profiled_.empty() ? patterns_ : std::vector{profiled_},
-                    needs_rivals && profiled_.empty() && !lists_);
+                    needs_baselines && profiled_.empty() && !lists_);
     if (!profiled_.empty() && manifest.variants.size() > 1) {
       throw bad_input(
           fmt::format("--profile {} matches {} variants", profiled_, manifest.variants.size()),

@@ -28,7 +28,7 @@ RunResult timed_on_cpu(const RunResult& result, const MatrixSettings& settings, 
       names.insert(variant.name);
     }
   }
-  choose_with_rivals(manifest, names);
+  choose_with_baselines(manifest, names);
   if (manifest.variants.empty()) {
     return {};
   }

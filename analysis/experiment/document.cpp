@@ -17,10 +17,10 @@ namespace callcost {
 namespace {
 
 std::string footnote_of(const GroupSummary& group, const std::vector<const Variant*>& variants) {
-  auto text = spell_count(group.elements) + " elements";
+  auto text = format_count(group.elements) + " elements";
   if (group.elements != group.requested_elements) {
     text +=
-        fmt::format(", SHRUNK from {} to fit the memory", spell_count(group.requested_elements));
+        fmt::format(", SHRUNK from {} to fit the memory", format_count(group.requested_elements));
   }
   std::optional<double> error;
   std::uint64_t checked = 0;
@@ -36,7 +36,7 @@ std::string footnote_of(const GroupSummary& group, const std::vector<const Varia
   }
   if (error) {
     text += fmt::format("; largest error {:.3g}{} in {} checked", *error,
-                        group.unit.empty() ? "" : " " + group.unit, spell_count(checked));
+                        group.unit.empty() ? "" : " " + group.unit, format_count(checked));
   }
   return text + (floor ? fmt::format("; noise floor {:.2f}%.", 100 * *floor) : ".");
 }
@@ -63,8 +63,8 @@ std::string opening_of(const RunResult& result, bool is_recorded) {
     return cpu_opening_of(result, is_recorded);
   }
   if (result.device) {
-    return spell_setting(*result.device, result.toolkit, result.cold_l2,
-                         is_recorded ? result.date : "");
+    return format_setting(*result.device, result.toolkit, result.cold_l2,
+                          is_recorded ? result.date : "");
   }
   return fmt::format("Static figures for {}, from CUDA {}{}. Nothing was run on a GPU.",
                      result.arch, result.toolkit,

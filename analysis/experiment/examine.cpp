@@ -141,13 +141,13 @@ Variant examine(const VariantSpec& spec, const Group& group, const MatrixPaths& 
   }
   if (variant.kernel.code) {
     variant.calls_callee = calls_callee(spec, *variant.kernel.code);
-    variant.lost_call = spec.stanza.keeps_call && !variant.is_empty_kernel() &&
+    variant.lost_call = spec.boundary_spec.keeps_call && !variant.is_empty_kernel() &&
                         !keeps_its_call(spec, *variant.kernel.code);
   }
   if (variant.lost_call) {
     variant.reason = fmt::format("the call was lost: the machine code lacks a {}call of {}, so its "
                                  "time would not be that of the {} boundary",
-                                 spec.stanza.call == "direct" ? "direct " : "pointer ",
+                                 spec.boundary_spec.call == "direct" ? "direct " : "pointer ",
                                  listed(spec.functions, "or"), spec.boundary);
   }
   variant.status = variant.reason ? Status::failed : Status::built;

@@ -41,11 +41,11 @@ std::string range_of(Variants variants, Verdict verdict, std::size_t total) {
   const auto by = [](const Variant* variant) { return std::abs(std::log(variant->ratio->value)); };
   const auto [least, most] = std::ranges::minmax(variants, {}, by);
   const auto word = verdict == Verdict::slower ? "slower" : "faster";
-  const auto widest = fmt::format("{} ({})", spell_times(most->ratio->value), most->group);
+  const auto widest = fmt::format("{} ({})", format_times(most->ratio->value), most->group);
   const auto count = total == 1 ? "," : fmt::format(" in {} of {} cases,", variants.size(), total);
   return variants.size() == 1 ? fmt::format("{}{} at {}", word, count, widest)
                               : fmt::format("{}{} at {} to {}", word, count,
-                                            spell_times(least->ratio->value), widest);
+                                            format_times(least->ratio->value), widest);
 }
 
 void describe_boundaries(const RunResult& result, Sentences& sentences) {
@@ -163,19 +163,19 @@ void describe_axes(const RunResult& result, const GroupSummary& group, Sentences
   const auto [best, worst] = std::ranges::minmax(changed, {}, value);
   if (best->ratio->verdict == Verdict::faster) {
     sentences.push_back(fmt::format("{} is faster than {}, at {}.", best->name, best->baseline,
-                                    spell_times(value(best))));
+                                    format_times(value(best))));
   }
   if (worst->ratio->verdict == Verdict::slower) {
     const auto others = where(result, [&](const Variant& variant) {
       return variant.baseline == worst->baseline && variant.boundary != worst->boundary &&
              variant.ratio && variant.ratio->verdict == Verdict::slower;
     });
-    const auto* dearest = others.empty() ? nullptr : std::ranges::max(others, {}, value);
+    const auto* slowest = others.empty() ? nullptr : std::ranges::max(others, {}, value);
     sentences.push_back(fmt::format(
-        "{} is slower than {}, at {}{}.", worst->name, worst->baseline, spell_times(value(worst)),
-        dearest == nullptr ? ""
-                           : fmt::format(", where the dearest boundary, {}, is at {}",
-                                         dearest->boundary, spell_times(value(dearest)))));
+        "{} is slower than {}, at {}{}.", worst->name, worst->baseline, format_times(value(worst)),
+        slowest == nullptr ? ""
+                           : fmt::format(", where the slowest boundary, {}, is at {}",
+                                         slowest->boundary, format_times(value(slowest)))));
   }
 }
 
@@ -217,7 +217,7 @@ Sentences findings_on_one_target(const RunResult& result) {
 
 } // namespace
 
-std::string spell_times(double ratio) {
+std::string format_times(double ratio) {
   return fmt::format("{:.{}f}x", ratio, std::abs(ratio - 1) < 0.1 ? 3 : ratio < 10 ? 2 : 0);
 }
 

@@ -8,7 +8,7 @@ namespace callcost {
 std::vector<std::string> findings_of(const RunResult& result);
 
 // As in "1.45x", with digits enough to tell it from 1.
-std::string spell_times(double ratio);
+std::string format_times(double ratio);
 
 // A variant's name without its workload's.
 std::string label_of(const Variant& variant);

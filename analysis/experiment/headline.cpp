@@ -23,7 +23,7 @@ void headline_troubles(const RunResult& result, std::vector<std::string>& senten
         fmt::format("{} of {} variants are wrong or failed.", unsound, result.variants.size()));
   }
   if (const auto missing = missing_shards(result); !missing.empty()) {
-    sentences.push_back(fmt::format("It is incomplete: it lacks {}.", spell_shards(missing)));
+    sentences.push_back(fmt::format("It is incomplete: it lacks {}.", format_shards(missing)));
   }
   if (result.shard) {
     sentences.push_back(
@@ -58,7 +58,7 @@ std::string headline_costs(const std::vector<BoundaryCost>& costs) {
       continue;
     }
     has_several |= cost.cases.size() > 1;
-    others.push_back(fmt::format("{} with {}{}", spell_times(cost.median), cost.boundary,
+    others.push_back(fmt::format("{} with {}{}", format_times(cost.median), cost.boundary,
                                  all_are(Verdict::undecided) ? " (undecided)" : ""));
   }
   const auto baseline = baselines.size() == 1 ? *baselines.begin() : "the baseline";
@@ -84,27 +84,27 @@ std::string headline_cause(const Cause& cause) {
                                   std::lround(100 * *share), name);
 }
 
-void headline_dearest(const std::vector<BoundaryCost>& costs, std::vector<std::string>& sentences) {
-  const Variant* dearest = nullptr;
+void headline_slowest(const std::vector<BoundaryCost>& costs, std::vector<std::string>& sentences) {
+  const Variant* slowest = nullptr;
   for (const auto& cost : costs) {
     for (const auto* variant : cost.cases) {
       if (variant->ratio->verdict == Verdict::slower &&
-          (dearest == nullptr || variant->ratio->value > dearest->ratio->value)) {
-        dearest = variant;
+          (slowest == nullptr || variant->ratio->value > slowest->ratio->value)) {
+        slowest = variant;
       }
     }
   }
-  if (dearest == nullptr) {
+  if (slowest == nullptr) {
     return;
   }
-  auto text = fmt::format("The dearest call is in {}, at {}. ", dearest->name,
-                          spell_times(dearest->ratio->value));
-  text += dearest->cause ? headline_cause(*dearest->cause)
+  auto text = fmt::format("The slowest call is in {}, at {}. ", slowest->name,
+                          format_times(slowest->ratio->value));
+  text += slowest->cause ? headline_cause(*slowest->cause)
                          : "Run with --explain to learn why, and which change gets it back.";
   sentences.push_back(text);
-  if (const auto* best = dearest->best_remedy()) {
+  if (const auto* best = slowest->best_remedy()) {
     sentences.push_back(fmt::format("To get it back: {} That leaves {} of its present time.",
-                                    best->advice, spell_times(best->ratio->value)));
+                                    best->advice, format_times(best->ratio->value)));
   }
 }
 
@@ -147,7 +147,7 @@ std::vector<std::string> headline_of(const RunResult& result) {
     sentences.push_back(
         (spans_gpus ? "Over several GPUs, each ratio within one: " : "On the GPU, ") +
         headline_costs(on_gpu));
-    headline_dearest(on_gpu, sentences);
+    headline_slowest(on_gpu, sentences);
   }
   if (on_gpu.empty() && !result.is_all_on_cpu()) {
     const auto rows = by_target(result).front();

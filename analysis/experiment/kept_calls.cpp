@@ -56,7 +56,8 @@ Kernel entry_of(const VariantSpec& spec, std::vector<Kernel> kernels) {
 }
 
 bool calls_callee(const VariantSpec& spec, const Code& code) {
-  const bool is_indirect = spec.stanza.call == "pointer" || spec.stanza.call == "virtual";
+  const bool is_indirect =
+      spec.boundary_spec.call == "pointer" || spec.boundary_spec.call == "virtual";
   return is_indirect ? std::ranges::count(code.calls, CallKind::indirect, &Call::kind) > 0
                      : std::ranges::any_of(spec.functions, [&](const auto& function) {
                          return calls_by_name(code, function);
@@ -64,10 +65,10 @@ bool calls_callee(const VariantSpec& spec, const Code& code) {
 }
 
 bool keeps_its_call(const VariantSpec& spec, const Code& code) {
-  if (spec.stanza.call != "direct") {
+  if (spec.boundary_spec.call != "direct") {
     return calls_callee(spec, code);
   }
-  if (!spec.stanza.control.empty()) {
+  if (!spec.boundary_spec.control.empty()) {
     return calls_by_name(code, "callcost_empty");
   }
   return calls_callee(spec, code) && std::ranges::all_of(spec.called, [&](const auto& function) {

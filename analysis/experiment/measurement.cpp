@@ -19,46 +19,47 @@ bool is_ready(const Variant& variant, const RunResult& result) {
          (variant.library || runs_on(variant.kernel.arch.value_or(""), *result.device));
 }
 
-void enlist(Contest& contest, const RunResult& result, const Manifest& manifest) {
+void enlist(ComparisonGroup& comparison, const RunResult& result, const Manifest& manifest) {
   for (const auto& variant : result.variants) {
-    if (variant.group != contest.group.name || !is_ready(variant, result)) {
+    if (variant.group != comparison.group.name || !is_ready(variant, result)) {
       continue;
     }
-    auto candidate = candidate_of(variant, contest.group);
+    auto candidate = candidate_of(variant, comparison.group);
     const auto* baseline = find_named(result.variants, variant.baseline);
     if (baseline == &variant) {
       // First, since its output may be the others' reference.
-      contest.candidates.insert(contest.candidates.begin(), candidate);
+      comparison.candidates.insert(comparison.candidates.begin(), candidate);
       continue;
     }
     candidate.baseline = variant.baseline;
     candidate.is_identical = baseline != nullptr && are_identical(variant, *baseline);
-    contest.candidates.push_back(candidate);
+    comparison.candidates.push_back(candidate);
   }
   for (const auto& limit : result.variants) {
-    if (limit.group == contest.group.limit && limit.group != contest.group.name &&
+    if (limit.group == comparison.group.limit && limit.group != comparison.group.name &&
         limit.name == limit.baseline && is_ready(limit, result) && !limit.is_empty_kernel() &&
-        !contest.candidates.empty()) {
+        !comparison.candidates.empty()) {
       auto candidate = candidate_of(limit, *find_named(manifest.groups, limit.group));
-      candidate.baseline = contest.candidates[0].name;
+      candidate.baseline = comparison.candidates[0].name;
       candidate.verify = false; // in its own group, against its own reference
-      contest.candidates.push_back(candidate);
+      comparison.candidates.push_back(candidate);
     }
   }
 }
 
-void take_times(RunResult& result, GroupSummary& group, const std::vector<Series>& lineup) {
-  const auto conclusions = conclude(lineup);
+void take_times(RunResult& result, GroupSummary& group,
+                const std::vector<TimedCandidate>& candidates) {
+  const auto conclusions = conclude(candidates);
   std::optional<std::size_t> limit;
-  for (std::size_t place = 0; place < lineup.size(); ++place) {
-    const auto* variant = find_named(result.variants, lineup[place].name);
+  for (std::size_t place = 0; place < candidates.size(); ++place) {
+    const auto* variant = find_named(result.variants, candidates[place].name);
     if (variant == nullptr || variant->group != group.name) {
-      group.companions.push_back(lineup[place]);
+      group.companions.push_back(candidates[place]);
       limit = variant != nullptr ? place : limit;
     }
   }
   for (auto& variant : result.variants) {
-    const auto place = place_in(lineup, variant.name);
+    const auto place = place_in(candidates, variant.name);
     if (variant.group != group.name || !place || !conclusions[*place].timing) {
       continue;
     }
@@ -72,12 +73,12 @@ void take_times(RunResult& result, GroupSummary& group, const std::vector<Series
       variant.ratio = conclusions[*place].ratio;
     }
     if (limit && !variant.is_empty_kernel()) {
-      variant.limit_ratio = compare(lineup, *place, *limit).ratio;
+      variant.limit_ratio = compare(candidates, *place, *limit).ratio;
     }
   }
 }
 
-void take_outcome(RunResult& result, const std::string& name, const ContestOutcome& outcome) {
+void take_outcome(RunResult& result, const std::string& name, const ComparisonOutcome& outcome) {
   auto& group = *find_named(result.groups, name);
   group.elements = outcome.elements ? volume(*outcome.elements) : group.elements;
   for (auto& variant : result.variants) {
@@ -86,8 +87,8 @@ void take_outcome(RunResult& result, const std::string& name, const ContestOutco
       take_verification(variant, variant.name, outcome);
     }
   }
-  if (!outcome.lineups.empty()) {
-    take_times(result, group, outcome.lineups.back());
+  if (!outcome.trials.empty()) {
+    take_times(result, group, outcome.trials.back());
   }
   // A limit is verified in its own group, which may come before or after those that it serves.
   for (auto& variant : result.variants) {
@@ -117,7 +118,7 @@ Candidate candidate_of(const Row& row, const Group& group) {
           .elements_per_thread = group.elements_per_thread};
 }
 
-Contest open_contest(const Group& group, const MatrixPaths& paths) {
+ComparisonGroup open_comparison(const Group& group, const MatrixPaths& paths) {
   return {group, group.host_code ? paths.folder(*group.host_code) / host_library_file : ""};
 }
 
@@ -130,7 +131,7 @@ std::string instrument_for(const std::string& arch, const Manifest& manifest,
   return paths.folder(product) / cubin_file;
 }
 
-void take_verification(Row& row, const std::string& name, const ContestOutcome& outcome) {
+void take_verification(Row& row, const std::string& name, const ComparisonOutcome& outcome) {
   const auto found = outcome.candidates.find(name);
   if (found == outcome.candidates.end()) {
     return;
@@ -143,13 +144,14 @@ void take_verification(Row& row, const std::string& name, const ContestOutcome& 
   }
 }
 
-std::optional<std::size_t> place_in(const std::vector<Series>& lineup, const std::string& name) {
-  const auto* series = find_named(lineup, name);
-  return series != nullptr ? std::optional(static_cast<std::size_t>(series - lineup.data()))
-                           : std::nullopt;
+std::optional<std::size_t> place_in(const std::vector<TimedCandidate>& candidates,
+                                    const std::string& name) {
+  const auto* timed = find_named(candidates, name);
+  return timed != nullptr ? std::optional(static_cast<std::size_t>(timed - candidates.data()))
+                          : std::nullopt;
 }
 
-void take_warnings(std::vector<std::string>& warnings, const ContestOutcome& outcome) {
+void take_warnings(std::vector<std::string>& warnings, const ComparisonOutcome& outcome) {
   for (const auto& warning : outcome.warnings) {
     if (std::ranges::count(warnings, warning) == 0) {
       warnings.push_back(warning);
@@ -172,19 +174,19 @@ void measure(RunResult& result, const Manifest& manifest, const MatrixPaths& pat
   }
   std::vector<std::string> names;
   for (const auto& summary : result.groups) {
-    auto contest = open_contest(*find_named(manifest.groups, summary.name), paths);
-    enlist(contest, result, manifest);
-    if (!contest.candidates.empty()) {
-      job.contests.push_back(contest);
+    auto comparison = open_comparison(*find_named(manifest.groups, summary.name), paths);
+    enlist(comparison, result, manifest);
+    if (!comparison.candidates.empty()) {
+      job.comparisons.push_back(comparison);
       names.push_back(summary.name);
     }
   }
-  if (job.contests.empty() && std::ranges::any_of(result.variants, &Row::is_sound)) {
+  if (job.comparisons.empty() && std::ranges::any_of(result.variants, &Row::is_sound)) {
     take_warnings(
         result.warnings,
         {.warnings = {"Nothing was timed: no variant is built for this GPU. Leave out --arch."}});
   }
-  run_job(harness, job, [&](std::size_t index, const ContestOutcome& outcome) {
+  run_job(harness, job, [&](std::size_t index, const ComparisonOutcome& outcome) {
     take_outcome(result, names[index], outcome);
     after_group();
   });

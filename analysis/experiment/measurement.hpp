@@ -14,18 +14,19 @@ bool are_identical(const Row& one, const Row& other);
 Candidate candidate_of(const Row& row, const Group& group);
 
 // With no candidates yet.
-Contest open_contest(const Group& group, const MatrixPaths& paths);
+ComparisonGroup open_comparison(const Group& group, const MatrixPaths& paths);
 
 // Throws if it did not build.
 std::string instrument_for(const std::string& arch, const Manifest& manifest,
                            const MatrixPaths& paths);
 
 // Takes over what the harness found of the candidate of that name, up to its timing.
-void take_verification(Row& row, const std::string& name, const ContestOutcome& outcome);
+void take_verification(Row& row, const std::string& name, const ComparisonOutcome& outcome);
 
-std::optional<std::size_t> place_in(const std::vector<Series>& lineup, const std::string& name);
+std::optional<std::size_t> place_in(const std::vector<TimedCandidate>& candidates,
+                                    const std::string& name);
 
-void take_warnings(std::vector<std::string>& warnings, const ContestOutcome& outcome);
+void take_warnings(std::vector<std::string>& warnings, const ComparisonOutcome& outcome);
 
 // Verifies and times each variant that can run, group by group. The result has one target.
 void measure(RunResult& result, const Manifest& manifest, const MatrixPaths& paths,

@@ -27,7 +27,7 @@ void add_overview(Document& document, const RunResult& result, const std::string
   bool has_several = false;
   for (const auto& cost : boundary_costs(result, target)) {
     auto& row = plot.rows.emplace_back(SpreadPlot::Row{
-        .label = cost.boundary, .note = spell_times(cost.median), .median = cost.median});
+        .label = cost.boundary, .note = format_times(cost.median), .median = cost.median});
     for (const auto* variant : cost.cases) {
       row.values.push_back(variant->ratio->value);
     }
@@ -53,7 +53,7 @@ Document ratio_charts(const Variants& variants) {
       continue;
     }
     RatioPlot plot{fmt::format("time against {}, {}", label_of(*baseline),
-                               spell_time(baseline->timing->time_ns)),
+                               format_time(baseline->timing->time_ns)),
                    baseline->timing->noise_floor};
     for (const auto* variant : variants) {
       if (variant == baseline) {
@@ -75,13 +75,13 @@ Document ratio_charts(const Variants& variants) {
 }
 
 void add_registers(Document& document, const GroupSummary& group, const Variants& variants) {
-  std::vector<Climber> climbers;
+  std::vector<OccupancyPoint> occupancy_points;
   for (const auto* variant : variants) {
-    climbers.push_back({label_of(*variant), &variant->kernel, variant->occupancy,
-                        registers_before_link(variant->kernel)});
+    occupancy_points.push_back({label_of(*variant), &variant->kernel, variant->occupancy,
+                                registers_before_link(variant->kernel)});
   }
-  if (climbers.size() > 1) {
-    add_staircase(document, "registers/" + group.name, climbers);
+  if (occupancy_points.size() > 1) {
+    add_occupancy_curve(document, "registers/" + group.name, occupancy_points);
   }
 }
 

@@ -96,7 +96,7 @@ struct GroupSummary {
   double relative_tolerance = 0;
   std::string target = "cuda";
   // Timed beside the variants, and no rows themselves: the baseline's second copy, and the limit.
-  std::vector<Series> companions;
+  std::vector<TimedCandidate> companions;
   std::vector<Excerpt> excerpts; // of some of its variants
 };
 

@@ -134,8 +134,8 @@ void write_result(Json& json, const RunResult& result) {
     entry["target"] = group.target;
     entry["excerpts"] = group.excerpts;
     entry["companions"] = Json::array();
-    for (const auto& series : group.companions) {
-      entry["companions"].push_back({{"name", series.name}, {"samples_ns", series.samples_ns}});
+    for (const auto& timed : group.companions) {
+      entry["companions"].push_back({{"name", timed.name}, {"samples_ns", timed.samples_ns}});
     }
   }
   if (result.shard) {
@@ -155,9 +155,9 @@ RunResult read_result(const Json& json) {
     group_fields(group, Reader{entry});
     read_optional(entry, "excerpts", group.excerpts);
     read_optional(entry, "target", group.target);
-    for (const auto& series : entry.at("companions")) {
+    for (const auto& timed : entry.at("companions")) {
       group.companions.push_back(
-          {.name = series.at("name"), .samples_ns = series.at("samples_ns").get<SamplesNs>()});
+          {.name = timed.at("name"), .samples_ns = timed.at("samples_ns").get<SamplesNs>()});
     }
   }
   read_optional(json, "shard", result.shard);

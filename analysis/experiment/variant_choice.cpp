@@ -20,7 +20,7 @@ bool is_chosen_by(const std::string& pattern, const VariantSpec& variant) {
 
 using VariantNames = std::set<std::string>;
 
-VariantNames and_their_rivals(const Manifest& manifest, const VariantNames& names) {
+VariantNames and_their_baselines(const Manifest& manifest, const VariantNames& names) {
   auto chosen = names;
   for (const auto& variant : manifest.variants) {
     if (!names.contains(variant.name)) {
@@ -82,7 +82,7 @@ void require_architectures(const Manifest& manifest, const MatrixSettings& setti
 }
 
 void choose_variants(Manifest& manifest, const std::vector<std::string>& patterns,
-                     bool with_rivals) {
+                     bool with_baselines) {
   if (patterns.empty()) {
     return;
   }
@@ -102,14 +102,14 @@ void choose_variants(Manifest& manifest, const std::vector<std::string>& pattern
                                   listed(nearest_names(pattern, others), "or")));
     }
   }
-  keep_only(manifest, with_rivals ? and_their_rivals(manifest, chosen) : chosen);
+  keep_only(manifest, with_baselines ? and_their_baselines(manifest, chosen) : chosen);
 }
 
-void choose_with_rivals(Manifest& manifest, const std::set<std::string>& names) {
-  keep_only(manifest, and_their_rivals(manifest, names));
+void choose_with_baselines(Manifest& manifest, const std::set<std::string>& names) {
+  keep_only(manifest, and_their_baselines(manifest, names));
 }
 
-Shard choose_shard(Manifest& manifest, Shard shard, bool with_rivals) {
+Shard choose_shard(Manifest& manifest, Shard shard, bool with_baselines) {
   const auto owners = deal(manifest, shard.count);
   VariantNames chosen;
   for (std::size_t place = 0; place < owners.size(); ++place) {
@@ -117,8 +117,8 @@ Shard choose_shard(Manifest& manifest, Shard shard, bool with_rivals) {
       chosen.insert(manifest.variants[place].name);
     }
   }
-  if (with_rivals) {
-    chosen = and_their_rivals(manifest, chosen);
+  if (with_baselines) {
+    chosen = and_their_baselines(manifest, chosen);
   }
   for (std::size_t place = 0; place < owners.size(); ++place) {
     if (const auto& name = manifest.variants[place].name; chosen.contains(name)) {

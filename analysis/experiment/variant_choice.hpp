@@ -14,13 +14,13 @@ void require_architectures(const Manifest& manifest, const MatrixSettings& setti
 // Keeps the variants that match any of the patterns, or all if there are none, and their groups.
 // A time means little alone, so `with_rivals` also keeps their baselines and limits.
 void choose_variants(Manifest& manifest, const std::vector<std::string>& patterns,
-                     bool with_rivals);
+                     bool with_baselines);
 
 // The same for the variants of these names, where the manifest has them.
-void choose_with_rivals(Manifest& manifest, const std::set<std::string>& names);
+void choose_with_baselines(Manifest& manifest, const std::set<std::string>& names);
 
 // The same for the variants that the shard owns. Gives the shard, with those that it kept.
-Shard choose_shard(Manifest& manifest, Shard shard, bool with_rivals);
+Shard choose_shard(Manifest& manifest, Shard shard, bool with_baselines);
 
 // All that the manifest's variants need built.
 std::vector<Product> products_of(const Manifest& manifest, bool with_instruments);

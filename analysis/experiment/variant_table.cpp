@@ -20,7 +20,7 @@ struct VariantColumn {
   std::function<std::string(const Variant&)> cell;
 };
 
-std::string figure(const Variant& variant, Figure value) {
+std::string figure(const Variant& variant, OptionalCount value) {
   return value ? std::to_string(*value) : variant.kernel.code && !variant.processor ? "?" : "";
 }
 
@@ -57,7 +57,7 @@ std::string verdict_cell(const Variant& variant, const RunResult& result) {
       baseline->grid == variant.grid) {
     return "same code";
   }
-  return variant.ratio ? spell_verdict(variant.ratio->verdict) : "";
+  return variant.ratio ? format_verdict(variant.ratio->verdict) : "";
 }
 
 // An empty kernel's time stays out of the table, where it would be read against a working one's.
@@ -86,13 +86,13 @@ std::vector<VariantColumn> columns_of(const RunResult& result, double scale_ns) 
        }},
       {{(result.is_all_on_cpu() ? "CPU time " : "time ") + time_unit(scale_ns)},
        [=](const Variant& v) {
-         return v.timing && !v.is_empty_kernel() ? spell_bare_time(v.timing->time_ns, scale_ns)
+         return v.timing && !v.is_empty_kernel() ? format_bare_time(v.timing->time_ns, scale_ns)
                                                  : "";
        }},
-      {{"ratio"}, [=](const Variant& v) { return is_compared(v) ? spell_ratio(*v.ratio) : ""; }},
+      {{"ratio"}, [=](const Variant& v) { return is_compared(v) ? format_ratio(*v.ratio) : ""; }},
       {{"95%"},
        [=](const Variant& v) {
-         return is_compared(v) && v.ratio->to != v.name ? spell_interval(*v.ratio) : "";
+         return is_compared(v) && v.ratio->to != v.name ? format_interval(*v.ratio) : "";
        }},
       {{"verdict", Align::left}, [&](const Variant& v) { return verdict_cell(v, result); }},
   };

@@ -16,14 +16,14 @@ using HostRows = std::vector<const HostBoundary*>;
 
 // Three digits: processes differ by more than a fourth would show.
 std::string three_digits(double value) {
-  return value >= 1000 ? spell_count(static_cast<std::uint64_t>(std::llround(value)))
+  return value >= 1000 ? format_count(static_cast<std::uint64_t>(std::llround(value)))
                        : fmt::format("{:.{}f}", value,
                                      value < 10    ? 2
                                      : value < 100 ? 1
                                                    : 0);
 }
 
-std::string spell_spread(const Timing& timing) {
+std::string format_spread(const Timing& timing) {
   return fmt::format("±{:.0f}%", std::ceil(100 * std::max(timing.high_ns / timing.time_ns - 1,
                                                           1 - timing.low_ns / timing.time_ns)));
 }
@@ -38,14 +38,14 @@ Table costs_table(const HostResult& result) {
                {"within 10% from"}}};
   for (const auto& row : result.boundaries) {
     if (!row.empty_call) {
-      table.rows.push_back({row.name, spell_status(row.status), "", "", "", "", ""});
+      table.rows.push_back({row.name, format_status(row.status), "", "", "", "", ""});
       continue;
     }
-    table.rows.push_back({row.name, spell_brief_time(row.empty_call->timing.time_ns),
-                          spell_spread(row.empty_call->timing), spell_brief_time(row.first_call_ns),
-                          spell_brief_time(row.fixed_ns),
+    table.rows.push_back({row.name, format_brief_time(row.empty_call->timing.time_ns),
+                          format_spread(row.empty_call->timing),
+                          format_brief_time(row.first_call_ns), format_brief_time(row.fixed_ns),
                           row.bytes_per_second ? three_digits(*row.bytes_per_second / 1e9) : "-",
-                          row.break_even_size ? spell_count(*row.break_even_size) : "none"});
+                          row.break_even_size ? format_count(*row.break_even_size) : "none"});
   }
   return table;
 }
@@ -55,7 +55,7 @@ Table sweep_table(const HostRows& rows) {
   for (const auto& point : rows.front()->sweep) {
     const auto size = static_cast<double>(point.size);
     table.columns.push_back(
-        {size > 1000 ? fmt::format("10^{:.2g}", std::log10(size)) : spell_count(point.size)});
+        {size > 1000 ? fmt::format("10^{:.2g}", std::log10(size)) : format_count(point.size)});
   }
   for (const auto* row : rows) {
     auto& cells = table.rows.emplace_back(1, row->name);
@@ -67,11 +67,11 @@ Table sweep_table(const HostRows& rows) {
   return table;
 }
 
-std::string spell_lead(const std::optional<std::uint64_t>& size, const std::string& rival,
-                       std::uint64_t largest) {
-  return size ? fmt::format("beats {} from {} doubles", rival, spell_count(*size))
+std::string format_lead(const std::optional<std::uint64_t>& size, const std::string& rival,
+                        std::uint64_t largest) {
+  return size ? fmt::format("beats {} from {} doubles", rival, format_count(*size))
               : fmt::format("is not clearly ahead of {} at {} doubles, the most that were tried",
-                            rival, spell_count(largest));
+                            rival, format_count(largest));
 }
 
 std::string describe_row(const HostBoundary& row, const HostRows& rows) {
@@ -79,19 +79,20 @@ std::string describe_row(const HostBoundary& row, const HostRows& rows) {
                           row.device ? ", on " + *row.device : "");
   if (row.device) {
     const auto largest = row.sweep.back().size;
-    text += " It " + spell_lead(row.faster_from_size, "a plain call", largest);
+    text += " It " + format_lead(row.faster_from_size, "a plain call", largest);
     const auto script = std::ranges::find(rows, "lua", &HostBoundary::name);
-    text += script == rows.end() ? ""
-                                 : ", and " + spell_lead(leads_from(row, **script), "lua", largest);
+    text += script == rows.end()
+                ? ""
+                : ", and " + format_lead(leads_from(row, **script), "lua", largest);
     text += '.';
   }
   if (row.first_call_cached_ns) {
     text += fmt::format(" With its kernels cached on disk, the first call takes {}.",
-                        spell_brief_time(row.first_call_cached_ns));
+                        format_brief_time(row.first_call_cached_ns));
   }
   if (row.settling && row.settling->compilations) {
     text += fmt::format(" Its JIT compiled {} times in {}, then {} times while timed.",
-                        *row.settling->compilations, spell_brief_time(row.settling->warm_up_ns),
+                        *row.settling->compilations, format_brief_time(row.settling->warm_up_ns),
                         row.settling->compilations_while_timed.value_or(0));
   }
   return text;
@@ -119,7 +120,7 @@ List absences(const HostResult& result) {
 
 } // namespace
 
-std::string spell_brief_time(const std::optional<double>& time_ns) {
+std::string format_brief_time(const std::optional<double>& time_ns) {
   if (!time_ns) {
     return "-";
   }
@@ -152,7 +153,7 @@ Document host_document(const HostResult& result, bool is_recorded) {
              "The fixed cost is the sum of one double, and GB/s is that of the largest "
              "sum, of {}. The last column is the number of doubles, up to that, from which "
              "the sum costs under 10% more than through a plain call.",
-             spell_count(rows.front()->sweep.back().size))},
+             format_count(rows.front()->sweep.back().size))},
          Heading{"The sum's time over a plain call's"}, sweep_table(rows),
          Heading{"What was measured"}, methods});
   }

@@ -30,18 +30,18 @@ template <typename Member> std::vector<double> each_run(const HostSamples& sampl
 }
 
 std::vector<SweepPoint> points_of(const HostSamples& samples) {
-  auto lineup = samples.lineup;
-  for (auto& series : lineup) {
-    for (auto& load : series.samples_ns) {
+  auto candidates = samples.candidates;
+  for (auto& timed : candidates) {
+    for (auto& load : timed.samples_ns) {
       std::ranges::for_each(load, [](double& time_ns) { time_ns *= calls_compared; });
     }
   }
-  const auto conclusions = conclude(lineup);
+  const auto conclusions = conclude(candidates);
   const auto timing_of = [&](std::size_t index) {
     const auto& many = conclusions[index].timing.value();
     return Timing{many.time_ns / calls_compared, many.low_ns / calls_compared,
                   many.high_ns / calls_compared, many.noise_floor,
-                  samples.lineup[index].samples_ns};
+                  samples.candidates[index].samples_ns};
   };
   std::vector<SweepPoint> points;
   points.reserve(samples.sizes.size());

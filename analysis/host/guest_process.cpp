@@ -14,10 +14,10 @@ namespace {
 
 using GuestLines = std::map<std::string, std::string>; // by their first word
 
-std::string spell_plan(const GuestPlan& plan) {
-  auto text = fmt::format("{}\n", plan.lineup.size());
-  for (const auto& series : plan.lineup) {
-    text += fmt::format("{} {:d}\n", series.size, series.is_plain);
+std::string format_plan(const GuestPlan& plan) {
+  auto text = fmt::format("{}\n", plan.candidates.size());
+  for (const auto& timed : plan.candidates) {
+    text += fmt::format("{} {:d}\n", timed.size, timed.is_plain);
   }
   for (const auto index : plan.sequence) {
     text += fmt::format("{}\n", index);
@@ -86,7 +86,7 @@ GuestAnswer run_guest_process(const Guest& guest, const GuestPlan& plan, const P
                   .environment = guest.environment,
                   .silence_limit = std::chrono::duration<double>(timeout_seconds),
                   .input = absolute(scratch / "plan")};
-  write_file(process.input, spell_plan(plan));
+  write_file(process.input, format_plan(plan));
   for (const auto& variable : guest.cache_variables) {
     process.environment[variable] = absolute(scratch);
   }
@@ -105,7 +105,7 @@ GuestAnswer run_guest_process(const Guest& guest, const GuestPlan& plan, const P
   if (plan.sequence.empty()) {
     return answer;
   }
-  answer.calls = numbers_in(lines, "calls", plan.lineup.size());
+  answer.calls = numbers_in(lines, "calls", plan.candidates.size());
   answer.batch_ns = numbers_in(lines, "times_ns", plan.sequence.size());
   answer.run.warm_up_ns = number("warm_up_ns");
   answer.run.lost_share = number("lost_share");

@@ -11,14 +11,14 @@
 
 namespace callcost {
 
-struct GuestSeries {
+struct GuestSamples {
   std::uint64_t size = 0;
   bool is_plain = false;
 };
 
 // With no sequence, the guest makes its first call and ends.
 struct GuestPlan {
-  std::vector<GuestSeries> lineup;
+  std::vector<GuestSamples> candidates;
   std::vector<std::size_t> sequence;
 };
 
@@ -26,7 +26,7 @@ struct GuestAnswer {
   GuestRun run;
   std::string runtime;
   std::string device;
-  std::vector<double> calls;    // in a batch, for each of the lineup
+  std::vector<double> calls;    // in a batch, for each of the candidates
   std::vector<double> batch_ns; // for each of the sequence
 };
 

@@ -19,21 +19,21 @@ std::vector<std::string> host_answer(const HostResult& result, const Boundaries&
   }
   const auto [least, most] = std::ranges::minmax(measured, {}, empty_call_ns);
   std::vector sentences{fmt::format(
-      "An empty call costs {} with {}{}.", spell_brief_time(empty_call_ns(least)), least->name,
+      "An empty call costs {} with {}{}.", format_brief_time(empty_call_ns(least)), least->name,
       least == most ? ""
-                    : fmt::format(", and up to {} with {}", spell_brief_time(empty_call_ns(most)),
+                    : fmt::format(", and up to {} with {}", format_brief_time(empty_call_ns(most)),
                                   most->name))};
   if (const auto* first = std::ranges::max(measured, {}, &HostBoundary::first_call_ns);
       first->first_call_ns) {
-    sentences.push_back(fmt::format("The dearest first call is that of {}, at {}.", first->name,
-                                    spell_brief_time(first->first_call_ns)));
+    sentences.push_back(fmt::format("The slowest first call is that of {}, at {}.", first->name,
+                                    format_brief_time(first->first_call_ns)));
   }
   if (const auto* last = std::ranges::max(measured, {}, &HostBoundary::break_even_size);
       last->break_even_size) {
     sentences.push_back(fmt::format(
         "More work in each call hides the cost: from {} doubles on, {} of the {} measured are "
         "within 10% of a plain call.",
-        spell_count(*last->break_even_size),
+        format_count(*last->break_even_size),
         std::ranges::count_if(measured, [](const auto* row) { return row->break_even_size > 0U; }),
         measured.size()));
   }

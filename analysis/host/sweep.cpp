@@ -19,13 +19,13 @@ constexpr int cold_processes = 3;
 // from one process to the next and not within one.
 class GuestBench : public Bench {
 public:
-  GuestBench(const Guest& guest, std::vector<GuestSeries> lineup, double timeout_seconds)
-      : guest_(guest), lineup_(std::move(lineup)), timeout_seconds_(timeout_seconds) {}
+  GuestBench(const Guest& guest, std::vector<GuestSamples> candidates, double timeout_seconds)
+      : guest_(guest), candidates_(std::move(candidates)), timeout_seconds_(timeout_seconds) {}
 
   void reload(const std::vector<std::size_t>&) override {}
 
   std::vector<double> time_ns(const std::vector<std::size_t>& sequence) override {
-    last = run_guest_process(guest_, {lineup_, sequence}, scratch_.path(), timeout_seconds_);
+    last = run_guest_process(guest_, {candidates_, sequence}, scratch_.path(), timeout_seconds_);
     return last.batch_ns;
   }
 
@@ -33,7 +33,7 @@ public:
 
 private:
   const Guest& guest_;
-  std::vector<GuestSeries> lineup_;
+  std::vector<GuestSamples> candidates_;
   double timeout_seconds_;
   TemporaryFolder scratch_;
 };
@@ -48,27 +48,28 @@ std::vector<std::uint64_t> sizes_up_to(std::uint64_t largest) {
 
 HostSamples take_samples(HostBoundary& row, const Guest& guest, const SweepSettings& settings) {
   HostSamples samples{sizes_up_to(settings.largest_size)};
-  std::vector<GuestSeries> planned;
+  std::vector<GuestSamples> planned;
   for (const auto size : samples.sizes) {
-    const auto plain = samples.lineup.size();
-    samples.lineup.insert(samples.lineup.end(), {{plain_call_name, plain}, {row.name, plain}});
+    const auto plain = samples.candidates.size();
+    samples.candidates.insert(samples.candidates.end(),
+                              {{plain_call_name, plain}, {row.name, plain}});
     planned.insert(planned.end(), {{size, true}, {size, false}});
   }
-  planned.push_back(planned[add_control(samples.lineup)]);
+  planned.push_back(planned[add_control(samples.candidates)]);
 
   // The scheduler shares its budget among the loads of its last look.
-  const SamplingBudget budget{.seconds_per_series = settings.seconds_per_size *
-                                                    static_cast<double>(looks.back()) /
-                                                    static_cast<double>(settings.processes),
+  const SamplingBudget budget{.seconds_per_candidate = settings.seconds_per_size *
+                                                       static_cast<double>(checkpoints.back()) /
+                                                       static_cast<double>(settings.processes),
                               .least_loads = settings.processes,
                               .most_loads = settings.processes,
                               .warm_up_ns = 0};
   GuestBench bench(guest, planned, settings.timeout_seconds);
-  auto batches = samples.lineup;
+  auto batches = samples.candidates;
   Random random{std::random_device{}()};
   sample(bench, batches, budget, random, [&](const LoadNs& load) {
     for (std::size_t index = 0; index < load.size(); ++index) {
-      for (double& time_ns : samples.lineup[index].samples_ns.emplace_back(load[index])) {
+      for (double& time_ns : samples.candidates[index].samples_ns.emplace_back(load[index])) {
         // To a tenth of a picosecond, which halves the result's size.
         time_ns = std::round(time_ns / bench.last.calls[index] * 1e4) / 1e4;
       }

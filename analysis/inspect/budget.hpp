@@ -11,11 +11,11 @@ struct Allowance {
   std::string pattern;
   std::optional<std::string> arch;
   Launch launch;
-  Figure max_registers;
-  Figure max_spill_bytes;
-  Figure max_stack_bytes;
-  Figure max_shared_bytes;
-  Figure max_user_calls;
+  OptionalCount max_registers;
+  OptionalCount max_spill_bytes;
+  OptionalCount max_stack_bytes;
+  OptionalCount max_shared_bytes;
+  OptionalCount max_user_calls;
   std::optional<double> min_occupancy_percent;
 };
 

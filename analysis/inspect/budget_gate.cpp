@@ -14,7 +14,7 @@ bool applies(const Allowance& allowance, const Entry& entry) {
          (!allowance.arch || Selection{{*allowance.arch}}.takes_architecture(entry.kernel.arch));
 }
 
-void check_limit(const Entry& entry, const char* key, Figure limit, Measure measure,
+void check_limit(const Entry& entry, const char* key, OptionalCount limit, Measure measure,
                  GateResult& result) {
   if (!limit) {
     return;

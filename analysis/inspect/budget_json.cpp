@@ -16,13 +16,14 @@ class BudgetTable {
 public:
   BudgetTable(const Json& table, std::string place) : table_(table), place_(std::move(place)) {}
 
-  Figure count(const std::string& key, std::int64_t least = 0, std::int64_t most = largest_figure) {
+  OptionalCount count(const std::string& key, std::int64_t least = 0,
+                      std::int64_t most = largest_figure) {
     const auto* value = find(key);
     if (value != nullptr && !is_count(*value, least, most)) {
       refuse(key,
              fmt::format("a whole number from {} to {}, without quotation marks", least, most));
     }
-    return value == nullptr ? Figure() : value->get<std::int64_t>();
+    return value == nullptr ? OptionalCount() : value->get<std::int64_t>();
   }
 
   std::optional<double> percent(const std::string& key) {

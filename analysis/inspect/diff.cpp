@@ -23,7 +23,7 @@ struct Sides {
 using ByArchitecture = std::map<std::string, Sides>;
 
 auto figures_of(const Entry* entry) {
-  std::array<Figure, compared_measures.size()> figures;
+  std::array<OptionalCount, compared_measures.size()> figures;
   std::ranges::transform(compared_measures, figures.begin(),
                          [&](Measure measure) { return bounds_of(entry->kernel, measure).least; });
   return figures;

@@ -71,12 +71,12 @@ std::string callees_only_in(const Entry& side, const Entry& other) {
   return text;
 }
 
-void add_section(Document& document, const Comparison& comparison, Pair::Status status,
+void add_section(Document& document, const DiffReport& report, Pair::Status status,
                  const char* heading, const ShortNames& names) {
   Table table{change_columns()};
   List remarks;
-  for (const auto& pair : comparison.diff.pairs) {
-    if (pair.status != status || (comparison.most != 0 && table.rows.size() == comparison.most)) {
+  for (const auto& pair : report.diff.pairs) {
+    if (pair.status != status || (report.most != 0 && table.rows.size() == report.most)) {
       continue;
     }
     auto row = change_row(pair, names);
@@ -88,7 +88,7 @@ void add_section(Document& document, const Comparison& comparison, Pair::Status 
   if (table.rows.empty()) {
     return;
   }
-  if (const auto hidden = comparison.diff.count(status) - std::ssize(table.rows); hidden > 0) {
+  if (const auto hidden = report.diff.count(status) - std::ssize(table.rows); hidden > 0) {
     remarks.items.push_back(fmt::format("and {} more; --top 0 shows all", hidden));
   }
   drop_unknown_columns(table);
@@ -202,8 +202,8 @@ std::string describe_change(const Pair& pair) {
          notice_changes(pair);
 }
 
-void add_notice_changes(Document& document, const Comparison& comparison) {
-  const auto& diff = comparison.diff;
+void add_notice_changes(Document& document, const DiffReport& report) {
+  const auto& diff = report.diff;
   NoticeList gained;
   NoticeList lost;
   const ShortNames names(names_in(diff));
@@ -241,18 +241,18 @@ void add_notice_changes(Document& document, const Comparison& comparison) {
   };
   add_only_in(diff.after, diff.before, gained);
   add_only_in(diff.before, diff.after, lost);
-  gained.add_to(document, "New notices", comparison.most);
-  lost.add_to(document, "Notices that are gone", comparison.most);
+  gained.add_to(document, "New notices", report.most);
+  lost.add_to(document, "Notices that are gone", report.most);
 }
 
-Document comparison_document(const Comparison& comparison) {
-  const auto& diff = comparison.diff;
+Document diff_document(const DiffReport& report) {
+  const auto& diff = report.diff;
   Document document{Paragraph{fmt::format("From {} to {}: {}", diff.before.origin,
                                           diff.after.origin, count_changes(diff))}};
   const ShortNames names(names_in(diff));
-  add_section(document, comparison, changed, "Changed", names);
-  add_section(document, comparison, appeared, "Appeared", names);
-  add_section(document, comparison, disappeared, "Disappeared", names);
+  add_section(document, report, changed, "Changed", names);
+  add_section(document, report, appeared, "Appeared", names);
+  add_section(document, report, disappeared, "Disappeared", names);
   const auto sized = std::ranges::find_if(diff.pairs, [](const Pair& pair) {
     return pair.status != unchanged && pair.latest().occupancy && !pair.latest().row;
   });
@@ -261,14 +261,14 @@ Document comparison_document(const Comparison& comparison) {
                                                 "Occupancy is theoretical, for --block-size {}.",
                                                 sized->latest().occupancy->block_size)});
   }
-  add_notice_changes(document, comparison);
-  if (comparison.gate != nullptr) {
-    add_gate(document, *comparison.gate, comparison.most, names);
+  add_notice_changes(document, report);
+  if (report.gate != nullptr) {
+    add_gate(document, *report.gate, report.most, names);
   }
   return document;
 }
 
-Table comparison_table(const Comparison& comparison) {
+Table diff_table(const DiffReport& report) {
   Table table{{{"name", Align::left},
                {"arch", Align::left},
                {"target", Align::left},
@@ -277,8 +277,8 @@ Table comparison_table(const Comparison& comparison) {
   for (const std::string figure : csv_figures) {
     table.columns.insert(table.columns.end(), {{"old_" + figure}, {"new_" + figure}});
   }
-  const BreachIndex breaches(comparison.gate);
-  for (const auto& pair : comparison.diff.pairs) {
+  const BreachIndex breaches(report.gate);
+  for (const auto& pair : report.diff.pairs) {
     const auto& entry = pair.latest();
     std::vector<std::string> row{entry.title(), entry.kernel.arch.value_or(""),
                                  entry.row ? entry.row->target : "", status_word(pair.status),

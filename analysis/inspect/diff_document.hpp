@@ -8,7 +8,7 @@
 
 namespace callcost {
 
-struct Comparison {
+struct DiffReport {
   const Diff& diff;
   const GateResult* gate = nullptr;
   std::size_t most = 0; // rows to show of each status; 0 for all
@@ -19,7 +19,7 @@ std::string status_word(Pair::Status status);
 // "registers 24 → 102, occupancy 100% → 25%"
 std::string describe_change(const Pair& pair);
 
-Document comparison_document(const Comparison& comparison);
+Document diff_document(const DiffReport& report);
 
 // Its parts.
 std::set<std::string> names_in(const Diff& diff);
@@ -27,16 +27,16 @@ std::string count_changes(const Diff& diff);
 std::vector<Column> change_columns();
 std::vector<std::string> change_row(const Pair& pair, const ShortNames& names);
 std::string code_change(const Pair& pair); // empty unless the machine code differs
-void add_notice_changes(Document& document, const Comparison& comparison);
+void add_notice_changes(Document& document, const DiffReport& report);
 
 // Every kernel, with bare figures and whole names, for CSV.
-Table comparison_table(const Comparison& comparison);
+Table diff_table(const DiffReport& report);
 
-std::string comparison_json(const Comparison& comparison);
+std::string diff_json(const DiffReport& report);
 
 // SARIF 2.1.0: an error for each breach, and a note for each kernel that is not unchanged.
-std::string comparison_sarif(const Comparison& comparison);
+std::string diff_sarif(const DiffReport& report);
 
-Page comparison_page(const Comparison& comparison);
+Page diff_page(const DiffReport& report);
 
 } // namespace callcost

@@ -10,13 +10,13 @@
 namespace callcost {
 namespace {
 
-Table change_table(const Comparison& comparison) {
+Table change_table(const DiffReport& report) {
   Table table{change_columns()};
   table.columns.insert(table.columns.begin() + 2, {"status", Align::left});
   table.columns.insert(table.columns.end(), {{"code", Align::left}, {"gate", Align::left}});
-  const ShortNames names(names_in(comparison.diff), ShortNames::whole);
-  const BreachIndex breaches(comparison.gate);
-  for (const auto& pair : comparison.diff.pairs) {
+  const ShortNames names(names_in(report.diff), ShortNames::whole);
+  const BreachIndex breaches(report.gate);
+  for (const auto& pair : report.diff.pairs) {
     auto& row = table.rows.emplace_back(change_row(pair, names));
     row.insert(row.begin() + 2, status_word(pair.status));
     row.insert(row.end(), {code_change(pair), breaches.field(pair.after)});
@@ -27,37 +27,37 @@ Table change_table(const Comparison& comparison) {
 
 } // namespace
 
-Page comparison_page(const Comparison& comparison) {
-  const auto& diff = comparison.diff;
+Page diff_page(const DiffReport& report) {
+  const auto& diff = report.diff;
   Page page{"What changed in the kernels",
             fmt::format("From {} to {}.", diff.before.origin, diff.after.origin)};
-  if (comparison.gate != nullptr) {
-    page.answer.push_back(gate_summary(*comparison.gate));
+  if (report.gate != nullptr) {
+    page.answer.push_back(gate_summary(*report.gate));
   }
   page.answer.push_back(count_changes(diff));
   const ShortNames names(names_in(diff));
-  std::vector<Climber> climbers;
+  std::vector<OccupancyPoint> occupancy_points;
   for (const auto& pair : diff.pairs) {
     if (pair.status != Pair::Status::changed) {
       continue;
     }
     const auto& after = *pair.after;
-    if (climbers.empty()) {
+    if (occupancy_points.empty()) {
       page.answer.push_back(
           fmt::format("The list opens with {}: {}.", names(after.title()), describe_change(pair)));
     }
-    climbers.push_back(
+    occupancy_points.push_back(
         {after.title(), &after.kernel, after.occupancy, pair.before->kernel.resources.registers});
   }
   auto& body = page.body;
   body.emplace_back(Heading{"Kernels"});
-  body.emplace_back(change_table(comparison));
+  body.emplace_back(change_table(report));
   body.emplace_back(Paragraph{"Sizes are in bytes; spills are stores/loads. Occupancy is "
                               "theoretical. A column sorts by its new figures."});
-  add_notice_changes(body, comparison);
-  add_staircase(body, "registers", climbers, {"old", "new"});
-  if (comparison.gate != nullptr) {
-    add_gate(body, *comparison.gate, 0, names);
+  add_notice_changes(body, report);
+  add_occupancy_curve(body, "registers", occupancy_points, {"old", "new"});
+  if (report.gate != nullptr) {
+    add_gate(body, *report.gate, 0, names);
   }
   return page;
 }

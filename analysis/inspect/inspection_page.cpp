@@ -87,11 +87,11 @@ Page inspection_page(const Inspection& inspection) {
   Page page{"Kernels in " + inspection.inventory.origin,
             counted(std::ssize(entries), "kernel") + ", the worst first. Nothing was run.",
             inspection_answer(inspection, names)};
-  std::map<std::string, std::vector<Climber>> climbers; // by architecture
+  std::map<std::string, std::vector<OccupancyPoint>> occupancy_points; // by architecture
   std::vector<ListedKernel> kernels;
   for (const auto& entry : entries) {
     const auto arch = entry.kernel.arch.value_or("?");
-    climbers[arch].push_back(
+    occupancy_points[arch].push_back(
         {entry.title(), &entry.kernel, entry.occupancy, registers_before_link(entry.kernel)});
     kernels.push_back({whole(entry.title()), arch, &entry.kernel});
   }
@@ -99,8 +99,8 @@ Page inspection_page(const Inspection& inspection) {
   body.emplace_back(Heading{"Kernels"});
   body.emplace_back(kernel_table(inspection, whole));
   body.emplace_back(inspection_legend(inspection));
-  for (const auto& [arch, ones] : climbers) {
-    add_staircase(body, "registers/" + arch, ones);
+  for (const auto& [arch, ones] : occupancy_points) {
+    add_occupancy_curve(body, "registers/" + arch, ones);
   }
   add_notices(body, inspection);
   add_code_tables(body, kernels, "arch");

@@ -80,14 +80,14 @@ std::string inspection_json(const Inspection& inspection) {
                    [](const Entry& entry) { return entry_json(&entry); });
 }
 
-std::string comparison_json(const Comparison& comparison) {
-  const auto& diff = comparison.diff;
+std::string diff_json(const DiffReport& report) {
+  const auto& diff = report.diff;
   auto json = start_result("diff");
   json["old"] = diff.before.origin;
   json["new"] = diff.after.origin;
   json["old_notices"] = diff.before.notices;
   json["new_notices"] = diff.after.notices;
-  json["gate"] = gate_json(comparison.gate);
+  json["gate"] = gate_json(report.gate);
   return with_rows(json, "changes", diff.pairs, [](const Pair& pair) {
     return Json{{"name", pair.latest().title()},      {"arch", pair.latest().kernel.arch},
                 {"status", status_word(pair.status)}, {"times_compared", !why_incomparable(pair)},

@@ -39,7 +39,7 @@ void check_figure(const Rule& rule, Measure measure, const Pair& pair, GateResul
   ++result.checks;
   const auto before = final_bounds_of(pair.before->kernel, measure);
   const auto after = final_bounds_of(pair.after->kernel, measure);
-  const auto is_past = [&](Figure new_figure, Figure old_figure) {
+  const auto is_past = [&](OptionalCount new_figure, OptionalCount old_figure) {
     return static_cast<double>(*new_figure) > rule.most_after(static_cast<double>(*old_figure));
   };
   const bool same_callees = before.most && after.most && has_same_callee_spills(pair, measure);

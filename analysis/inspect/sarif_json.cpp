@@ -111,8 +111,8 @@ Json location_of(const Entry* entry, const std::string& origin) {
 
 } // namespace
 
-std::string comparison_sarif(const Comparison& comparison) {
-  const auto& diff = comparison.diff;
+std::string diff_sarif(const DiffReport& report) {
+  const auto& diff = report.diff;
   Json driver{{"name", "callcost"},
               {"version", start_result("diff")["callcost"]},
               {"rules", Json::array()}};
@@ -130,8 +130,8 @@ std::string comparison_sarif(const Comparison& comparison) {
          {"message", {{"text", sarif_text(prefix + describe(finding, names))}}},
          {"locations", Json::array({location_of(finding.entry, diff.after.origin)})}});
   };
-  if (comparison.gate != nullptr) {
-    for (const auto& breach : comparison.gate->breaches) {
+  if (report.gate != nullptr) {
+    for (const auto& breach : report.gate->breaches) {
       add(breach.kind == Breach::Kind::broken ? breach.rule.substr(0, breach.rule.find('>'))
                                               : "unchecked",
           "error", breach);

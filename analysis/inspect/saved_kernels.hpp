@@ -27,13 +27,13 @@ private:
   std::optional<GateResult> gate_;
 };
 
-class SavedComparison {
+class SavedDiff {
 public:
-  explicit SavedComparison(const SavedResult& saved);
-  SavedComparison(const SavedComparison&) = delete;
-  SavedComparison& operator=(const SavedComparison&) = delete;
+  explicit SavedDiff(const SavedResult& saved);
+  SavedDiff(const SavedDiff&) = delete;
+  SavedDiff& operator=(const SavedDiff&) = delete;
 
-  [[nodiscard]] Comparison whole() const { return {diff_, gate_ ? &*gate_ : nullptr}; }
+  [[nodiscard]] DiffReport whole() const { return {diff_, gate_ ? &*gate_ : nullptr}; }
 
 private:
   Inventory before_;

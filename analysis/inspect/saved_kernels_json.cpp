@@ -83,7 +83,7 @@ Inspection SavedInspection::whole() const {
   return {inventory_, launch_, "worst", 0, has_code, has_code, gate_ ? &*gate_ : nullptr};
 }
 
-SavedComparison::SavedComparison(const SavedResult& saved) {
+SavedDiff::SavedDiff(const SavedResult& saved) {
   const auto& json = saved.json();
   reading(saved.origin, [&] {
     json.at("old").get_to(before_.origin);

@@ -32,7 +32,7 @@ constexpr auto namings = std::to_array<Naming>({
 
 const Naming& naming_of(Measure measure) { return namings.at(static_cast<std::size_t>(measure)); }
 
-Bounds exactly(Figure figure) { return {figure, figure}; }
+Bounds exactly(OptionalCount figure) { return {figure, figure}; }
 
 bool is_spills(Measure measure) {
   return measure == Measure::spill_stores || measure == Measure::spill_loads;

@@ -22,7 +22,7 @@ std::string_view label_of(Measure measure);
 
 // What the input shows so far. Shared memory is the kernel's own, without the system's part.
 Bounds bounds_of(const Kernel& kernel, Measure measure);
-inline Figure figure_of(const Kernel& kernel, Measure measure) {
+inline OptionalCount figure_of(const Kernel& kernel, Measure measure) {
   return bounds_of(kernel, measure).exact();
 }
 

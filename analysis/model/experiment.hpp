@@ -73,7 +73,7 @@ struct Group {
 };
 
 // A boundary, as in variants/boundaries.toml.
-struct Stanza {
+struct BoundarySpec {
   std::string qualifier;
   std::string placement;
   std::string link;
@@ -83,7 +83,7 @@ struct Stanza {
   bool is_hard_seal = false;    // a control's barriers stop ptxas too
   std::int64_t saved_words = 0; // that a control's empty callee stores and loads again
 
-  bool operator==(const Stanza&) const = default;
+  bool operator==(const BoundarySpec&) const = default;
 };
 
 struct VariantSpec {
@@ -96,7 +96,7 @@ struct VariantSpec {
   std::string arch;
   std::string nvcc;
   std::vector<std::string> flags;
-  Stanza stanza;
+  BoundarySpec boundary_spec;
   std::vector<std::string> functions;
   std::vector<std::string> called; // those of them that the kernel's file calls by name
   std::string entry;               // empty where the kernel file has only one
@@ -119,7 +119,7 @@ struct Manifest {
 struct DerivedVariant {
   std::string name;
   std::string origin;
-  Stanza stanza;
+  BoundarySpec boundary_spec;
   std::vector<std::string> flags; // added to the origin's
   std::string launch_bounds;
 };

@@ -19,8 +19,8 @@ struct TimedOn {
 struct VariantRow {
   std::string target;
   std::string variant;
-  Figure block_size;
-  Figure elements;
+  OptionalCount block_size;
+  OptionalCount elements;
   std::optional<Timing> timing;
   TimedOn timed_on;
 };
@@ -69,8 +69,8 @@ struct Inventory {
 // The launch that occupancy is worked out for.
 struct Launch {
   static constexpr std::int64_t usual_block_size = 256;
-  Figure block_size; // by default a variant's own, or the usual one
-  Figure dynamic_shared_bytes;
+  OptionalCount block_size; // by default a variant's own, or the usual one
+  OptionalCount dynamic_shared_bytes;
 
   [[nodiscard]] Launch or_else(const Launch& other) const {
     return {block_size ? block_size : other.block_size,

@@ -21,7 +21,7 @@ struct Device {
 
 inline constexpr const char* no_driver = "no NVIDIA driver is installed";
 
-struct Census {
+struct DeviceList {
   std::vector<Device> devices;
   std::string absence;    // why there are none
   bool is_broken = false; // a driver is there, and does not work
@@ -43,7 +43,7 @@ struct Candidate {
 };
 
 // Candidates that share their data and are timed against each other.
-struct Contest {
+struct ComparisonGroup {
   Group group;
   std::string host_library;
   std::vector<Candidate> candidates;
@@ -66,27 +66,27 @@ struct JobSettings {
 
 struct Job {
   JobSettings settings;
-  std::vector<Contest> contests;
+  std::vector<ComparisonGroup> comparisons;
 };
 
 struct Event {
-  // started, sized, working, verified, wrong, failed, lineup, load, warning, finished; and beat,
-  // which only shows that the harness is alive.
+  // started, sized, working, verified, wrong, failed, candidates, load, warning, finished; and
+  // beat, which only shows that the harness is alive.
   std::string kind;
-  std::string name; // of the candidate; empty for the contest as a whole
+  std::string name; // of the candidate; empty for the comparison group as a whole
   std::string message;
   std::optional<double> max_error;
   std::uint64_t checked = 0;
   Extent elements{};
-  std::vector<Series> lineup;
-  std::vector<std::vector<double>> load_ns; // for each of the lineup; empty where it sat out
+  std::vector<TimedCandidate> candidates;
+  std::vector<std::vector<double>> load_ns; // for each of the candidates; empty where it sat out
 };
 
 std::string to_text(const Job& job);
 Job parse_job(const std::string& text);
 std::string to_line(const Event& event);
 Event parse_event(std::string_view line);
-std::string to_text(const Census& census);
-Census parse_census(const std::string& text);
+std::string to_text(const DeviceList& device_list);
+DeviceList parse_device_list(const std::string& text);
 
 } // namespace callcost

@@ -12,23 +12,23 @@ CALLCOST_JSON_FIELDS(Argument, role, name, element, length, function, array, uni
 CALLCOST_JSON_FIELDS(Product, folder, stem)
 CALLCOST_JSON_FIELDS(Group, name, about, limit, arguments, elements, elements_per_thread,
                      dynamic_shared_bytes, tolerance, relative_tolerance, unit, host_code)
-CALLCOST_JSON_FIELDS(Stanza, qualifier, placement, link, call, keeps_call, control, is_hard_seal,
-                     saved_words)
+CALLCOST_JSON_FIELDS(BoundarySpec, qualifier, placement, link, call, keeps_call, control,
+                     is_hard_seal, saved_words)
 CALLCOST_JSON_FIELDS(VariantSpec, name, workload, boundary, group, baseline, target, arch, nvcc,
-                     flags, stanza, functions, called, entry, block, grid, product)
+                     flags, boundary_spec, functions, called, entry, block, grid, product)
 CALLCOST_JSON_FIELDS(Manifest, experiment, groups, variants, instruments, digest, read, sought)
-CALLCOST_JSON_FIELDS(DerivedVariant, name, origin, stanza, flags, launch_bounds)
+CALLCOST_JSON_FIELDS(DerivedVariant, name, origin, boundary_spec, flags, launch_bounds)
 CALLCOST_JSON_FIELDS(BuildRecord, failure, toolkit, seconds, reports)
-CALLCOST_JSON_FIELDS(Census, devices, absence, is_broken)
+CALLCOST_JSON_FIELDS(DeviceList, devices, absence, is_broken)
 CALLCOST_JSON_FIELDS(Candidate, name, baseline, is_identical, verify, cubin, library, symbol,
                      registers, block, grid, elements_per_thread, values)
-CALLCOST_JSON_FIELDS(Contest, group, host_library, candidates, repeats, is_careful)
+CALLCOST_JSON_FIELDS(ComparisonGroup, group, host_library, candidates, repeats, is_careful)
 CALLCOST_JSON_FIELDS(JobSettings, task, target, device, instrument, seconds_per_variant,
                      least_loads, timeout_seconds, cold_l2, memory_limit_bytes)
-CALLCOST_JSON_FIELDS(Job, settings, contests)
+CALLCOST_JSON_FIELDS(Job, settings, comparisons)
 CALLCOST_JSON_FIELDS(Timer, tick_ns, is_dithered, empty_launch_ns)
-CALLCOST_JSON_FIELDS(Series, name, baseline, is_identical, timer)
-CALLCOST_JSON_FIELDS(Event, kind, name, message, max_error, checked, elements, lineup, load_ns)
+CALLCOST_JSON_FIELDS(TimedCandidate, name, baseline, is_identical, timer)
+CALLCOST_JSON_FIELDS(Event, kind, name, message, max_error, checked, elements, candidates, load_ns)
 
 Manifest parse_manifest(const std::string& text) { return parse_json(text, "the manifest"); }
 std::map<std::string, std::string> parse_digests(const std::string& text) {
@@ -39,13 +39,15 @@ BuildRecord parse_build_record(const std::string& text) {
 }
 Job parse_job(const std::string& text) { return parse_json(text, "the job"); }
 Event parse_event(std::string_view line) { return parse_json(line, "a line from the harness"); }
-Census parse_census(const std::string& text) { return parse_json(text, "the list of GPUs"); }
+DeviceList parse_device_list(const std::string& text) {
+  return parse_json(text, "the list of GPUs");
+}
 
 std::string to_text(const BuildRecord& record) { return to_text(Json(record)); }
 std::string to_text(const std::vector<DerivedVariant>& variants) { return to_line(Json(variants)); }
 std::string to_text(const std::vector<std::string>& arguments) { return to_text(Json(arguments)); }
 std::string to_text(const Job& job) { return to_text(Json(job)); }
-std::string to_text(const Census& census) { return to_text(Json(census)); }
+std::string to_text(const DeviceList& device_list) { return to_text(Json(device_list)); }
 std::string to_line(const Event& event) { return to_line(Json(event)); }
 
 } // namespace callcost

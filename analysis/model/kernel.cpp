@@ -31,17 +31,17 @@ Bounds Kernel::spills(Direction direction) const {
   if (code) {
     const auto found = code->spill_bytes(SpillKind::pressure, direction);
     return code->all_spills_known ? Bounds{found, found}
-                                  : Bounds{found > 0 ? Figure(found) : std::nullopt};
+                                  : Bounds{found > 0 ? OptionalCount(found) : std::nullopt};
   }
   // A kernel has no caller to save registers for, so its own figure is all pressure.
   const bool of_stores = direction == Direction::stores;
   const auto own = of_stores ? resources.spill_store_bytes : resources.spill_load_bytes;
   // Like its registers, the spills of a kernel that awaits its link are those known so far.
   const auto callees = awaits_link ? 0 : of_stores ? callee_spill_bytes : callee_spill_load_bytes;
-  return {own, own && callees ? Figure(*own + *callees) : std::nullopt};
+  return {own, own && callees ? OptionalCount(*own + *callees) : std::nullopt};
 }
 
-Figure Kernel::calls() const {
+OptionalCount Kernel::calls() const {
   if (!code) {
     return std::nullopt;
   }

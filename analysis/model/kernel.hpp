@@ -9,30 +9,30 @@
 namespace callcost {
 
 // Empty where the input does not say; never 0 in its place.
-using Figure = std::optional<std::int64_t>;
+using OptionalCount = std::optional<std::int64_t>;
 
 // What an input shows of a figure that it may not state exactly.
 struct Bounds {
-  Figure least;
-  Figure most;
+  OptionalCount least;
+  OptionalCount most;
 
-  [[nodiscard]] Figure exact() const { return least == most ? least : std::nullopt; }
+  [[nodiscard]] OptionalCount exact() const { return least == most ? least : std::nullopt; }
   bool operator==(const Bounds&) const = default;
 };
 
 // As the tools print them. The spill bytes are one function's own, and a callee's include the
 // registers that it saves for its caller.
 struct Resources {
-  Figure registers;
-  Figure stack_bytes;
-  Figure spill_store_bytes;
-  Figure spill_load_bytes;
-  Figure shared_bytes;
+  OptionalCount registers;
+  OptionalCount stack_bytes;
+  OptionalCount spill_store_bytes;
+  OptionalCount spill_load_bytes;
+  OptionalCount shared_bytes;
   // The part of shared_bytes that is the system's, which some tools count in from sm_90 on.
   std::int64_t reserved_shared_bytes = 0;
 
-  [[nodiscard]] Figure own_shared_bytes() const {
-    return shared_bytes ? Figure(*shared_bytes - reserved_shared_bytes) : std::nullopt;
+  [[nodiscard]] OptionalCount own_shared_bytes() const {
+    return shared_bytes ? OptionalCount(*shared_bytes - reserved_shared_bytes) : std::nullopt;
   }
 
   bool operator==(const Resources&) const = default;
@@ -45,7 +45,7 @@ struct Call {
   std::optional<std::string> callee; // demangled; empty for an indirect call
   CallKind kind = CallKind::user;
   std::optional<std::string> file;
-  Figure line;
+  OptionalCount line;
   std::string caller;     // demangled
   std::int64_t sites = 1; // call instructions; an unrolled loop has several on one line
 
@@ -60,7 +60,7 @@ struct Spill {
   std::string function; // demangled
   SpillKind kind = SpillKind::pressure;
   std::optional<std::string> file;
-  Figure line;
+  OptionalCount line;
   std::int64_t store_bytes = 0;
   std::int64_t load_bytes = 0;
   bool in_shared_memory = false;
@@ -76,7 +76,7 @@ struct UnboundedStack {
   std::optional<std::string> function; // demangled: it makes the call, or its frame was left out
   std::optional<std::string> callee;
   std::optional<std::string> file;
-  Figure line;
+  OptionalCount line;
 };
 
 // What ptxas or nvlink said about a cost, in its own words.
@@ -101,7 +101,7 @@ struct Code {
   bool all_spills_known = false;
   // Where the kernel itself begins.
   std::optional<std::string> file;
-  Figure line;
+  OptionalCount line;
 
   [[nodiscard]] std::int64_t spill_bytes(SpillKind kind, Direction direction) const;
   [[nodiscard]] std::int64_t call_sites(CallKind kind) const;
@@ -118,8 +118,8 @@ struct Kernel {
   bool awaits_link = false;
   std::optional<UnboundedStack> unbounded_stack; // then resources.stack_bytes is empty
   // What ptxas reports for the functions that it may reach: saves and spills, not told apart.
-  Figure callee_spill_bytes;
-  Figure callee_spill_load_bytes;
+  OptionalCount callee_spill_bytes;
+  OptionalCount callee_spill_load_bytes;
   std::optional<std::vector<Notice>> notices; // a binary keeps none
 
   // The three below are what "stack", "spills" and "calls" mean in every table, file and rule.
@@ -127,7 +127,7 @@ struct Kernel {
   // Bytes spilled under pressure in all that it reaches, without a call's register saves.
   [[nodiscard]] Bounds spills(Direction direction) const;
   // Call instructions in all that it reaches, without those to the compiler's helpers.
-  [[nodiscard]] Figure calls() const;
+  [[nodiscard]] OptionalCount calls() const;
 
   void set_unbounded(UnboundedStack why);
   // Each source file's name that it holds.
@@ -147,8 +147,8 @@ struct Occupancy {
   std::int64_t block_size = 0;
   std::int64_t active_warps = 0;
   std::int64_t max_warps = 0;
-  std::string limited_by;        // "registers", "shared memory", "blocks" or "warps"
-  Figure registers_to_next_step; // how many fewer would fit another block
+  std::string limited_by;               // "registers", "shared memory", "blocks" or "warps"
+  OptionalCount registers_to_next_step; // how many fewer would fit another block
 
   [[nodiscard]] double fraction() const {
     return static_cast<double>(active_warps) / static_cast<double>(max_warps);

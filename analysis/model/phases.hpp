@@ -13,7 +13,7 @@ inline constexpr std::array<const char*, 5> phase_names{"setup", "copy_in", "ker
 inline constexpr std::size_t kernel_phase = 2;
 inline constexpr std::size_t least_phase_runs = 7; // for an interval and a verdict
 
-template <typename Figure> using ByPhase = std::array<Figure, phase_names.size()>;
+template <typename Value> using ByPhase = std::array<Value, phase_names.size()>;
 
 // The wall time has clock readings of its own; it is not the phases' sum.
 struct PhaseTimes {

@@ -4,7 +4,7 @@
 namespace callcost {
 namespace {
 
-template <typename Figure> Json named_phases(const ByPhase<Figure>& figures) {
+template <typename OptionalCount> Json named_phases(const ByPhase<OptionalCount>& figures) {
   Json json;
   for (std::size_t phase = 0; phase < figures.size(); ++phase) {
     json[phase_names[phase]] = figures[phase];
@@ -12,7 +12,8 @@ template <typename Figure> Json named_phases(const ByPhase<Figure>& figures) {
   return json;
 }
 
-template <typename Figure> void read_phases(const Json& json, ByPhase<Figure>& figures) {
+template <typename OptionalCount>
+void read_phases(const Json& json, ByPhase<OptionalCount>& figures) {
   for (std::size_t phase = 0; phase < figures.size(); ++phase) {
     json.at(phase_names[phase]).get_to(figures[phase]);
   }

@@ -93,8 +93,8 @@ struct Edit {
   Action action = Action::by_hand;
   std::string instruction;
   std::optional<std::string> file; // empty where only the user can tell which it is
-  Figure first_line;
-  Figure last_line;
+  OptionalCount first_line;
+  OptionalCount last_line;
   std::vector<std::string> lines;
 };
 

@@ -26,7 +26,7 @@ std::optional<Timing> read_timing(const Json& row);
 void to_json(Json& json, const Ratio& ratio);
 void from_json(const Json& json, Ratio& ratio);
 
-inline void to_json(Json& json, Status status) { json = spell_status(status); }
+inline void to_json(Json& json, Status status) { json = format_status(status); }
 
 // An unknown word reads as `failed`, which claims nothing.
 inline void from_json(const Json& json, Status& status) {

@@ -22,7 +22,7 @@ enum class Status : std::uint8_t {
 inline constexpr std::array status_words{"failed", "skipped", "unavailable",
                                          "wrong",  "static",  "measured"};
 
-constexpr const char* spell_status(Status status) {
+constexpr const char* format_status(Status status) {
   return status_words.at(static_cast<std::size_t>(status));
 }
 

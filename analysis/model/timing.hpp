@@ -21,7 +21,7 @@ struct Timer {
 };
 
 // One of several things that were timed together.
-struct Series {
+struct TimedCandidate {
   std::string name;
   std::size_t baseline = 0;  // an index among them; its own where it is compared with nothing
   bool is_identical = false; // known to be the same as its baseline, so any difference is noise

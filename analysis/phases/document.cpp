@@ -17,12 +17,12 @@ std::string in_milliseconds(double time_ns) {
   return fmt::format("{:.{}f}", time_ns / 1e6, time_ns < 1e6 ? 3 : time_ns < 1e7 ? 2 : 1);
 }
 
-std::string spell_spread(const ApiRow& row) {
+std::string format_spread(const ApiRow& row) {
   if (!row.intervals) {
     return "";
   }
   const auto [low, high] = row.intervals->wall_ns;
-  return spell_interval({.value = row.typical->wall_ns, .low = low, .high = high});
+  return format_interval({.value = row.typical->wall_ns, .low = low, .high = high});
 }
 
 Table phases_table(const Rivals& rivals) {
@@ -35,9 +35,9 @@ Table phases_table(const Rivals& rivals) {
   for (const auto* row : rivals) {
     auto& cells = table.rows.emplace_back(1, row->name);
     std::ranges::transform(row->typical->phases_ns, std::back_inserter(cells), in_milliseconds);
-    cells.insert(cells.end(), {in_milliseconds(row->typical->wall_ns), spell_spread(*row),
-                               row->ratio ? spell_ratio(*row->ratio) : "",
-                               row->ratio ? spell_verdict(row->ratio->verdict) : ""});
+    cells.insert(cells.end(), {in_milliseconds(row->typical->wall_ns), format_spread(*row),
+                               row->ratio ? format_ratio(*row->ratio) : "",
+                               row->ratio ? format_verdict(row->ratio->verdict) : ""});
   }
   return table;
 }
@@ -57,40 +57,40 @@ Table payback_table(const Rivals& rivals, const PhasesWorkload& workload) {
          row->overhead_in_kernels ? fmt::format("{:.{}f}", *row->overhead_in_kernels,
                                                 *row->overhead_in_kernels < 100 ? 1 : 0)
                                   : "",
-         row->payback_runs ? spell_count(*row->payback_runs) : (is_weighed ? "never" : ""),
+         row->payback_runs ? format_count(*row->payback_runs) : (is_weighed ? "never" : ""),
          row->max_error ? fmt::format("{:.2g}", *row->max_error) : ""});
   }
   return table;
 }
 
-std::string spell_gap(const PhaseGap& gap) {
+std::string format_gap(const PhaseGap& gap) {
   const auto& slower = *gap.slower->typical;
   const auto& faster = *gap.faster->typical;
   return fmt::format(
       "{} takes {} longer than {}. The widest gap is in {}: {} against {}.{}", gap.slower->name,
-      spell_time(slower.wall_ns - faster.wall_ns), gap.faster->name, phase_titles[gap.phase],
-      spell_time(slower.phases_ns[gap.phase]), spell_time(faster.phases_ns[gap.phase]),
+      format_time(slower.wall_ns - faster.wall_ns), gap.faster->name, phase_titles[gap.phase],
+      format_time(slower.phases_ns[gap.phase]), format_time(faster.phases_ns[gap.phase]),
       gap.phase == kernel_phase
           ? ""
-          : fmt::format(" The kernels take {} and {}.", spell_time(slower.phases_ns[kernel_phase]),
-                        spell_time(faster.phases_ns[kernel_phase])));
+          : fmt::format(" The kernels take {} and {}.", format_time(slower.phases_ns[kernel_phase]),
+                        format_time(faster.phases_ns[kernel_phase])));
 }
 
-void add_rivals(Document& document, const Rivals& rivals, const PhasesWorkload& workload) {
+void add_baselines(Document& document, const Rivals& rivals, const PhasesWorkload& workload) {
   document.insert(
       document.end(),
       {Heading{heading_of(rivals)},
        Paragraph{fmt::format(
            "{} elements: {:.1f} MB in, {:.1f} MB out, right to {:g} {}.{}",
-           spell_count(workload.elements), static_cast<double>(workload.input_bytes) / 1e6,
+           format_count(workload.elements), static_cast<double>(workload.input_bytes) / 1e6,
            static_cast<double>(workload.output_bytes) / 1e6, workload.tolerance,
            workload.error_unit,
            workload.plain_loop_ns ? fmt::format(" A plain loop on one core takes {}.",
-                                                spell_time(*workload.plain_loop_ns))
+                                                format_time(*workload.plain_loop_ns))
                                   : "")},
        phases_table(rivals), payback_table(rivals, workload)});
   if (const auto gap = telling_gap(rivals)) {
-    document.emplace_back(Paragraph{spell_gap(*gap)});
+    document.emplace_back(Paragraph{format_gap(*gap)});
   }
 }
 
@@ -117,7 +117,7 @@ List absences(const PhasesResult& result) {
       continue;
     }
     const bool is_absent = row.status == Status::unavailable;
-    const auto cause = fmt::format("{}: {}", spell_status(row.status), row.reason.value_or(""));
+    const auto cause = fmt::format("{}: {}", format_status(row.status), row.reason.value_or(""));
     auto same = std::ranges::find(causes, cause, [](const auto& entry) { return entry.first; });
     auto& names = (same != causes.end() ? *same : causes.emplace_back(cause, 0)).second;
     const auto name = is_absent ? row.name : row.workload + "/" + row.name;
@@ -174,7 +174,7 @@ Document phases_document(const PhasesResult& result, bool is_recorded) {
   for (const auto& workload : result.workloads) {
     for (const auto& rivals : groups) {
       if (rivals.front()->workload == workload.name) {
-        add_rivals(document, rivals, workload);
+        add_baselines(document, rivals, workload);
       }
     }
   }

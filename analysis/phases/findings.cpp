@@ -12,12 +12,13 @@ namespace {
 double wall_of(const PhaseTimes& times) { return times.wall_ns; }
 
 // Each process is one load with one sample.
-template <typename Figure> Series series_of(const ApiRow& row, Figure figure) {
-  Series series{.name = row.name};
+template <typename OptionalCount>
+TimedCandidate series_of(const ApiRow& row, OptionalCount figure) {
+  TimedCandidate timed{.name = row.name};
   for (const auto& run : row.runs) {
-    series.samples_ns.push_back({std::max(figure(run), 1.0)});
+    timed.samples_ns.push_back({std::max(figure(run), 1.0)});
   }
-  return series;
+  return timed;
 }
 
 std::optional<PhaseIntervals> intervals_of(const ApiRow& row) {

@@ -14,7 +14,7 @@ Chart phases_chart(const Rivals& rivals) {
   StackPlot plot{"time of one whole job, ms", {phase_titles.begin(), phase_titles.end()}};
   for (const auto* row : rivals) {
     auto& bar =
-        plot.rows.emplace_back(StackPlot::Row{row->name, spell_time(row->typical->wall_ns)});
+        plot.rows.emplace_back(StackPlot::Row{row->name, format_time(row->typical->wall_ns)});
     for (const double time_ns : row->typical->phases_ns) {
       bar.values.emplace_back(time_ns / 1e6);
     }
@@ -39,7 +39,7 @@ std::string phases_sentence(const Rivals& rivals) {
   };
   const auto phase = static_cast<std::size_t>(longest - phases_ns.data());
   return fmt::format("{} on {} takes {} with {}{}: {}{}.", fastest->workload,
-                     fastest->hardware.value_or("?"), spell_time(wall_ns), fastest->name,
+                     fastest->hardware.value_or("?"), format_time(wall_ns), fastest->name,
                      rivals.size() > 1 ? fmt::format(", the least of {} ways", rivals.size()) : "",
                      share(phase), phase == kernel_phase ? "" : ", " + share(kernel_phase));
 }

@@ -94,15 +94,15 @@ bool is_repeatable(const Finished& finished) {
 
 } // namespace
 
-Workshop::Workshop(const Path& folder, Toolkit toolkit, std::size_t parallel_tasks)
+BuildRunner::BuildRunner(const Path& folder, Toolkit toolkit, std::size_t parallel_tasks)
     : folder_(weakly_canonical(absolute(folder))), toolkit_(std::move(toolkit)),
       parallel_tasks_(parallel_tasks) {
   lock_ = claim_build_folder(folder, lock_name);
   create_directories(folder_ / "known");
 }
 
-const Task& Workshop::add(BuildStep step, const std::string& label,
-                          std::vector<const Task*> needs) {
+const Task& BuildRunner::add(BuildStep step, const std::string& label,
+                             std::vector<const Task*> needs) {
   if (step.kind == StepKind::device_link && step.uses_lto() && lto_repair(toolkit_)) {
     step.program =
         lto_driver(toolkit_, folder_ / ("toolkit-" + short_hash(toolkit_.root.string())));
@@ -129,17 +129,17 @@ const Task& Workshop::add(BuildStep step, const std::string& label,
   return *by_key_[key];
 }
 
-bool Workshop::holds(Fingerprints& files, const Path& product) const {
+bool BuildRunner::holds(Fingerprints& files, const Path& product) const {
   const std::lock_guard lock(fingerprinting_);
   return files.holds(fingerprints_beside(product));
 }
 
-void Workshop::record(const Path& product, const BuildInputs& inputs, ChangeTime started) const {
+void BuildRunner::record(const Path& product, const BuildInputs& inputs, ChangeTime started) const {
   const std::lock_guard lock(fingerprinting_);
   Fingerprints(folder_).record(fingerprints_beside(product), inputs, started);
 }
 
-void Workshop::run(Task& task, Fingerprints& files) const {
+void BuildRunner::run(Task& task, Fingerprints& files) const {
   for (const auto* needed : task.needs) {
     if (needed->failure) {
       task.failure = needed->failure;
@@ -183,7 +183,7 @@ void Workshop::run(Task& task, Fingerprints& files) const {
   }
 }
 
-void Workshop::run_tasks() {
+void BuildRunner::run_tasks() {
   std::map<int, std::vector<Task*>> levels;
   std::size_t total = 0;
   for (auto& task : tasks_) {
@@ -204,11 +204,12 @@ void Workshop::run_tasks() {
   }
 }
 
-void Workshop::in_parallel(std::size_t count, const std::function<void(std::size_t)>& work) const {
+void BuildRunner::in_parallel(std::size_t count,
+                              const std::function<void(std::size_t)>& work) const {
   for_each_in_parallel(count, parallel_tasks_, work);
 }
 
-Path Workshop::keep_source(const std::string& name, const std::string& text) const {
+Path BuildRunner::keep_source(const std::string& name, const std::string& text) const {
   const auto file = folder_ / "sources" / short_hash(text) / name;
   if (!exists(file)) {
     create_directories(file.parent_path());
@@ -217,8 +218,8 @@ Path Workshop::keep_source(const std::string& name, const std::string& text) con
   return file;
 }
 
-std::string Workshop::remember(const Path& file, const std::string& topic,
-                               const std::function<std::string()>& learn) const {
+std::string BuildRunner::remember(const Path& file, const std::string& topic,
+                                  const std::function<std::string()>& learn) const {
   const auto kept = folder_ / "known" / short_hash(absolute(file).string() + topic);
   if (Fingerprints files(folder_); holds(files, kept)) {
     return read_file(kept);
@@ -236,7 +237,7 @@ std::string Workshop::remember(const Path& file, const std::string& topic,
   return learnt;
 }
 
-double Workshop::seconds_spent() const {
+double BuildRunner::seconds_spent() const {
   double seconds = 0;
   for (const auto& task : tasks_) {
     seconds += task.is_from_cache ? 0 : task.seconds;

@@ -16,7 +16,7 @@
 namespace callcost {
 
 struct Task {
-  BuildStep step; // its output and inputs are in the workshop
+  BuildStep step; // its output and inputs are in the build runner's folder
   std::vector<const Task*> needs;
   int level = 0; // above all that it needs
   bool is_scheduled = false;
@@ -25,10 +25,10 @@ struct Task {
   bool is_from_cache = false;
 };
 
-class Workshop {
+class BuildRunner {
 public:
   // Throws if the folder holds anything but an earlier audit's.
-  Workshop(const Path& folder, Toolkit toolkit, std::size_t parallel_tasks);
+  BuildRunner(const Path& folder, Toolkit toolkit, std::size_t parallel_tasks);
 
   // For steps with -arch=native, whose commands do not show that the GPU is another.
   void set_architecture(const std::string& arch) { architecture_ = arch; }

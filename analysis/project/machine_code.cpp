@@ -34,12 +34,12 @@ std::string list_symbols(const Path& object) {
 
 } // namespace
 
-std::vector<Kernel> kernels_in(const Workshop& workshop, const Path& binary,
+std::vector<Kernel> kernels_in(const BuildRunner& build_runner, const Path& binary,
                                const std::string& arch) {
   const auto is_wanted = [&](const Entry& entry) {
     return architecture_key(entry.kernel.arch) == architecture_key(arch);
   };
-  const auto text = workshop.remember(binary, arch, [&] {
+  const auto text = build_runner.remember(binary, arch, [&] {
     std::vector<Kernel> kernels;
     const auto depth_of = [&](const Entry& entry) {
       return is_wanted(entry) ? Depth::code : Depth::name;
@@ -54,8 +54,8 @@ std::vector<Kernel> kernels_in(const Workshop& workshop, const Path& binary,
   return parse_kernels(text, "what the cache knows of " + binary.string());
 }
 
-Words architectures_in(const Workshop& workshop, const Path& binary) {
-  return split_words(workshop.remember(binary, "architectures", [&] {
+Words architectures_in(const BuildRunner& build_runner, const Path& binary) {
+  return split_words(build_runner.remember(binary, "architectures", [&] {
     std::set<std::string> found;
     std::string text;
     for (const auto& entry :
@@ -67,8 +67,8 @@ Words architectures_in(const Workshop& workshop, const Path& binary) {
   }));
 }
 
-Linkage linkage_of(const Workshop& workshop, const Path& object) {
-  const auto lines = workshop.remember(object, "linkage", [&] { return list_symbols(object); });
+Linkage linkage_of(const BuildRunner& build_runner, const Path& object) {
+  const auto lines = build_runner.remember(object, "linkage", [&] { return list_symbols(object); });
   Linkage linkage{.is_known = !lines.empty()};
   for (std::string_view rest = lines; !rest.empty();) {
     const auto line = scan::take_until(rest, '\n');

@@ -10,11 +10,11 @@
 namespace callcost {
 
 // Those of one architecture, with their code.
-std::vector<Kernel> kernels_in(const Workshop& workshop, const Path& binary,
+std::vector<Kernel> kernels_in(const BuildRunner& build_runner, const Path& binary,
                                const std::string& arch);
 
 // The architectures that the binary has machine code for.
-Words architectures_in(const Workshop& workshop, const Path& binary);
+Words architectures_in(const BuildRunner& build_runner, const Path& binary);
 
 // The device symbols through which a relocatable object meets the others.
 struct Linkage {
@@ -25,6 +25,6 @@ struct Linkage {
   std::set<std::string> variables; // inline ones, of which the link keeps a single copy
 };
 
-Linkage linkage_of(const Workshop& workshop, const Path& object);
+Linkage linkage_of(const BuildRunner& build_runner, const Path& object);
 
 } // namespace callcost

@@ -49,8 +49,8 @@ void add_trace(const std::string& text, ProgramRun& run) {
       auto& trace = run.kernels[stable_name(symbol)];
       trace.launches += launches;
       trace.total_ns += shape.total_ns;
-      if (shape.total_ns > trace.dearest.total_ns) {
-        trace.dearest = shape;
+      if (shape.total_ns > trace.slowest.total_ns) {
+        trace.slowest = shape;
       }
       run.devices.insert(device);
     }
@@ -59,7 +59,7 @@ void add_trace(const std::string& text, ProgramRun& run) {
 
 } // namespace
 
-Runner::Runner(UserCommand command, const std::vector<Path>& binaries)
+ProgramRunner::ProgramRunner(UserCommand command, const std::vector<Path>& binaries)
     : command_(std::move(command)) {
   const auto own_name = dynamic_entries(binaries[0], "SONAME");
   for (std::size_t index = 0; index < command_.words.size(); ++index) {
@@ -88,7 +88,7 @@ Runner::Runner(UserCommand command, const std::vector<Path>& binaries)
   }
 }
 
-ProgramRun Runner::run(const Path& binary, std::optional<double> patience_seconds) const {
+ProgramRun ProgramRunner::run(const Path& binary, std::optional<double> patience_seconds) const {
   const TemporaryFolder scratch;
   const auto traces = scratch.path() / "traces";
   create_directory(traces);

@@ -28,7 +28,7 @@ struct LaunchShape {
 struct KernelTrace {
   std::int64_t launches = 0;
   double total_ns = 0;
-  LaunchShape dearest;
+  LaunchShape slowest;
 };
 
 struct ProgramRun {
@@ -42,11 +42,11 @@ struct ProgramRun {
   double seconds = 0;
 };
 
-class Runner {
+class ProgramRunner {
 public:
   // Throws unless the command uses one of `binaries`: as one of its words, or as a shared library
   // that one of its words links to.
-  Runner(UserCommand command, const std::vector<Path>& binaries);
+  ProgramRunner(UserCommand command, const std::vector<Path>& binaries);
 
   // The program is stopped once it has been silent for `patience_seconds`.
   [[nodiscard]] ProgramRun run(const Path& binary, std::optional<double> patience_seconds) const;

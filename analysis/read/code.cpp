@@ -27,7 +27,7 @@ CallKind kind_of_call(const Cubin& cubin, const std::string& callee) {
 }
 
 void add_calls(const Cubin& cubin, const Function& caller, std::vector<Call>& calls) {
-  std::map<std::tuple<std::string, std::string, Figure>, std::size_t> known;
+  std::map<std::tuple<std::string, std::string, OptionalCount>, std::size_t> known;
   for (std::size_t index = 0; index < caller.instructions.size(); ++index) {
     const auto& instruction = caller.instructions[index];
     if (!instruction.is_call) {
@@ -67,7 +67,7 @@ StackUse stack_use_of(const Section* section, const Instruction& instruction) {
 // Returns false if some of its stack traffic may as well be a variable.
 bool add_spills(const Cubin& cubin, const Function& function, std::vector<Spill>& spills) {
   const auto* section = cubin.find_section(function.section);
-  std::map<std::tuple<SpillKind, std::string, Figure, bool>, Spill> by_line;
+  std::map<std::tuple<SpillKind, std::string, OptionalCount, bool>, Spill> by_line;
   bool all_known = true;
   for (const auto& instruction : function.instructions) {
     const auto use = stack_use_of(section, instruction);

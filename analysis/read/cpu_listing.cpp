@@ -22,7 +22,7 @@ struct CpuFunction {
 
 struct ListedLine {
   std::optional<std::string> file;
-  Figure line;
+  OptionalCount line;
 };
 
 bool is_any(std::string_view word, std::initializer_list<std::string_view> words) {

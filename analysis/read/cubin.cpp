@@ -179,7 +179,7 @@ private:
       auto& symbol = cubin_.symbols[owner];
       const auto figure = value_at<std::uint32_t>(value, 4);
       if (number == register_count_attribute) {
-        symbol.registers = is_copy ? symbol.registers : Figure(figure);
+        symbol.registers = is_copy ? symbol.registers : OptionalCount(figure);
         symbol.register_fields.push_back(
             {static_cast<std::size_t>(value.data() - bytes_.data()) + 4, 4});
       } else if (!is_copy && figure != no_bound) {

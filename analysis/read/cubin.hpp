@@ -41,8 +41,8 @@ struct Symbol {
   bool is_kernel = false;
   bool is_shared = false;    // a __shared__ variable
   bool has_namesake = false; // set on the one that find_symbol gives
-  Figure registers;
-  Figure stack_bytes; // once linked, with the callees'; empty where that has no bound
+  OptionalCount registers;
+  OptionalCount stack_bytes; // once linked, with the callees'; empty where that has no bound
   std::vector<FileField> register_fields;
   // The linker's view of indirect calls: signatures by number, matched by equality.
   std::optional<std::uint32_t> address_taken_as;

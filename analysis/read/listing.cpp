@@ -136,7 +136,7 @@ private:
   std::unordered_map<std::string_view, std::size_t> namesakes_;
   bool announced_kernel_ = false;
   std::string_view file_;
-  Figure line_;
+  OptionalCount line_;
   std::string_view next_label_;
   std::string_view last_label_;
   std::size_t last_label_at_ = 0;

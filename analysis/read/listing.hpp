@@ -26,7 +26,7 @@ struct Instruction {
   std::string opcode;        // with its modifiers: "STL.64"
   std::string operands;
   std::string file; // empty where the binary has no line information
-  Figure line;
+  OptionalCount line;
   std::string call_target; // a direct call's symbol
   bool is_call = false;
   StackUse stack_use = StackUse::none;

@@ -28,7 +28,9 @@ std::optional<std::string> unless_empty(std::string_view text) {
 }
 
 std::vector<FunctionReport> distinct(std::vector<PlacedFunction> functions) {
-  std::set<std::tuple<std::string, std::optional<std::string>, Figure, Figure, Figure>> seen;
+  std::set<std::tuple<std::string, std::optional<std::string>, OptionalCount, OptionalCount,
+                      OptionalCount>>
+      seen;
   std::vector<FunctionReport> kept;
   for (auto& placed : functions) {
     auto& function = placed.report;

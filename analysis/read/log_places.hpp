@@ -14,7 +14,7 @@ struct PlacedKernel {
   Kernel kernel;
   bool interleaved = false;
   std::optional<Unit> unit;
-  Figure frame_bytes;
+  OptionalCount frame_bytes;
   bool states_cumulative_stack = false; // which ptxas can do only for a whole program
   bool is_passed_over = false; // by a link: nothing launches it, or it is a whole program's
 };

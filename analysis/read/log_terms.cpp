@@ -15,7 +15,7 @@ constexpr auto units = std::to_array<std::string_view>(
      "textures", "surfaces", "samplers"});
 
 // "24+16", as old toolkits give the kernel's part and the system's.
-Figure take_sum(std::string_view& text) {
+OptionalCount take_sum(std::string_view& text) {
   auto sum = take_number(text);
   if (sum && take(text, "+")) {
     *sum += take_number(text).value_or(0);
@@ -24,7 +24,7 @@ Figure take_sum(std::string_view& text) {
 }
 
 struct Term {
-  Figure number;
+  OptionalCount number;
   std::string_view unit; // empty for one that is not known here
   bool cut = false;
 };
@@ -77,7 +77,7 @@ std::optional<Record> parse_frame(std::string_view text) {
   Record record{.kind = RecordKind::frame};
   auto& figures = record.resources;
   for (const auto& [figure, words] :
-       {std::pair<Figure*, std::string_view>{&figures.stack_bytes, " bytes stack frame, "},
+       {std::pair<OptionalCount*, std::string_view>{&figures.stack_bytes, " bytes stack frame, "},
         {&figures.spill_store_bytes, " bytes spill stores, "},
         {&figures.spill_load_bytes, " bytes spill loads"}}) {
     record.has_negative_spills |= take(text, "-");

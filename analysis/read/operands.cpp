@@ -75,7 +75,7 @@ bool is_register_move(const Instruction& instruction) {
   return instruction.opcode == "MOV" || instruction.opcode.starts_with("IMAD.MOV");
 }
 
-Figure take_immediate(std::string_view& text) {
+OptionalCount take_immediate(std::string_view& text) {
   const bool negative = take(text, "-");
   const auto number = take(text, "0x") ? take_number(text, 16) : std::nullopt;
   if (!number) {
@@ -103,7 +103,7 @@ std::optional<ConstantOperand> constant_operand(std::string_view operands) {
     constant.indexed = index != "RZ" && index != "URZ";
     constant.index_register = named.empty() ? std::nullopt : std::optional(named[0]);
   }
-  const auto offset = address.empty() ? Figure(0) : take_immediate(address);
+  const auto offset = address.empty() ? OptionalCount(0) : take_immediate(address);
   constant.offset = offset.value_or(0);
   constant.indexed |= !offset;
   return constant;

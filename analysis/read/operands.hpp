@@ -42,6 +42,6 @@ struct ConstantOperand {
 std::optional<ConstantOperand> constant_operand(std::string_view operands);
 
 // "0x10" or "-0x10".
-Figure take_immediate(std::string_view& text);
+OptionalCount take_immediate(std::string_view& text);
 
 } // namespace callcost

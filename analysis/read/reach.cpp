@@ -13,7 +13,7 @@ namespace callcost {
 namespace {
 
 // The value that a move of an immediate gave to the register.
-Figure value_of(const Function& function, std::size_t index, int number) {
+OptionalCount value_of(const Function& function, std::size_t index, int number) {
   const auto writer = writer_of(function, index, number);
   if (!writer) {
     return std::nullopt;
@@ -23,7 +23,7 @@ Figure value_of(const Function& function, std::size_t index, int number) {
     return std::nullopt;
   }
   auto source = std::string_view(move.operands).substr(move.operands.rfind(' ') + 1);
-  return source == "RZ" ? Figure(0) : take_immediate(source);
+  return source == "RZ" ? OptionalCount(0) : take_immediate(source);
 }
 
 std::vector<const Function*> indirect_candidates(const Cubin& cubin, const Listing& listing,
@@ -80,7 +80,7 @@ std::string callee_of(const Cubin& cubin, const Function& caller, std::size_t in
   if (bank == nullptr) {
     return call.call_target;
   }
-  Figure base = 0;
+  OptionalCount base = 0;
   if (constant->indexed) {
     base = constant->index_register ? value_of(caller, *load, *constant->index_register)
                                     : std::nullopt;

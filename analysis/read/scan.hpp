@@ -49,7 +49,7 @@ inline std::string_view take_until(std::string_view& text, char separator) {
 }
 
 // No figure of a kernel outgrows 32 bits, so sums of those that are taken cannot overflow.
-inline Figure take_number(std::string_view& text, int base = 10) {
+inline OptionalCount take_number(std::string_view& text, int base = 10) {
   std::uint32_t number = 0;
   const auto [end, failure] = std::from_chars(text.begin(), text.end(), number, base);
   if (failure != std::errc()) {

@@ -18,7 +18,7 @@ struct StackFrame {
       nullptr; // lowers the stack pointer by an amount known at run time
 };
 
-Figure last_immediate(std::string_view operands) {
+OptionalCount last_immediate(std::string_view operands) {
   const auto at = operands.rfind("0x");
   if (at == std::string_view::npos) {
     return std::nullopt;
@@ -132,7 +132,8 @@ private:
   const Cubin& cubin_;
   const Listing& listing_;
   std::vector<Step> path_;
-  std::unordered_map<const Function*, Figure> depths_; // empty while the function is on the path
+  std::unordered_map<const Function*, OptionalCount>
+      depths_; // empty while the function is on the path
 };
 
 } // namespace

@@ -54,7 +54,7 @@ std::optional<Access> fixed_access(Instruction& instruction) {
   if (open == nowhere || !take(address, "R1")) {
     return std::nullopt;
   }
-  const auto offset = take(address, "+") ? take_immediate(address) : Figure(0);
+  const auto offset = take(address, "+") ? take_immediate(address) : OptionalCount(0);
   if (!offset || !take(address, "]")) {
     return std::nullopt;
   }

@@ -69,7 +69,7 @@ struct LinePlot {
 };
 
 // Occupancy against registers, and below it each kernel's count, with an earlier one if it has one.
-struct StaircasePlot {
+struct OccupancyPlot {
   struct Step {
     double most_registers = 0;
     double percent = 0;
@@ -91,7 +91,7 @@ struct Chart {
   std::string name; // by which `report --chart` asks for it
   std::string title;
   std::string caption;
-  std::variant<RatioPlot, SpreadPlot, StackPlot, LinePlot, StaircasePlot> plot;
+  std::variant<RatioPlot, SpreadPlot, StackPlot, LinePlot, OccupancyPlot> plot;
 };
 
 } // namespace callcost

@@ -8,7 +8,7 @@
 
 namespace callcost {
 
-std::string figure_cell(Figure figure, const char* if_unknown) {
+std::string figure_cell(OptionalCount figure, const char* if_unknown) {
   return figure ? std::to_string(*figure) : if_unknown;
 }
 
@@ -40,8 +40,8 @@ std::string occupancy_field(const std::optional<Occupancy>& occupancy) {
 void add_time_cells(const std::optional<Timing>& timing, const std::optional<Ratio>& ratio,
                     Cells& row) {
   row.insert(row.end(),
-             {timing ? spell_time(timing->time_ns) : "", ratio ? spell_ratio(*ratio) : "",
-              ratio ? spell_interval(*ratio) : "", ratio ? spell_verdict(ratio->verdict) : ""});
+             {timing ? format_time(timing->time_ns) : "", ratio ? format_ratio(*ratio) : "",
+              ratio ? format_interval(*ratio) : "", ratio ? format_verdict(ratio->verdict) : ""});
 }
 
 std::string kind_word(CallKind kind) {
@@ -57,7 +57,7 @@ std::string kind_word(const Spill& spill) {
 
 std::string file_name(const std::string& path) { return path.substr(path.find_last_of("/\\") + 1); }
 
-std::string place_of(const std::optional<std::string>& file, Figure line) {
+std::string place_of(const std::optional<std::string>& file, OptionalCount line) {
   return file ? fmt::format("{}:{}", file_name(*file), figure_cell(line)) : "";
 }
 

@@ -9,7 +9,7 @@
 
 namespace callcost {
 
-std::string figure_cell(Figure figure, const char* if_unknown = "?");
+std::string figure_cell(OptionalCount figure, const char* if_unknown = "?");
 // "32", "0..48", "≥32" or "?".
 std::string bounds_cell(const Bounds& bounds);
 // "stores/loads", or one figure where both are 0 or unknown.
@@ -25,7 +25,7 @@ std::string kind_word(CallKind kind);
 std::string kind_word(const Spill& spill);
 std::string file_name(const std::string& path);
 // "k.cu:12", or nothing.
-std::string place_of(const std::optional<std::string>& file, Figure line);
+std::string place_of(const std::optional<std::string>& file, OptionalCount line);
 
 // "1 kernel", "2 kernels".
 std::string counted(std::int64_t count, const std::string& noun);

@@ -18,17 +18,17 @@ std::pair<double, const char*> unit_of(double scale_ns) {
 
 std::string time_unit(double scale_ns) { return unit_of(scale_ns).second; }
 
-std::string spell_bare_time(double time_ns, double scale_ns) {
+std::string format_bare_time(double time_ns, double scale_ns) {
   const double unit_ns = unit_of(scale_ns).first;
   const double scale = scale_ns / unit_ns;
   return fmt::format("{:.{}f}", time_ns / unit_ns, scale < 10 ? 3 : scale < 100 ? 2 : 1);
 }
 
-std::string spell_time(double time_ns) {
-  return spell_bare_time(time_ns, time_ns) + " " + time_unit(time_ns);
+std::string format_time(double time_ns) {
+  return format_bare_time(time_ns, time_ns) + " " + time_unit(time_ns);
 }
 
-std::string spell_count(std::uint64_t count) {
+std::string format_count(std::uint64_t count) {
   auto digits = std::to_string(count);
   for (auto place = digits.size(); place > 3;) {
     digits.insert(place -= 3, ",");
@@ -36,16 +36,16 @@ std::string spell_count(std::uint64_t count) {
   return digits;
 }
 
-std::string spell_ratio(const Ratio& ratio) {
+std::string format_ratio(const Ratio& ratio) {
   return fmt::format("{:.{}f}", ratio.value, ratio.value < 10 ? 3 : 1);
 }
 
-std::string spell_interval(const Ratio& ratio) {
+std::string format_interval(const Ratio& ratio) {
   const double percent = 100 * std::max(ratio.high / ratio.value - 1, 1 - ratio.low / ratio.value);
   return fmt::format("±{:.{}f}%", percent, percent < 10 ? 2 : 0);
 }
 
-std::string spell_verdict(Verdict verdict) {
+std::string format_verdict(Verdict verdict) {
   switch (verdict) {
   case Verdict::same:
     return "same";
@@ -59,8 +59,8 @@ std::string spell_verdict(Verdict verdict) {
   return "undecided";
 }
 
-std::string spell_setting(const Device& device, const std::string& toolkit, bool cold_l2,
-                          const std::string& recorded_on) {
+std::string format_setting(const Device& device, const std::string& toolkit, bool cold_l2,
+                           const std::string& recorded_on) {
   return fmt::format("{} {} ({}), driver {}, CUDA {}{}.",
                      recorded_on.empty()
                          ? "Measured on"

@@ -6,21 +6,21 @@
 namespace callcost {
 
 // Four digits and their unit.
-std::string spell_time(double time_ns);
+std::string format_time(double time_ns);
 // The same apart, so that a column can share the unit and the decimals that suit `scale_ns`.
-std::string spell_bare_time(double time_ns, double scale_ns);
+std::string format_bare_time(double time_ns, double scale_ns);
 std::string time_unit(double scale_ns);
 
 // 67,108,864
-std::string spell_count(std::uint64_t count);
+std::string format_count(std::uint64_t count);
 
-std::string spell_ratio(const Ratio& ratio);
+std::string format_ratio(const Ratio& ratio);
 // The farther end of the interval, as in "±0.12%".
-std::string spell_interval(const Ratio& ratio);
-std::string spell_verdict(Verdict verdict);
+std::string format_interval(const Ratio& ratio);
+std::string format_verdict(Verdict verdict);
 
 // The sentence that opens a report. `recorded_on` is empty for what was measured just now.
-std::string spell_setting(const Device& device, const std::string& toolkit, bool cold_l2,
-                          const std::string& recorded_on);
+std::string format_setting(const Device& device, const std::string& toolkit, bool cold_l2,
+                           const std::string& recorded_on);
 
 } // namespace callcost

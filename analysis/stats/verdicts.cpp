@@ -9,7 +9,7 @@
 namespace callcost {
 namespace {
 
-constexpr double look_count = looks.size();
+constexpr double checkpoint_count = checkpoints.size();
 constexpr std::size_t least_loads_for_interval = 7;
 // What any launch costs differs from one CUDA context to the next, by up to this share of an empty
 // launch either way. A context takes too long to make for each load to have its own.
@@ -17,13 +17,13 @@ constexpr double context_share = 0.03;
 
 // A timer that was not measured is taken at its worst: as coarse as the samples allow, and in step
 // with the launches.
-Timer timer_of(const std::vector<Series>& lineup) {
-  if (const auto& measured = lineup.front().timer) {
+Timer timer_of(const std::vector<TimedCandidate>& candidates) {
+  if (const auto& measured = candidates.front().timer) {
     return *measured;
   }
   std::vector<double> readings;
-  for (const auto& series : lineup) {
-    for (const auto& load : series.samples_ns) {
+  for (const auto& timed : candidates) {
+    for (const auto& load : timed.samples_ns) {
       readings.insert(readings.end(), load.begin(), load.end());
     }
   }
@@ -92,15 +92,16 @@ double farthest(const Estimate& estimate) { return std::max(-estimate.low, estim
 
 // How far apart identical copies appeared within that many loads. The longest series of copies,
 // which the scheduler keeps running to the end, counts with its whole interval.
-double noise_floor(const std::vector<Series>& lineup, std::size_t loads, const Timer& timer) {
+double noise_floor(const std::vector<TimedCandidate>& candidates, std::size_t loads,
+                   const Timer& timer) {
   double widest_gap = 0;
   LoadLogs longest;
-  for (const auto& series : lineup) {
-    if (!series.is_identical) {
+  for (const auto& timed : candidates) {
+    if (!timed.is_identical) {
       continue;
     }
     const auto ratios =
-        log_ratios(series.samples_ns, lineup[series.baseline].samples_ns, loads, timer);
+        log_ratios(timed.samples_ns, candidates[timed.baseline].samples_ns, loads, timer);
     if (ratios.size() == loads) {
       widest_gap = std::max(widest_gap, std::abs(ratios.estimate(interval_risk).value));
     }
@@ -112,18 +113,19 @@ double noise_floor(const std::vector<Series>& lineup, std::size_t loads, const T
                              : std::max(widest_gap, farthest(longest.estimate(interval_risk)));
 }
 
-// Over the loads that the whole lineup shares. Clocks drift, so a series that ran on after the
+// Over the loads that all the candidates share. Clocks drift, so a series that ran on after the
 // others stopped would get a time that cannot be read against theirs.
-Timing summarise(const std::vector<Series>& lineup, const Series& own, const Timer& timer) {
+Timing summarise(const std::vector<TimedCandidate>& candidates, const TimedCandidate& own,
+                 const Timer& timer) {
   std::size_t shared = own.samples_ns.size();
-  for (const auto& series : lineup) {
-    shared = std::min(shared, std::max(series.samples_ns.size(), least_loads_for_interval));
+  for (const auto& timed : candidates) {
+    shared = std::min(shared, std::max(timed.samples_ns.size(), least_loads_for_interval));
   }
   LoadLogs logs;
   for (const auto& load : std::span(own.samples_ns).first(shared)) {
     logs.add_time(trimmed_mean(load, timer.tick_ns), load.size(), timer);
   }
-  const auto time = logs.estimate(interval_risk / look_count);
+  const auto time = logs.estimate(interval_risk / checkpoint_count);
   return {.time_ns = std::exp(time.value),
           .low_ns = std::exp(time.low),
           .high_ns = std::exp(time.high),
@@ -131,32 +133,32 @@ Timing summarise(const std::vector<Series>& lineup, const Series& own, const Tim
           .tick_ns = own.timer ? std::optional(own.timer->tick_ns) : std::nullopt};
 }
 
-Conclusion compare_with(const Timer& timer, const std::vector<Series>& lineup, std::size_t index,
-                        std::size_t baseline) {
-  const auto& series = lineup[index];
-  if (series.samples_ns.size() < least_loads_for_interval) {
+Conclusion compare_with(const Timer& timer, const std::vector<TimedCandidate>& candidates,
+                        std::size_t index, std::size_t baseline) {
+  const auto& timed = candidates[index];
+  if (timed.samples_ns.size() < least_loads_for_interval) {
     return {};
   }
-  Conclusion conclusion{.timing = summarise(lineup, series, timer), .is_certain = true};
+  Conclusion conclusion{.timing = summarise(candidates, timed, timer), .is_certain = true};
   const auto ratios =
-      log_ratios(series.samples_ns, lineup[baseline].samples_ns, series.samples_ns.size(), timer);
+      log_ratios(timed.samples_ns, candidates[baseline].samples_ns, timed.samples_ns.size(), timer);
   if (ratios.size() < least_loads_for_interval) {
     return conclusion;
   }
-  const double floor = noise_floor(lineup, ratios.size(), timer);
+  const double floor = noise_floor(candidates, ratios.size(), timer);
   conclusion.timing->noise_floor = std::expm1(floor);
   if (index == baseline) {
     return conclusion;
   }
 
-  const auto shown = ratios.estimate(interval_risk / look_count);
-  const auto strict = ratios.estimate(false_alarm_risk / look_count);
+  const auto shown = ratios.estimate(interval_risk / checkpoint_count);
+  const auto strict = ratios.estimate(false_alarm_risk / checkpoint_count);
   const auto excludes_none = [&](const Estimate& estimate) {
     return (estimate.low > 0 || estimate.high < 0) &&
            std::abs(estimate.value) > std::max(floor, negligible_fraction);
   };
   auto verdict = Verdict::undecided;
-  if ((series.is_identical && series.baseline == baseline) ||
+  if ((timed.is_identical && timed.baseline == baseline) ||
       farthest(strict) <= negligible_fraction) {
     verdict = Verdict::same;
   } else if (excludes_none(strict)) {
@@ -167,23 +169,24 @@ Conclusion compare_with(const Timer& timer, const std::vector<Series>& lineup, s
       verdict = Verdict::same;
     }
   }
-  conclusion.ratio = Ratio{lineup[baseline].name, std::exp(shown.value), std::exp(shown.low),
+  conclusion.ratio = Ratio{candidates[baseline].name, std::exp(shown.value), std::exp(shown.low),
                            std::exp(shown.high), verdict};
   return conclusion;
 }
 
 } // namespace
 
-Conclusion compare(const std::vector<Series>& lineup, std::size_t index, std::size_t baseline) {
-  return compare_with(timer_of(lineup), lineup, index, baseline);
+Conclusion compare(const std::vector<TimedCandidate>& candidates, std::size_t index,
+                   std::size_t baseline) {
+  return compare_with(timer_of(candidates), candidates, index, baseline);
 }
 
-std::vector<Conclusion> conclude(const std::vector<Series>& lineup) {
-  const auto timer = timer_of(lineup);
+std::vector<Conclusion> conclude(const std::vector<TimedCandidate>& candidates) {
+  const auto timer = timer_of(candidates);
   std::vector<Conclusion> conclusions;
-  conclusions.reserve(lineup.size());
-  for (std::size_t index = 0; index < lineup.size(); ++index) {
-    conclusions.push_back(compare_with(timer, lineup, index, lineup[index].baseline));
+  conclusions.reserve(candidates.size());
+  for (std::size_t index = 0; index < candidates.size(); ++index) {
+    conclusions.push_back(compare_with(timer, candidates, index, candidates[index].baseline));
   }
   return conclusions;
 }

@@ -11,7 +11,7 @@ namespace callcost {
 
 // The numbers of loads after which the samples are looked at. Each look has its own share of the
 // risk, so stopping at whichever one is certain leaves the verdict and the interval valid.
-inline constexpr std::array<std::size_t, 3> looks{12, 24, 48};
+inline constexpr std::array<std::size_t, 3> checkpoints{12, 24, 48};
 inline constexpr double false_alarm_risk = 0.003;
 inline constexpr double interval_risk = 0.05;
 
@@ -27,9 +27,10 @@ struct Conclusion {
 };
 
 // `index` against `baseline`, over the loads that both have.
-Conclusion compare(const std::vector<Series>& lineup, std::size_t index, std::size_t baseline);
+Conclusion compare(const std::vector<TimedCandidate>& candidates, std::size_t index,
+                   std::size_t baseline);
 
 // Each against its own baseline.
-std::vector<Conclusion> conclude(const std::vector<Series>& lineup);
+std::vector<Conclusion> conclude(const std::vector<TimedCandidate>& candidates);
 
 } // namespace callcost

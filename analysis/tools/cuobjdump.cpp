@@ -83,7 +83,7 @@ std::vector<Path> extract_cubins(const Path& binary, const Path& folder) {
   run_cuobjdump(without_source_names(binary, scratch.path() / link_name), process);
   scratch.require_room(); // cuobjdump leaves a cut cubin, and succeeds.
   // They are named binary.NUMBER.ARCH.cubin.
-  std::vector<std::pair<Figure, Path>> numbered;
+  std::vector<std::pair<OptionalCount, Path>> numbered;
   for (const auto& file : std::filesystem::directory_iterator(folder)) {
     const std::string name = file.path().filename();
     if (name != link_name) {
@@ -93,7 +93,8 @@ std::vector<Path> extract_cubins(const Path& binary, const Path& folder) {
   }
   std::ranges::sort(numbered);
   std::vector<Path> cubins;
-  std::ranges::transform(numbered, std::back_inserter(cubins), &std::pair<Figure, Path>::second);
+  std::ranges::transform(numbered, std::back_inserter(cubins),
+                         &std::pair<OptionalCount, Path>::second);
   return cubins;
 }
 

@@ -17,21 +17,21 @@ struct CandidateOutcome {
   std::optional<std::uint64_t> checked;
 };
 
-struct ContestOutcome {
+struct ComparisonOutcome {
   std::optional<Extent> elements;
   std::map<std::string, CandidateOutcome> candidates;
-  std::vector<std::vector<Series>> lineups; // one for each repeat; the last may be cut short
-  double timing_seconds = 0;                // of wall time, from the first lineup on
+  std::vector<std::vector<TimedCandidate>> trials; // one for each repeat; the last may be cut short
+  double timing_seconds = 0;                       // of wall time, from the first candidates on
   std::vector<std::string> warnings;
 };
 
 Path default_harness();
 
-Census list_devices(const Path& harness);
+DeviceList list_devices(const Path& harness);
 
-// Calls `on_outcome` with each contest's index, in order. After Ctrl-C it is called for the
-// contest that was under way, and for no later one.
+// Calls `on_outcome` with each comparison group's index, in order. After Ctrl-C it is called for
+// the comparison group that was under way, and for no later one.
 void run_job(const Path& harness, Job job,
-             const std::function<void(std::size_t, const ContestOutcome&)>& on_outcome);
+             const std::function<void(std::size_t, const ComparisonOutcome&)>& on_outcome);
 
 } // namespace callcost

@@ -53,9 +53,9 @@ bool is_all(std::span<const std::byte> bytes, std::byte value) {
   return std::ranges::count(bytes, value) == std::ssize(bytes);
 }
 
-class CpuArena : public Arena {
+class CpuWorkloadBuffers : public WorkloadBuffers {
 public:
-  CpuArena(const HostData& host, double timeout_seconds)
+  CpuWorkloadBuffers(const HostData& host, double timeout_seconds)
       : host_(host), group_(host.group()), timeout_seconds_(timeout_seconds) {
     // `arguments_` points into it.
     addresses_.reserve(group_.arguments.size());
@@ -129,11 +129,11 @@ public:
 
   void restore_inputs() override { copy_inputs(); }
 
-  std::unique_ptr<CandidateBench> bench(const std::vector<Candidate>& lineup,
+  std::unique_ptr<CandidateBench> bench(const std::vector<Candidate>& candidates,
                                         bool /*is_careful*/) override {
     std::vector<CpuLauncher> launchers;
-    launchers.reserve(lineup.size());
-    for (const auto& candidate : lineup) {
+    launchers.reserve(candidates.size());
+    for (const auto& candidate : candidates) {
       launchers.emplace_back(candidate, group_.elements, arguments_.data(), timeout_seconds_);
     }
     return std::make_unique<CpuBench>(std::move(launchers), total_);
@@ -170,7 +170,7 @@ private:
   Stopwatch::Reading total_;
 };
 
-class CpuTarget : public ContestTarget {
+class CpuTarget : public HarnessTarget {
 public:
   explicit CpuTarget(double timeout_seconds) : timeout_seconds_(timeout_seconds) {}
 
@@ -179,8 +179,8 @@ public:
     return static_cast<std::uint64_t>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE)) / 4;
   }
 
-  std::unique_ptr<Arena> arena(const HostData& host) override {
-    return std::make_unique<CpuArena>(host, timeout_seconds_);
+  std::unique_ptr<WorkloadBuffers> workload_buffers(const HostData& host) override {
+    return std::make_unique<CpuWorkloadBuffers>(host, timeout_seconds_);
   }
 
 private:
@@ -189,7 +189,7 @@ private:
 
 } // namespace
 
-std::unique_ptr<ContestTarget> cpu_target(const JobSettings& settings) {
+std::unique_ptr<HarnessTarget> cpu_target(const JobSettings& settings) {
   return std::make_unique<CpuTarget>(settings.timeout_seconds);
 }
 

@@ -5,6 +5,6 @@
 namespace callcost {
 
 // Runs each candidate's threads one after another, on one core.
-std::unique_ptr<ContestTarget> cpu_target(const JobSettings& settings);
+std::unique_ptr<HarnessTarget> cpu_target(const JobSettings& settings);
 
 } // namespace callcost

@@ -39,7 +39,7 @@ Device describe_device(int ordinal) {
   check(driver().cuDeviceTotalMem(&memory, handle), "size the GPU's memory");
   return {.ordinal = ordinal,
           .name = name.data(),
-          .uuid = nvml().spell_uuid(std::as_bytes(std::span(uuid.bytes))),
+          .uuid = nvml().format_uuid(std::as_bytes(std::span(uuid.bytes))),
           .arch = fmt::format("sm_{}{}",
                               attribute(handle, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR),
                               attribute(handle, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR)),
@@ -58,7 +58,7 @@ Device describe_device(int ordinal) {
 
 } // namespace
 
-Census take_census() {
+DeviceList list_gpus() {
   if (dlopen(driver_library, RTLD_NOW) == nullptr) {
     return {.absence = no_driver};
   }
@@ -70,12 +70,12 @@ Census take_census() {
     check(started, "start the NVIDIA driver");
     int count = 0;
     check(driver().cuDeviceGetCount(&count), "count the GPUs");
-    Census census;
+    DeviceList device_list;
     for (int ordinal = 0; ordinal < count; ++ordinal) {
-      census.devices.push_back(describe_device(ordinal));
-      census.devices.back().driver = nvml().driver_version();
+      device_list.devices.push_back(describe_device(ordinal));
+      device_list.devices.back().driver = nvml().driver_version();
     }
-    return census;
+    return device_list;
   } catch (const Error& error) {
     return {.absence = error.what(), .is_broken = true};
   }

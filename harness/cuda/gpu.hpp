@@ -9,7 +9,7 @@
 
 namespace callcost {
 
-Census take_census();
+DeviceList list_gpus();
 
 // One device's context and stream, and the harness's own kernels on it.
 class Gpu {

@@ -9,9 +9,9 @@
 namespace callcost {
 namespace {
 
-class GpuArena : public Arena {
+class GpuWorkloadBuffers : public WorkloadBuffers {
 public:
-  GpuArena(Gpu& gpu, const HostData& host, bool cold_l2, std::optional<Timer> timer)
+  GpuWorkloadBuffers(Gpu& gpu, const HostData& host, bool cold_l2, std::optional<Timer> timer)
       : gpu_(gpu), group_(host.group()), buffers_(host), counters_(sizeof(Tally)),
         cold_l2_(cold_l2), timer_(timer) {}
 
@@ -76,9 +76,9 @@ public:
 
   void restore_inputs() override { buffers_.upload_inputs(); }
 
-  std::unique_ptr<CandidateBench> bench(const std::vector<Candidate>& lineup,
+  std::unique_ptr<CandidateBench> bench(const std::vector<Candidate>& candidates,
                                         bool is_careful) override {
-    return std::make_unique<KernelBench>(gpu_, buffers_, lineup, cold_l2_, is_careful);
+    return std::make_unique<KernelBench>(gpu_, buffers_, candidates, cold_l2_, is_careful);
   }
 
   std::optional<Timer> timer() override { return timer_; }
@@ -104,7 +104,7 @@ private:
   std::optional<Timer> timer_;
 };
 
-class GpuTarget : public ContestTarget {
+class GpuTarget : public HarnessTarget {
 public:
   explicit GpuTarget(const JobSettings& settings) : gpu_(settings), cold_l2_(settings.cold_l2) {
     if (settings.task == "time") {
@@ -115,8 +115,8 @@ public:
   // Stacks and loaded code come out of the same memory as the buffers.
   [[nodiscard]] std::uint64_t usable_bytes() const override { return gpu_.free_bytes() / 5 * 4; }
 
-  std::unique_ptr<Arena> arena(const HostData& host) override {
-    return std::make_unique<GpuArena>(gpu_, host, cold_l2_, timer_);
+  std::unique_ptr<WorkloadBuffers> workload_buffers(const HostData& host) override {
+    return std::make_unique<GpuWorkloadBuffers>(gpu_, host, cold_l2_, timer_);
   }
 
 private:
@@ -127,7 +127,7 @@ private:
 
 } // namespace
 
-std::unique_ptr<ContestTarget> gpu_target(const JobSettings& settings) {
+std::unique_ptr<HarnessTarget> gpu_target(const JobSettings& settings) {
   // A kernel loaded lazily, at its first launch, waits for the gate that waits for it.
   setenv("CUDA_MODULE_LOADING", "EAGER", 1);
   setenv("CUDA_MODULE_DATA_LOADING", "EAGER", 1);

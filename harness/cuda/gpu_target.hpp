@@ -4,6 +4,6 @@
 
 namespace callcost {
 
-std::unique_ptr<ContestTarget> gpu_target(const JobSettings& settings);
+std::unique_ptr<HarnessTarget> gpu_target(const JobSettings& settings);
 
 } // namespace callcost

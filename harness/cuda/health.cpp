@@ -62,7 +62,7 @@ unsigned Nvml::process_count(const char* query, void* device) const {
   return call(query, device, &count, no_room) == nvml_insufficient_size ? count : 0;
 }
 
-std::string Nvml::spell_uuid(std::span<const std::byte, 16> uuid) const {
+std::string Nvml::format_uuid(std::span<const std::byte, 16> uuid) const {
   std::string digits;
   for (std::size_t byte = 0; byte < uuid.size(); ++byte) {
     const bool starts_part = byte == 0 || (byte >= 4 && byte <= 10 && byte % 2 == 0);

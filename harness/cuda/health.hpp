@@ -18,7 +18,7 @@ public:
 
   // As NVML and nvidia-smi do: after "MIG-" for a MIG device, and otherwise after "GPU-". CUDA
   // gives the bytes alone.
-  [[nodiscard]] std::string spell_uuid(std::span<const std::byte, 16> uuid) const;
+  [[nodiscard]] std::string format_uuid(std::span<const std::byte, 16> uuid) const;
 
   [[nodiscard]] bool is_at_power_limit(const std::string& uuid) const;
 

@@ -21,11 +21,11 @@ constexpr std::chrono::nanoseconds longest_rest = std::chrono::milliseconds(100)
 
 } // namespace
 
-KernelBench::KernelBench(Gpu& gpu, const Buffers& buffers, const std::vector<Candidate>& lineup,
+KernelBench::KernelBench(Gpu& gpu, const Buffers& buffers, const std::vector<Candidate>& candidates,
                          bool cold_l2, bool is_careful)
     : gpu_(gpu), batch_size_(is_careful ? 1 : largest_batch), timer_(gpu, cold_l2, is_careful) {
-  launchers_.reserve(lineup.size());
-  for (const auto& candidate : lineup) {
+  launchers_.reserve(candidates.size());
+  for (const auto& candidate : candidates) {
     launchers_.emplace_back(candidate, buffers);
   }
 }

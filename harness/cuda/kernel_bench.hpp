@@ -9,8 +9,8 @@ namespace callcost {
 // Times a sequence of candidates, in batches that fit the driver's queue.
 class KernelBench : public CandidateBench {
 public:
-  KernelBench(Gpu& gpu, const Buffers& buffers, const std::vector<Candidate>& lineup, bool cold_l2,
-              bool is_careful);
+  KernelBench(Gpu& gpu, const Buffers& buffers, const std::vector<Candidate>& candidates,
+              bool cold_l2, bool is_careful);
 
   void reload(const std::vector<std::size_t>& order) override;
   void launch(std::size_t index) override;

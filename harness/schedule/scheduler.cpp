@@ -56,15 +56,16 @@ LoadNs time_load(Bench& bench, Indices active, const Indices& rounds, BalancedOr
 }
 
 // The undecided, with their baselines and the control.
-Indices still_needed(const std::vector<Series>& lineup, const Indices& active,
+Indices still_needed(const std::vector<TimedCandidate>& candidates, const Indices& active,
                      const std::function<bool(std::size_t)>& can_afford) {
-  const auto conclusions = conclude(lineup);
+  const auto conclusions = conclude(candidates);
   const auto is_active = [&](std::size_t index) { return std::ranges::count(active, index) > 0; };
   Indices needed;
   for (const auto index : active) {
-    const auto baseline = lineup[index].baseline;
+    const auto baseline = candidates[index].baseline;
     if (!conclusions[index].is_certain && is_active(baseline) && can_afford(index)) {
-      needed.insert(needed.end(), {index, baseline, lineup.size() - 1, lineup.back().baseline});
+      needed.insert(needed.end(),
+                    {index, baseline, candidates.size() - 1, candidates.back().baseline});
     }
   }
   std::ranges::sort(needed);
@@ -74,52 +75,55 @@ Indices still_needed(const std::vector<Series>& lineup, const Indices& active,
 
 } // namespace
 
-std::size_t add_control(std::vector<Series>& lineup) {
+std::size_t add_control(std::vector<TimedCandidate>& candidates) {
   std::size_t original = 0;
-  while (lineup[original].baseline != original) {
-    original = lineup[original].baseline;
+  while (candidates[original].baseline != original) {
+    original = candidates[original].baseline;
   }
-  lineup.push_back(
-      {lineup[original].name + " (second copy)", original, true, {}, lineup[original].timer});
+  candidates.push_back({candidates[original].name + " (second copy)",
+                        original,
+                        true,
+                        {},
+                        candidates[original].timer});
   return original;
 }
 
-void sample(Bench& bench, std::vector<Series>& lineup, const SamplingBudget& budget, Random& random,
-            const std::function<void(const LoadNs&)>& on_load) {
-  Indices active(lineup.size());
+void sample(Bench& bench, std::vector<TimedCandidate>& candidates, const SamplingBudget& budget,
+            Random& random, const std::function<void(const LoadNs&)>& on_load) {
+  Indices active(candidates.size());
   std::iota(active.begin(), active.end(), 0);
   const auto cost_ns = warm_up(bench, active, budget);
-  const double budget_ns = budget.seconds_per_series * 1e9;
+  const double budget_ns = budget.seconds_per_candidate * 1e9;
 
   Indices rounds;
   for (const double cost : cost_ns) {
     const double launches =
-        budget_ns / static_cast<double>(looks.back()) / std::max(cost, least_charge_ns);
+        budget_ns / static_cast<double>(checkpoints.back()) / std::max(cost, least_charge_ns);
     rounds.push_back(static_cast<std::size_t>(std::max(launches - 1, 1.0)));
   }
   // A near rival sits in all its baseline's rounds, or they would not meet the same neighbours.
-  for (std::size_t index = 0; index < lineup.size(); ++index) {
-    const auto baseline = lineup[index].baseline;
+  for (std::size_t index = 0; index < candidates.size(); ++index) {
+    const auto baseline = candidates[index].baseline;
     if (cost_ns[index] < 2 * cost_ns[baseline]) {
       rounds[index] = rounds[baseline];
     }
   }
 
   std::size_t loads = 0;
-  for (const std::size_t look : looks) {
+  for (const std::size_t checkpoint : checkpoints) {
     if (loads > 0 && loads >= budget.least_loads) {
-      active = still_needed(lineup, active, [&](std::size_t index) {
-        return 2 * cost_ns[index] * static_cast<double>(look) <= most_overrun * budget_ns;
+      active = still_needed(candidates, active, [&](std::size_t index) {
+        return 2 * cost_ns[index] * static_cast<double>(checkpoint) <= most_overrun * budget_ns;
       });
     }
     if (active.empty()) {
       return;
     }
     BalancedOrder order(active, random);
-    for (; loads < std::min(look, budget.most_loads); ++loads) {
+    for (; loads < std::min(checkpoint, budget.most_loads); ++loads) {
       const auto load = time_load(bench, active, rounds, order, random);
       for (const auto index : active) {
-        lineup[index].samples_ns.push_back(load[index]);
+        candidates[index].samples_ns.push_back(load[index]);
       }
       on_load(load);
     }

@@ -8,7 +8,7 @@
 
 namespace callcost {
 
-// Anything that can be timed. Indices are those of the lineup.
+// Anything that can be timed. Indices are those of the candidates.
 class Bench {
 public:
   virtual ~Bench() = default;
@@ -18,24 +18,24 @@ public:
 };
 
 struct SamplingBudget {
-  double seconds_per_series = 0.2;
+  double seconds_per_candidate = 0.2;
   double overhead_ns = 0; // what a launch costs beyond the time that it measures
   std::size_t least_loads = 0;
   std::size_t most_loads = std::numeric_limits<std::size_t>::max();
   double warm_up_ns = 30e6; // each is launched once, however short this is
 };
 
-// For each of the lineup; empty where it sat out.
+// For each of the candidates; empty where it sat out.
 using LoadNs = std::vector<std::vector<double>>;
 
 // Adds the second copy of the first baseline, from which the noise floor is measured.
 // Returns the index of its original.
-std::size_t add_control(std::vector<Series>& lineup);
+std::size_t add_control(std::vector<TimedCandidate>& candidates);
 
-// Times the lineup in interleaved rounds, load by load, until each verdict is certain or the
+// Times the candidates in interleaved rounds, load by load, until each verdict is certain or the
 // looks are used up. The control must be last.
-void sample(Bench& bench, std::vector<Series>& lineup, const SamplingBudget& budget, Random& random,
-            const std::function<void(const LoadNs&)>& on_load);
+void sample(Bench& bench, std::vector<TimedCandidate>& candidates, const SamplingBudget& budget,
+            Random& random, const std::function<void(const LoadNs&)>& on_load);
 
 // How many lengths `measure_timer` asks for.
 inline constexpr std::size_t probe_lengths = 48;

@@ -11,8 +11,9 @@ constexpr unsigned char all_ones = 0xFF;
 
 } // namespace
 
-Verifier::Verifier(Arena& arena, const HostData& host)
-    : arena_(arena), group_(host.group()), intact_inputs_(arena.checksum("input")) {
+Verifier::Verifier(WorkloadBuffers& workload_buffers, const HostData& host)
+    : workload_buffers_(workload_buffers), group_(host.group()),
+      intact_inputs_(workload_buffers.checksum("input")) {
   for (std::size_t position = 0; position < group_.arguments.size(); ++position) {
     const auto& argument = group_.arguments[position];
     if (argument.role == "output") {
@@ -24,22 +25,22 @@ Verifier::Verifier(Arena& arena, const HostData& host)
 
 void Verifier::fill_outputs(unsigned char poison) {
   for (const auto& output : outputs_) {
-    arena_.fill(output.position, poison);
+    workload_buffers_.fill(output.position, poison);
   }
 }
 
 std::optional<std::string> Verifier::scan(const Output& output) {
   const auto& argument = group_.arguments[output.position];
-  const auto guard = arena_.guard_of(output.position);
+  const auto guard = workload_buffers_.guard_of(output.position);
   if (std::ranges::count(guard, std::byte{all_ones}) != std::ssize(guard)) {
     return "it wrote past the end of " + argument.name;
   }
-  return fault_in(argument, arena_.scan(output.position));
+  return fault_in(argument, workload_buffers_.scan(output.position));
 }
 
 Judgement Verifier::compare(Output& output, const Candidate& candidate) {
   const auto& argument = group_.arguments[output.position];
-  const auto elements = arena_.gather(output.position, output.indices);
+  const auto elements = workload_buffers_.gather(output.position, output.indices);
   if (!output.expected.empty()) {
     return judge(group_, argument, output.indices, elements, output.expected);
   }
@@ -57,9 +58,9 @@ Judgement Verifier::compare(Output& output, const Candidate& candidate) {
 }
 
 bool Verifier::mend_inputs() {
-  const bool have_changed = arena_.checksum("input") != intact_inputs_;
+  const bool have_changed = workload_buffers_.checksum("input") != intact_inputs_;
   if (have_changed) {
-    arena_.restore_inputs();
+    workload_buffers_.restore_inputs();
   }
   return have_changed;
 }
@@ -73,7 +74,7 @@ Judgement Verifier::judge_launch(const Candidate& candidate) {
       return {.fault = fault};
     }
   }
-  const std::pair state(candidate.name, arena_.checksum("output"));
+  const std::pair state(candidate.name, workload_buffers_.checksum("output"));
   if (const auto known = accepted_.find(state); known != accepted_.end()) {
     return known->second;
   }
@@ -98,7 +99,7 @@ Judgement Verifier::verify(const Candidate& candidate, const std::function<void(
     launch();
     for (const auto& output : outputs_) {
       if (holds_integers(output)) {
-        arena_.keep_after_zeros(output.position);
+        workload_buffers_.keep_after_zeros(output.position);
       }
     }
   }

@@ -9,7 +9,7 @@ namespace callcost {
 // Runs a candidate into poisoned output, and checks what it wrote and what it left alone.
 class Verifier {
 public:
-  Verifier(Arena& arena, const HostData& host);
+  Verifier(WorkloadBuffers& workload_buffers, const HostData& host);
 
   // `launch` must run the same load each time: a fresh one would reset the kernel's variables, and
   // hide a kernel that is right only at first.
@@ -29,7 +29,7 @@ private:
   std::optional<std::string> scan(const Output& output);
   Judgement compare(Output& output, const Candidate& candidate);
 
-  Arena& arena_;
+  WorkloadBuffers& workload_buffers_;
   const Group& group_;
   std::vector<Output> outputs_;
   std::uint64_t intact_inputs_;

@@ -10,7 +10,7 @@ namespace callcost {
 // Past each buffer's end, so that a kernel that writes there is caught and harms no other.
 inline constexpr std::size_t guard_bytes = std::size_t{1} << 16;
 
-// A lineup of candidates, loaded on an arena.
+// A list of candidates, loaded on a workload's buffers.
 class CandidateBench : public Bench {
 public:
   // Runs its latest load once, untimed, and waits. Throws if it cannot be launched. One that faults
@@ -21,9 +21,9 @@ public:
 // A group's inputs and outputs on a GPU or the CPU, and the means to run candidates on them. Every
 // candidate runs on the same buffers, since where a buffer lies changes how fast it is.
 // A buffer is named by its argument's position.
-class Arena {
+class WorkloadBuffers {
 public:
-  virtual ~Arena() = default;
+  virtual ~WorkloadBuffers() = default;
 
   // Ends the process if a failed launch has spoilt it, before other candidates get the blame.
   virtual void require_sound() {}
@@ -44,7 +44,7 @@ public:
 
   // Throws if a candidate does not load. With `is_careful`, a fault while timing names its
   // candidate.
-  virtual std::unique_ptr<CandidateBench> bench(const std::vector<Candidate>& lineup,
+  virtual std::unique_ptr<CandidateBench> bench(const std::vector<Candidate>& candidates,
                                                 bool is_careful) = 0;
   // Empty where the target cannot measure its timer.
   virtual std::optional<Timer> timer() { return std::nullopt; }
@@ -55,11 +55,11 @@ public:
 };
 
 // Where candidates run.
-class ContestTarget {
+class HarnessTarget {
 public:
-  virtual ~ContestTarget() = default;
+  virtual ~HarnessTarget() = default;
   [[nodiscard]] virtual std::uint64_t usable_bytes() const = 0;
-  virtual std::unique_ptr<Arena> arena(const HostData& host) = 0;
+  virtual std::unique_ptr<WorkloadBuffers> workload_buffers(const HostData& host) = 0;
 };
 
 } // namespace callcost

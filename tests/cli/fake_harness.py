@@ -18,7 +18,9 @@ TIMER = {"tick_ns": 1, "is_dithered": True, "empty_launch_ns": 0}
 
 def emit(kind, **fields):
     blank = {"name": "", "message": "", "max_error": None, "checked": 0, "elements": [0, 0, 0]}
-    print(json.dumps({"kind": kind, **blank, "lineup": [], "load_ns": [], **fields}), flush=True)
+    print(
+        json.dumps({"kind": kind, **blank, "candidates": [], "load_ns": [], **fields}), flush=True
+    )
 
 
 def behaviour(candidate):
@@ -45,7 +47,7 @@ def verify(candidate):
 
 def time_together(candidates, is_careful):
     names = [candidate["name"] for candidate in candidates]
-    lineup = [
+    candidates = [
         {
             "name": c["name"],
             "baseline": names.index(c["baseline"] if c["baseline"] in names else c["name"]),
@@ -53,8 +55,8 @@ def time_together(candidates, is_careful):
         }
         for c in candidates
     ]
-    lineup.append({"name": "copy", "baseline": 0, "is_identical": True})
-    emit("lineup", lineup=[{**series, "timer": TIMER} for series in lineup])
+    candidates.append({"name": "copy", "baseline": 0, "is_identical": True})
+    emit("candidates", candidates=[{**series, "timer": TIMER} for series in candidates])
     times = []
     for candidate in [*candidates, candidates[0]]:
         does = behaviour(candidate)
@@ -87,16 +89,16 @@ def main():
         print(json.dumps({"devices": devices, "absence": "none is here", "is_broken": False}))
         return
     job = json.loads(Path(sys.argv[1]).read_text())
-    for contest in job["contests"]:
+    for comparison in job["comparisons"]:
         emit("started")
-        width, height, depth = contest["group"]["elements"]
+        width, height, depth = comparison["group"]["elements"]
         emit(
             "sized",
             elements=[width // (4 if job["settings"]["memory_limit_bytes"] else 1), height, depth],
         )
-        admitted = [candidate for candidate in contest["candidates"] if verify(candidate)]
-        for _ in range(contest["repeats"] if admitted else 0):
-            time_together(admitted, contest["is_careful"])
+        admitted = [candidate for candidate in comparison["candidates"] if verify(candidate)]
+        for _ in range(comparison["repeats"] if admitted else 0):
+            time_together(admitted, comparison["is_careful"])
         if "warning" in SCRIPT:
             emit("warning", message=SCRIPT["warning"])
         emit("finished")

@@ -72,18 +72,18 @@ class Report(CliTest):
 
     def test_the_answer_and_a_chart_have_the_figures_of_the_result(self):
         variants = json.loads((STORED / "run.json").read_text())["variants"]
-        dearest = max(variants, key=lambda variant: variant["ratio"]["value"])
-        chart = f"ratios/{dearest['group']}"
+        slowest = max(variants, key=lambda variant: variant["ratio"]["value"])
+        chart = f"ratios/{slowest['group']}"
         self.callcost(
             "report", STORED / "run.json", "--html=a.html", "--svg=a.svg", "--chart", chart
         )
         answer = html.unescape(
             re.search('class="answer".*?</section>', self.read("a.html"), re.S)[0]
         )
-        self.assertIn(f"{dearest['variant']}, at {dearest['ratio']['value']:.3f}x", answer)
-        self.assertIn(dearest["remedies"][0]["advice"], answer)
+        self.assertIn(f"{slowest['variant']}, at {slowest['ratio']['value']:.3f}x", answer)
+        self.assertIn(slowest["remedies"][0]["advice"], answer)
         texts = set(ElementTree.parse(self.folder / "a.svg").getroot().itertext())
-        self.assertIn(f"{dearest['ratio']['value']:.3f}x slower", texts)
+        self.assertIn(f"{slowest['ratio']['value']:.3f}x slower", texts)
         self.assertIn("prefers-color-scheme: dark", self.read("a.svg"))
         self.assert_refused(["report", STORED / "run.json", "--svg=a.svg", "--chart=pie"], chart)
 

@@ -29,7 +29,8 @@ TEST_CASE("a cell with no figure has no value, and never 0") {
 TEST_CASE("times sort across their units") {
   double time_ns = 1.2;
   for (int step = 0; step < 24; ++step, time_ns *= 3) {
-    CHECK(value_of_cell(spell_time(time_ns)).value_or(0) == doctest::Approx(time_ns).epsilon(1e-3));
+    CHECK(value_of_cell(format_time(time_ns)).value_or(0) ==
+          doctest::Approx(time_ns).epsilon(1e-3));
   }
   CHECK(value_of_cell("0.5s") == 5e8);
 }

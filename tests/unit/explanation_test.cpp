@@ -23,10 +23,10 @@ Row row_with(std::int64_t registers, const std::string& hash) {
 struct Rdc {
   Variant baseline{row_with(28, "inline")};
   Variant variant{row_with(62, "rdc")};
-  VariantSpec baseline_spec{.stanza = {"", "same-unit", "none", "direct"}};
+  VariantSpec baseline_spec{.boundary_spec = {"", "same-unit", "none", "direct"}};
   VariantSpec spec{.name = "w/rdc",
                    .arch = "sm_90",
-                   .stanza = {"", "own-unit", "rdc", "direct", true},
+                   .boundary_spec = {"", "own-unit", "rdc", "direct", true},
                    .functions = {"f"},
                    .block = {256, 1, 1}};
   Group group;
@@ -108,7 +108,7 @@ TEST_CASE_FIXTURE(Rdc, "hard barriers are used only where they bring back lost w
 TEST_CASE_FIXTURE(Rdc, "the empty call saves as many registers as the real callee") {
   variant.kernel.code->spills = {{.function = "f", .kind = SpillKind::save, .store_bytes = 60},
                                  {.function = "f", .kind = SpillKind::pressure, .store_bytes = 8}};
-  CHECK(control_builds(subject).at(1).stanza.saved_words == 15);
+  CHECK(control_builds(subject).at(1).boundary_spec.saved_words == 15);
 }
 
 TEST_CASE_FIXTURE(Rdc, "the remedies aim at the baseline's occupancy") {

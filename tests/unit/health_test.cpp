@@ -20,7 +20,7 @@ std::array<std::byte, 16> uuid_from(std::size_t first) {
 
 TEST_CASE("a whole GPU's UUID is spelt as NVML knows it") {
   const Nvml fake(FAKE_NVML);
-  const auto uuid = fake.spell_uuid(uuid_from(0));
+  const auto uuid = fake.format_uuid(uuid_from(0));
   CHECK(uuid == "GPU-00010203-0405-0607-0809-0a0b0c0d0e0f");
   CHECK(fake.is_at_power_limit(uuid));
   CHECK(fake.disturbances(uuid).size() == 1);
@@ -28,7 +28,7 @@ TEST_CASE("a whole GPU's UUID is spelt as NVML knows it") {
 
 TEST_CASE("a MIG device is found, with its own processes and its whole GPU's clocks") {
   const Nvml fake(FAKE_NVML);
-  const auto uuid = fake.spell_uuid(uuid_from(0xF0));
+  const auto uuid = fake.format_uuid(uuid_from(0xF0));
   CHECK(uuid == "MIG-f0f1f2f3-f4f5-f6f7-f8f9-fafbfcfdfeff");
   const auto found = fake.disturbances(uuid);
   REQUIRE(found.size() == 2);
@@ -38,7 +38,7 @@ TEST_CASE("a MIG device is found, with its own processes and its whole GPU's clo
 
 TEST_CASE("with no NVML a GPU still has a UUID, and nothing is reported") {
   const Nvml none("no-such-library.so");
-  const auto uuid = none.spell_uuid(uuid_from(0));
+  const auto uuid = none.format_uuid(uuid_from(0));
   CHECK(uuid.starts_with("GPU-0001"));
   CHECK(none.disturbances(uuid).empty());
   CHECK_FALSE(none.driver_version());

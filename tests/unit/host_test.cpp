@@ -17,20 +17,20 @@ HostSamples host_samples(const HostCost& cost_ns) {
   std::mt19937_64 random(7);
   std::uniform_real_distribution<double> noise(0.99, 1.01);
   const auto add = [&](double size, std::size_t baseline, const HostCost& cost) {
-    auto& series = samples.lineup.emplace_back(Series{plain_call_name, baseline});
+    auto& timed = samples.candidates.emplace_back(TimedCandidate{plain_call_name, baseline});
     for (std::size_t load = 0; load < 12; ++load) {
-      series.samples_ns.push_back(
+      timed.samples_ns.push_back(
           {cost(size, load) * noise(random), cost(size, load) * noise(random)});
     }
   };
   const HostCost plain_ns = [](double size, std::size_t) { return 1 + size; };
   for (const auto size : samples.sizes) {
-    const auto plain = samples.lineup.size();
+    const auto plain = samples.candidates.size();
     add(static_cast<double>(size), plain, plain_ns);
     add(static_cast<double>(size), plain, cost_ns);
   }
   add(0, 0, plain_ns);
-  samples.lineup.back().is_identical = true;
+  samples.candidates.back().is_identical = true;
   samples.runs.assign(12, {.first_call_ns = 5e3, .is_settled = true});
   return samples;
 }

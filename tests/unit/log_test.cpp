@@ -31,7 +31,7 @@ std::string linked(const std::string& name, int registers, int shared = 0) {
 
 // "name registers/stack/shared" for each kernel, with + where it awaits a link.
 std::string reading(const std::string& log) {
-  const auto shown = [](Figure figure) { return figure ? std::to_string(*figure) : "-"; };
+  const auto shown = [](OptionalCount figure) { return figure ? std::to_string(*figure) : "-"; };
   std::string text;
   for (const auto& kernel : read_log(log).kernels) {
     text += fmt::format("{} {}/{}/{}{};", kernel.name, shown(kernel.resources.registers),

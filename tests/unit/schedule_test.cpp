@@ -45,12 +45,12 @@ private:
 };
 
 // The bench's last time is the control's.
-std::vector<Series> sampled(FakeBench& bench, std::size_t count, Random& random,
-                            SamplingBudget budget = {}) {
-  std::vector<Series> lineup(count);
-  add_control(lineup);
-  sample(bench, lineup, budget, random, [](const LoadNs&) {});
-  return lineup;
+std::vector<TimedCandidate> sampled(FakeBench& bench, std::size_t count, Random& random,
+                                    SamplingBudget budget = {}) {
+  std::vector<TimedCandidate> candidates(count);
+  add_control(candidates);
+  sample(bench, candidates, budget, random, [](const LoadNs&) {});
+  return candidates;
 }
 
 } // namespace
@@ -84,10 +84,10 @@ TEST_CASE("in a cycle each item takes each place, and follows each other, equall
 TEST_CASE("a clear difference stops at the first look, and an open one goes on") {
   Random random(2);
   FakeBench bench({1e6, 1.4e6, 1e6, 1e6}, 0.003, random);
-  const auto lineup = sampled(bench, 3, random);
-  CHECK(lineup[1].samples_ns.size() == looks.front());
-  CHECK(lineup[2].samples_ns.size() == looks.back());
-  const auto conclusions = conclude(lineup);
+  const auto candidates = sampled(bench, 3, random);
+  CHECK(candidates[1].samples_ns.size() == checkpoints.front());
+  CHECK(candidates[2].samples_ns.size() == checkpoints.back());
+  const auto conclusions = conclude(candidates);
   CHECK(conclusions[1].ratio->value == doctest::Approx(1.4).epsilon(0.003));
   CHECK(conclusions[0].timing->time_ns == doctest::Approx(1e6).epsilon(0.003));
   CHECK(bench.spent_ns[2] < 0.25e9);
@@ -107,14 +107,15 @@ TEST_CASE("stopping early does not raise the rate of false alarms") {
 TEST_CASE("a far slower rival does not get its baseline's number of rounds") {
   Random random(4);
   FakeBench bench({5e4, 7e6, 5e4}, 0.001, random);
-  const auto lineup = sampled(bench, 2, random);
-  CHECK(lineup[1].samples_ns[0].size() == 1);
-  CHECK(lineup[0].samples_ns[0].size() > 30);
+  const auto candidates = sampled(bench, 2, random);
+  CHECK(candidates[1].samples_ns[0].size() == 1);
+  CHECK(candidates[0].samples_ns[0].size() > 30);
 }
 
 TEST_CASE("a long kernel gets one look, unless more loads are asked for") {
   Random random(5);
   FakeBench bench({1e9, 1e9, 1e9}, 0.01, random);
-  CHECK(sampled(bench, 2, random)[1].samples_ns.size() == looks[0]);
-  CHECK(sampled(bench, 2, random, {.least_loads = looks[1]})[1].samples_ns.size() == looks[1]);
+  CHECK(sampled(bench, 2, random)[1].samples_ns.size() == checkpoints[0]);
+  CHECK(sampled(bench, 2, random, {.least_loads = checkpoints[1]})[1].samples_ns.size() ==
+        checkpoints[1]);
 }

@@ -70,8 +70,8 @@ TEST_CASE("shards from another architecture, or from no GPU, are not merged") {
 }
 
 TEST_CASE("shards are named in ranges") {
-  CHECK(spell_shards({2}) == "shard 2");
-  CHECK(spell_shards({1, 2, 4, 5, 6, 9}) == "shards 1, 2, 4-6 and 9");
+  CHECK(format_shards({2}) == "shard 2");
+  CHECK(format_shards({1, 2, 4, 5, 6, 9}) == "shards 1, 2, 4-6 and 9");
 }
 
 } // namespace

@@ -12,25 +12,27 @@ using namespace callcost;
 namespace {
 
 // A baseline, a rival and the control. Each load has a bias of its own, and all share a drift.
-std::vector<Series> synthetic(double slowdown, std::mt19937_64& random, std::size_t loads = 24,
-                              double noise = 0.002) {
+std::vector<TimedCandidate> synthetic(double slowdown, std::mt19937_64& random,
+                                      std::size_t loads = 24, double noise = 0.002) {
   std::normal_distribution<double> normal;
-  std::vector<Series> lineup{{"baseline", 0}, {"rival", 0}, {"control", 0, true}};
+  std::vector<TimedCandidate> candidates{{"baseline", 0}, {"rival", 0}, {"control", 0, true}};
   for (std::size_t load = 0; load < loads; ++load) {
-    for (auto& series : lineup) {
+    for (auto& timed : candidates) {
       const double typical_ns = 1e6 * (1 + 0.001 * static_cast<double>(load)) *
                                 (1 + noise * normal(random)) *
-                                (series.name == "rival" ? 1 + slowdown : 1);
-      auto& launches = series.samples_ns.emplace_back();
+                                (timed.name == "rival" ? 1 + slowdown : 1);
+      auto& launches = timed.samples_ns.emplace_back();
       for (int round = 0; round < 8; ++round) {
         launches.push_back(typical_ns * (1 + noise / 2 * normal(random)));
       }
     }
   }
-  return lineup;
+  return candidates;
 }
 
-Ratio rival_of(const std::vector<Series>& lineup) { return compare(lineup, 1, 0).ratio.value(); }
+Ratio rival_of(const std::vector<TimedCandidate>& candidates) {
+  return compare(candidates, 1, 0).ratio.value();
+}
 
 } // namespace
 
@@ -69,16 +71,16 @@ TEST_CASE("programs that always read the same tick of an unknown timer are not c
 TEST_CASE("two runs agree though each context adds its own cost to every launch") {
   std::mt19937_64 random(7);
   const auto run_with = [&](double extra_ns) {
-    auto lineup = synthetic(2.5, random, 12, 0.0005);
-    for (auto& series : lineup) {
-      series.timer = Timer{32, true, 5000};
-      for (auto& load : series.samples_ns) {
+    auto candidates = synthetic(2.5, random, 12, 0.0005);
+    for (auto& timed : candidates) {
+      timed.timer = Timer{32, true, 5000};
+      for (auto& load : timed.samples_ns) {
         for (double& time_ns : load) {
           time_ns = time_ns / 50 + extra_ns;
         }
       }
     }
-    return rival_of(lineup);
+    return rival_of(candidates);
   };
   const auto cheap = run_with(-120);
   const auto dear = run_with(120);
@@ -91,15 +93,15 @@ TEST_CASE("an interval still holds where each load resembles the one before") {
   std::normal_distribution<double> normal(0, 0.01);
   int covered = 0;
   for (int trial = 0; trial < 200; ++trial) {
-    auto lineup = synthetic(0.5, random, 48);
+    auto candidates = synthetic(0.5, random, 48);
     double drift = normal(random);
-    for (auto& load : lineup[1].samples_ns) {
+    for (auto& load : candidates[1].samples_ns) {
       drift = 0.7 * drift + normal(random);
       for (double& time_ns : load) {
         time_ns *= std::exp(drift);
       }
     }
-    const auto ratio = rival_of(lineup);
+    const auto ratio = rival_of(candidates);
     covered += ratio.low <= 1.5 && 1.5 <= ratio.high ? 1 : 0;
   }
   CHECK(covered >= 180);
@@ -132,30 +134,30 @@ TEST_CASE("identical code is not called different, though each load is steadily 
 
 TEST_CASE("a difference no larger than that between identical copies is no difference") {
   std::mt19937_64 random(3);
-  auto lineup = synthetic(0.004, random, 48, 0.0005);
-  REQUIRE(rival_of(lineup).verdict == Verdict::slower);
-  for (auto& load : lineup[2].samples_ns) {
+  auto candidates = synthetic(0.004, random, 48, 0.0005);
+  REQUIRE(rival_of(candidates).verdict == Verdict::slower);
+  for (auto& load : candidates[2].samples_ns) {
     for (double& time : load) {
       time *= 1.005;
     }
   }
-  CHECK(rival_of(lineup).verdict == Verdict::same);
-  CHECK(compare(lineup, 1, 0).timing->noise_floor == doctest::Approx(0.005).epsilon(0.001));
+  CHECK(rival_of(candidates).verdict == Verdict::same);
+  CHECK(compare(candidates, 1, 0).timing->noise_floor == doctest::Approx(0.005).epsilon(0.001));
 }
 
 TEST_CASE("the same machine code is the same, whatever the clock says") {
   std::mt19937_64 random(4);
-  auto lineup = synthetic(0.05, random);
-  lineup[1].is_identical = true;
-  CHECK(rival_of(lineup).verdict == Verdict::same);
-  CHECK(compare(lineup, 0, 0).timing->noise_floor > 0.04);
+  auto candidates = synthetic(0.05, random);
+  candidates[1].is_identical = true;
+  CHECK(rival_of(candidates).verdict == Verdict::same);
+  CHECK(compare(candidates, 0, 0).timing->noise_floor > 0.04);
 }
 
 TEST_CASE("a baseline that ran on into a throttled spell keeps the time of the shared loads") {
   std::mt19937_64 random(6);
-  auto lineup = synthetic(0, random, 48);
-  lineup[1].samples_ns.resize(12);
-  const auto conclusions = conclude(lineup);
+  auto candidates = synthetic(0, random, 48);
+  candidates[1].samples_ns.resize(12);
+  const auto conclusions = conclude(candidates);
   CHECK(conclusions[0].timing->time_ns / conclusions[1].timing->time_ns ==
         doctest::Approx(1).epsilon(0.002));
 }

@@ -73,14 +73,14 @@ Shares outcomes(const SimulatedTimer& timer, double true_ratio, int trials) {
   Shares shares;
   for (int trial = 0; trial < trials; ++trial) {
     const double time_ns = std::uniform_real_distribution<double>(4e3, 50e3)(random);
-    std::vector<Series> lineup(2);
+    std::vector<TimedCandidate> candidates(2);
     if (timer.is_measured) {
-      lineup[0].timer = lineup[1].timer = probe(timer, random);
+      candidates[0].timer = candidates[1].timer = probe(timer, random);
     }
-    add_control(lineup);
+    add_control(candidates);
     TickingBench bench({time_ns, time_ns * true_ratio, time_ns}, timer, random);
-    sample(bench, lineup, {.warm_up_ns = 0}, random, [](const LoadNs&) {});
-    const auto ratio = compare(lineup, 1, 0).ratio.value();
+    sample(bench, candidates, {.warm_up_ns = 0}, random, [](const LoadNs&) {});
+    const auto ratio = compare(candidates, 1, 0).ratio.value();
     shares.covered += ratio.low <= true_ratio && true_ratio <= ratio.high ? share : 0;
     shares.same += ratio.verdict == Verdict::same ? share : 0;
     shares.slower += ratio.verdict == Verdict::slower ? share : 0;

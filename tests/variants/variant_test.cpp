@@ -42,15 +42,17 @@ int check_static(const Variant& variant) {
 
 int check_on_gpu(const Variant& variant, const Manifest& manifest, const MatrixPaths& paths,
                  const Path& harness) {
-  const auto census = list_devices(harness);
-  expect(!census.is_broken, census.absence);
-  if (census.devices.empty() || !runs_on(variant.kernel.arch.value(), census.devices[0])) {
-    fmt::print("{}\n",
-               census.devices.empty() ? census.absence : "built for another GPU; set -Darch");
+  const auto device_list = list_devices(harness);
+  expect(!device_list.is_broken, device_list.absence);
+  if (device_list.devices.empty() ||
+      !runs_on(variant.kernel.arch.value(), device_list.devices[0])) {
+    fmt::print("{}\n", device_list.devices.empty() ? device_list.absence
+                                                   : "built for another GPU; set -Darch");
     return skipped;
   }
-  const auto lock = lock_device(census.devices[0], Sharing::shared);
-  RunResult result{.device = census.devices[0], .groups = {{variant.group}}, .variants = {variant}};
+  const auto lock = lock_device(device_list.devices[0], Sharing::shared);
+  RunResult result{
+      .device = device_list.devices[0], .groups = {{variant.group}}, .variants = {variant}};
   measure(result, manifest, paths,
           {.task = "verify", .timeout_seconds = 60, .memory_limit_bytes = memory_limit_bytes},
           harness, [] {});

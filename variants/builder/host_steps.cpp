@@ -38,7 +38,7 @@ std::vector<Step> cpu_steps(const Recipe& recipe, const Toolkit& toolkit) {
   auto link = cpu_compiler(recipe);
   for (const auto& [unit, text] : recipe.units) {
     auto compile = cpu_compiler(recipe);
-    // nvcc's default dialect, and its view of a unit that is not relocatable.
+    // nvcc's default build system, and its view of a unit that is not relocatable.
     compile.insert(compile.end(), {"-std=gnu++17", "-isystem", toolkit.root / "include"});
     if (recipe.link == "none") {
       compile.emplace_back("-fwhole-program");

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from arguments import DIMENSIONS, MAX_ELEMENTS
-from cuda_source import TEMPLATE_ARGUMENTS, Source, Unfit, parts_of
+from cuda_source import TEMPLATE_ARGUMENTS, Source, UnsupportedSource, parts_of
 from settings import Table
 from workload import Dataset, read_dimensions
 
@@ -115,5 +115,5 @@ def kernel_name(source: Source, entry: str) -> str:
             names.add("::".join(parts) + "".join(found[3].split("\n")))
     if len(names) != 1:
         cause = f"its kernels are {', '.join(sorted(names))}" if names else "it names no kernel"
-        raise Unfit(source, 0, f"{cause}, and the CPU needs one; see `entry`")
+        raise UnsupportedSource(source, 0, f"{cause}, and the CPU needs one; see `entry`")
     return names.pop()

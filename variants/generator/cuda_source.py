@@ -54,7 +54,7 @@ class CallSite:
     is_spelled_out: bool  # with all the namespace that the experiment gives it
 
 
-class Unfit(Exception):
+class UnsupportedSource(Exception):
     """Sound code that one boundary cannot be derived from. It costs that variant, and no other."""
 
     def __init__(self, source: "Source", offset: int, cause: str) -> None:

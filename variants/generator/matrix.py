@@ -16,7 +16,7 @@ from workload import (
     read_launch,
     read_parameters,
     read_sources,
-    spell_parameter,
+    format_parameter,
 )
 
 from cpu import host_flags
@@ -47,7 +47,7 @@ class Variant:
     boundary: str
     group: str  # variants of one group share their data, and are timed together
     baseline: str
-    stanza: Boundary
+    boundary_spec: Boundary
     sources: Sources
     parameters: dict[str, str]
     flags: tuple[str, ...]
@@ -82,7 +82,7 @@ def read_boundaries() -> dict[str, Boundary]:
     top = Table.load(BOUNDARIES_FILE)
     for name in top.values:
         top.child(name).allow([field.name for field in dataclasses.fields(Boundary)])
-    return {name: Boundary(**stanza) for name, stanza in top.values.items()}
+    return {name: Boundary(**boundary_spec) for name, boundary_spec in top.values.items()}
 
 
 def launch_choice(axes: Table, value: Any) -> Choice:
@@ -132,7 +132,7 @@ def read_parameter_axes(workload: Table, own: dict[str, str]) -> list[list[Choic
     table = workload.child("axes").child("parameters")
     axes = []
     for name in table.values:
-        values = [spell_parameter(table, name, value) for value in table.need(name, list)]
+        values = [format_parameter(table, name, value) for value in table.need(name, list)]
         choices = [Choice("", {})] if name in own or not values else []
         for value in values:
             if value != own.get(name):
@@ -198,7 +198,7 @@ def expand_workload(
                         boundary=boundary,
                         group=joined(name, data.label),
                         baseline=joined(name, first, data.label, build.label if alike else ""),
-                        stanza=known[boundary],
+                        boundary_spec=known[boundary],
                         parameters=own.parameters | data.changes,
                         **build.changes,
                     )
@@ -229,7 +229,7 @@ def derive(variants: list[Variant], requests: list[dict[str, Any]]) -> list[Vari
             dataclasses.replace(
                 origin,
                 name=request["name"],
-                stanza=dataclasses.replace(origin.stanza, **request["stanza"]),
+                boundary_spec=dataclasses.replace(origin.boundary_spec, **request["boundary_spec"]),
                 flags=origin.flags + tuple(request["flags"]),
                 launch_bounds=request["launch_bounds"],
             )

@@ -4,7 +4,7 @@ import re
 import textwrap
 from typing import NoReturn
 
-from cuda_source import TEMPLATE_ARGUMENTS, CallSite, Definition, Edit, Source, Unfit
+from cuda_source import TEMPLATE_ARGUMENTS, CallSite, Definition, Edit, Source, UnsupportedSource
 from sections import HINTS, line_directive, macros_before_type, own_macros
 
 SPECIFIERS = (*HINTS, "__device__", "__host__", "constexpr")
@@ -18,7 +18,7 @@ MEMBERS = re.compile(rf"(?:\s*\.\s*\w+)+\b(?!\s*[.\[\w]|{TEMPLATE_ARGUMENTS}\s*\
 
 
 def refuse(source: Source, offset: int, cause: str) -> NoReturn:
-    raise Unfit(source, offset, f"this cannot be pasted, since {cause}")
+    raise UnsupportedSource(source, offset, f"this cannot be pasted, since {cause}")
 
 
 def names_used(code: str) -> set[str]:

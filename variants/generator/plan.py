@@ -9,7 +9,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from cuda_source import Unfit, load_source
+from cuda_source import UnsupportedSource, load_source
 from matrix import BOUNDARIES_FILE, Toolchain, Variant, derive, expand
 from sections import includes_in, section
 from settings import ExperimentError, Table, consulted, read_text
@@ -80,12 +80,12 @@ def plan_variant(plan: Plan, variant: Variant, workload: Table) -> dict[str, Any
     if variant.target == "cpu":
         launcher = cpu.Launcher(entry, cpu.argument_sizes(plan.datasets[variant.group]))
         # In a CPU's code, nothing marks a function as a kernel.
-        with suppress(Unfit):
+        with suppress(UnsupportedSource):
             entry = cpu.kernel_name(rewriter.kernel, entry)
     product = plan.add(
         variant.name,
         target=variant.target,
-        link=variant.stanza.link,
+        link=variant.boundary_spec.link,
         nvcc=variant.nvcc,
         arch=variant.arch,
         flags=variant.flags,
@@ -95,7 +95,7 @@ def plan_variant(plan: Plan, variant: Variant, workload: Table) -> dict[str, Any
     return {
         **{key: getattr(variant, key) for key in ("name", "workload", "boundary", "group")},
         **{key: getattr(variant, key) for key in ("baseline", "target", "arch", "nvcc", "flags")},
-        "stanza": dataclasses.asdict(variant.stanza),
+        "boundary_spec": dataclasses.asdict(variant.boundary_spec),
         "functions": sources.functions,
         "called": rewriter.called,
         "entry": entry,

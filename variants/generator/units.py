@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 import jinja2
-from cuda_source import Definition, Edit, Source, Unfit, load_source, parts_of
+from cuda_source import Definition, Edit, Source, UnsupportedSource, load_source, parts_of
 from matrix import Variant
 from paste import paste
 from sections import includes_in, line_directive, made_private, own_macros, requalified, section
@@ -64,14 +64,16 @@ def reached_headers(path: Path, folders: tuple[Path, ...]) -> set[Path]:
 class Rewriter:
     def __init__(self, variant: Variant) -> None:
         self.variant = variant
-        self.stanza = variant.stanza
+        self.boundary_spec = variant.boundary_spec
         self.folders = variant.sources.include
         self.kernel = load_source(variant.sources.kernel)
         self.callees = [load_source(path) for path in variant.sources.callees]
         self.homes = {function: self.home_of(function) for function in variant.sources.functions}
         # A control inlines the callee, and makes the boundary's kind of call to an empty function.
-        self.route = "sealed" if self.stanza.control else self.stanza.call
-        self.is_separate = self.stanza.placement == "own-unit" and not self.stanza.control
+        self.route = "sealed" if self.boundary_spec.control else self.boundary_spec.call
+        self.is_separate = (
+            self.boundary_spec.placement == "own-unit" and not self.boundary_spec.control
+        )
         self.called = [function for function in self.homes if self.kernel.calls(function)]
         self.includes = {path: line for line, path in includes_in(self.kernel, self.folders)}
         for callee in self.callees:
@@ -103,7 +105,11 @@ class Rewriter:
             if self.route == "pasted" and unused:
                 edits.append(callee.blanked(definition.start, definition.end))
             else:
-                qualifier = "__forceinline__" if self.stanza.control else self.stanza.qualifier
+                qualifier = (
+                    "__forceinline__"
+                    if self.boundary_spec.control
+                    else self.boundary_spec.qualifier
+                )
                 edits += requalified(callee, definition, qualifier)
         return section(callee, self.folders, edits)
 
@@ -113,7 +119,7 @@ class Rewriter:
             re.findall(r"\w+", callee.uncommented)
         ):
             cause = f"in its own unit the callee would lack {min(needed)}; put it in `parameters`"
-            raise Unfit(self.kernel, include, cause)
+            raise UnsupportedSource(self.kernel, include, cause)
         edits = made_private(callee, list(self.definitions_in(callee)))
         for definition in self.definitions_in(callee):
             edits += requalified(callee, definition, "")
@@ -130,25 +136,29 @@ class Rewriter:
         ]
         for call in calls:
             if len(namesakes) > len(definitions) and not call.is_spelled_out:
-                raise Unfit(self.kernel, call.start, f"this {last_name} may not be {function}")
+                raise UnsupportedSource(
+                    self.kernel, call.start, f"this {last_name} may not be {function}"
+                )
         if self.route != "pasted":
             target = f"{short_name(function)}_{self.route}" + "->call" * (self.route == "virtual")
             return [self.kernel.blanked(call.start, call.arguments, target) for call in calls]
         if len(definitions) > 1:
             cause = f"{function} has several definitions, and only the compiler can choose one"
-            raise Unfit(home, definitions[1].name, cause)
+            raise UnsupportedSource(home, definitions[1].name, cause)
         return [paste(self.kernel, call, home, definitions[0]) for call in calls]
 
     def call_edits(self) -> list[Edit]:
         if self.route == "direct":
             return []
         if not self.called:
-            raise Unfit(self.kernel, 0, f"this file has no plain call of {' or '.join(self.homes)}")
+            raise UnsupportedSource(
+                self.kernel, 0, f"this file has no plain call of {' or '.join(self.homes)}"
+            )
         edits = [edit for function in self.called for edit in self.rerouted_calls(function)]
         for outer, inner in pairwise(sorted(edits, key=lambda edit: edit.start)):
             if inner.start < outer.end:
                 cause = "this call is inside another's arguments, or fits two of `functions`"
-                raise Unfit(self.kernel, inner.start, cause)
+                raise UnsupportedSource(self.kernel, inner.start, cause)
         return edits
 
     def launch_bounds_edits(self) -> list[Edit]:
@@ -175,7 +185,7 @@ class Rewriter:
         if self.route in ("pointer", "virtual", "sealed"):
             routing = '#line HERE "kernel.cu"\n' + fill(
                 f"{self.route}.cu.j2",
-                stanza=self.stanza,
+                boundary_spec=self.boundary_spec,
                 functions=functions,
                 changeable=changeable,
             )
@@ -214,13 +224,20 @@ class Rewriter:
 
         try:
             units = {"kernel": unit(self.kernel_sections() + self.launching(launcher), [])}
-        except Unfit as unfit:
+        except UnsupportedSource as unsupported:
             remedy = f"Change that, or leave {self.variant.boundary} out of `boundaries`."
-            said = json.dumps(f"{unfit}. {remedy}")
-            return {"kernel": f"{line_directive(unfit.source, unfit.offset)}\n#error {said}\n"}
+            said = json.dumps(f"{unsupported}. {remedy}")
+            return {
+                "kernel": f"{line_directive(unsupported.source, unsupported.offset)}\n#error {said}\n"
+            }
         for number, callee in enumerate(self.callees if self.is_separate else [], start=1):
             name = "callee" if len(self.callees) == 1 else f"callee{number}"
             units[name] = unit([self.defining(callee)], self.instantiations(callee))
-        if self.stanza.control == "sealed-and-called" and self.stanza.placement == "own-unit":
-            units["empty"] = render("empty_function.cu.j2", stanza=self.stanza, qualifier="")
+        if (
+            self.boundary_spec.control == "sealed-and-called"
+            and self.boundary_spec.placement == "own-unit"
+        ):
+            units["empty"] = render(
+                "empty_function.cu.j2", boundary_spec=self.boundary_spec, qualifier=""
+            )
         return units

@@ -83,7 +83,7 @@ def read_launch(table: Table) -> Launch:
     )
 
 
-def spell_parameter(table: Table, name: str, value: Any) -> str:
+def format_parameter(table: Table, name: str, value: Any) -> str:
     text = str(value).lower() if type(value) is bool else str(value)
     if not re.fullmatch(r"[A-Za-z_]\w*", name, re.ASCII):
         table.fail(f"`{name}` cannot name a macro", "Use letters, digits and `_`.")
@@ -94,7 +94,7 @@ def spell_parameter(table: Table, name: str, value: Any) -> str:
 
 def read_parameters(workload: Table) -> dict[str, str]:
     table = workload.child("parameters")
-    return {name: spell_parameter(table, name, value) for name, value in table.values.items()}
+    return {name: format_parameter(table, name, value) for name, value in table.values.items()}
 
 
 def read_sources(workload: Table) -> Sources:

@@ -28,13 +28,13 @@ inline constexpr const char* none_relocatable =
 // What LTO would forget of a unit's flags, as nvcc's device link takes it.
 Words flags_to_repeat(const BuildStep& unit);
 
-Change with_lto(const Target& target, const Workshop& workshop);
-Change as_unity(const Target& target, const Workshop& workshop);
+Change with_lto(const Target& target, const BuildRunner& build_runner);
+Change as_unity(const Target& target, const BuildRunner& build_runner);
 Change without_rdc(const Target& target, const Linkages& linkages);
 
 // The functions that are called across units, those that matter most first.
 Words crossing_functions(const AuditedBuild& build, const Linkages& linkages);
-Change with_moved(const Target& target, const Workshop& workshop, const Linkages& linkages,
+Change with_moved(const Target& target, const BuildRunner& build_runner, const Linkages& linkages,
                   const std::string& function);
 
 } // namespace callcost

@@ -41,7 +41,7 @@ Words flags_to_repeat(const BuildStep& unit) {
   return words;
 }
 
-Change with_lto(const Target& target, const Workshop& workshop) {
+Change with_lto(const Target& target, const BuildRunner& build_runner) {
   Change change{{.name = "lto"}, target};
   const auto units = target.relocatable_units();
   if (units.empty()) {
@@ -67,8 +67,8 @@ Change with_lto(const Target& target, const Workshop& workshop) {
     }
   }
   if (is_new) {
-    change.build.edits = dialect_of(target).lto(target, lto_compile_flags(*units[0]), link_words);
-    if (const auto repair = lto_repair(workshop.toolkit())) {
+    change.build.edits = edits_for(target).lto(target, lto_compile_flags(*units[0]), link_words);
+    if (const auto repair = lto_repair(build_runner.toolkit())) {
       change.build.edits.push_back(
           {.instruction = "This toolkit lacks a link that LTO needs. Make it once:",
            .lines = {*repair}});

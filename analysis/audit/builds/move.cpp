@@ -59,7 +59,7 @@ void add_source_edits(std::string_view before, const std::vector<SourceLine>& af
   const auto first = std::ssize(edits);
   scan::take(before, "\xEF\xBB\xBF");
   Words fresh;
-  Figure last_changed;
+  OptionalCount last_changed;
   for (const auto& line : after) {
     if (line.number == 0) {
       fresh.push_back(line.text);
@@ -166,7 +166,7 @@ Words crossing_functions(const AuditedBuild& build, const Linkages& linkages) {
   return functions;
 }
 
-Change with_moved(const Target& target, const Workshop& workshop, const Linkages& linkages,
+Change with_moved(const Target& target, const BuildRunner& build_runner, const Linkages& linkages,
                   const std::string& function) {
   Change change{{.name = "move:" + function}, target};
   const auto symbols = crossing_symbols(linkages).at(function);
@@ -200,9 +200,9 @@ Change with_moved(const Target& target, const Workshop& workshop, const Linkages
                                                       source.filename().string(), lifted.refusal));
   }
   const auto copy =
-      workshop.keep_source(header.filename(), text_of_copy(lifted.header, source, {}));
+      build_runner.keep_source(header.filename(), text_of_copy(lifted.header, source, {}));
   step_of(home).source =
-      workshop.keep_source(source.filename(), text_of_copy(lifted.source, source, copy));
+      build_runner.keep_source(source.filename(), text_of_copy(lifted.source, source, copy));
 
   auto& edits = change.build.edits;
   edits.push_back(created(header, {}));
@@ -211,9 +211,9 @@ Change with_moved(const Target& target, const Workshop& workshop, const Linkages
   for (const auto index : callers) {
     // At the end, where the macros that the header brings along can change nothing.
     const auto& caller = units[index]->source;
-    step_of(index).source =
-        workshop.keep_source(caller.filename(), fmt::format("#include \"{}\"\n#include \"{}\"\n",
-                                                            caller.string(), copy.string()));
+    step_of(index).source = build_runner.keep_source(
+        caller.filename(),
+        fmt::format("#include \"{}\"\n#include \"{}\"\n", caller.string(), copy.string()));
     const auto from_caller = header.lexically_relative(caller.parent_path());
     edits.push_back(appended(caller, {fmt::format("#include \"{}\"", from_caller.string())}));
   }

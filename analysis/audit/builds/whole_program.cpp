@@ -131,7 +131,7 @@ std::string tie_of(std::size_t index, const Units& units, const Linkages& linkag
 
 } // namespace
 
-Change as_unity(const Target& target, const Workshop& workshop) {
+Change as_unity(const Target& target, const BuildRunner& build_runner) {
   Change change{{.name = "unity"}, target};
   const auto units = target.relocatable_units();
   if (units.empty()) {
@@ -161,7 +161,7 @@ Change as_unity(const Target& target, const Workshop& workshop) {
   });
   make_whole_program(change.target, {home.output});
   auto& unity = *std::ranges::find(change.target.steps, home.output, &BuildStep::output);
-  unity.source = workshop.keep_source("unity.cu", text);
+  unity.source = build_runner.keep_source("unity.cu", text);
   unity.flags.insert(unity.flags.end(), added.begin(), added.end());
   change.build.edits = unity_edits(target, unity, added);
   return change;
@@ -196,7 +196,7 @@ Change without_rdc(const Target& target, const Linkages& linkages) {
       freed.push_back(&step);
     }
   }
-  change.build.edits = dialect_of(target).no_rdc(target, freed);
+  change.build.edits = edits_for(target).no_rdc(target, freed);
   return change;
 }
 

@@ -10,7 +10,7 @@ Document calibration_document(const Calibration& calibration, bool is_recorded) 
   Table table{{{"kernel"}, {"planted"}, {"measured"}, {"called different"}, {"rate"}}};
   List findings;
   for (const auto& length : calibration.lengths) {
-    const auto time = spell_time(length.time_ns);
+    const auto time = format_time(length.time_ns);
     const auto add_row = [&](const std::string& planted, const std::string& measured, int called) {
       table.rows.push_back({time, planted, measured, fmt::format("{} of {}", called, length.trials),
                             fmt::format("{:.1f}%", 100.0 * called / length.trials)});
@@ -34,8 +34,8 @@ Document calibration_document(const Calibration& calibration, bool is_recorded) 
   }
   findings.items.insert(findings.items.end(), calibration.warnings.begin(),
                         calibration.warnings.end());
-  return {Paragraph{spell_setting(calibration.device, calibration.toolkit, calibration.cold_l2,
-                                  is_recorded ? calibration.date : "")},
+  return {Paragraph{format_setting(calibration.device, calibration.toolkit, calibration.cold_l2,
+                                   is_recorded ? calibration.date : "")},
           table, Heading{"Findings"}, findings};
 }
 

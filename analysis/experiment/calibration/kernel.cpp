@@ -20,7 +20,7 @@ double time_of(const Conclusion& conclusion) { return conclusion.timing.value().
 
 } // namespace
 
-Knobs::Knobs(const Device& device, JobSettings job_settings)
+CalibrationKernel::CalibrationKernel(const Device& device, JobSettings job_settings)
     : settings_{installation().source_root / "variants/calibration/experiment.toml",
                 {device.arch},
                 {find_toolkit()}},
@@ -36,24 +36,26 @@ Knobs::Knobs(const Device& device, JobSettings job_settings)
   }
 }
 
-void Knobs::run(const std::vector<std::vector<Work>>& lists, int repeats,
-                const std::function<void(std::size_t, const ContestOutcome&)>& take) const {
+void CalibrationKernel::run(
+    const std::vector<std::vector<Work>>& lists, int repeats,
+    const std::function<void(std::size_t, const ComparisonOutcome&)>& take) const {
   Job job{job_settings_};
   for (const auto& works : lists) {
-    auto& contest = job.contests.emplace_back(open_contest(manifest_.groups[0], matrix_.paths()));
-    contest.repeats = repeats;
+    auto& comparison =
+        job.comparisons.emplace_back(open_comparison(manifest_.groups[0], matrix_.paths()));
+    comparison.repeats = repeats;
     for (const auto& work : works) {
-      auto candidate = candidate_of(kernel_, contest.group);
-      candidate.name = std::to_string(contest.candidates.size());
-      candidate.baseline = contest.candidates.empty() ? "" : "0";
+      auto candidate = candidate_of(kernel_, comparison.group);
+      candidate.name = std::to_string(comparison.candidates.size());
+      candidate.baseline = comparison.candidates.empty() ? "" : "0";
       candidate.verify = false;
       candidate.grid = Extent{static_cast<std::uint64_t>(std::max(1.0, work.blocks)), 1, 1};
       candidate.values[steps_argument] =
           static_cast<std::uint64_t>(work.steps * fine_steps_per_step);
-      contest.candidates.push_back(candidate);
+      comparison.candidates.push_back(candidate);
     }
   }
-  run_job(default_harness(), job, [&](std::size_t index, const ContestOutcome& outcome) {
+  run_job(default_harness(), job, [&](std::size_t index, const ComparisonOutcome& outcome) {
     for (const auto& [name, candidate] : outcome.candidates) {
       if (candidate.reason) {
         throw tool_failed("the calibration kernel failed: " + *candidate.reason, "");
@@ -64,18 +66,18 @@ void Knobs::run(const std::vector<std::vector<Work>>& lists, int repeats,
 }
 
 std::vector<std::vector<Conclusion>>
-Knobs::time(const std::vector<std::vector<Work>>& lists) const {
+CalibrationKernel::time(const std::vector<std::vector<Work>>& lists) const {
   std::vector<std::vector<Conclusion>> all;
-  run(lists, 1, [&](std::size_t, const ContestOutcome& outcome) {
+  run(lists, 1, [&](std::size_t, const ComparisonOutcome& outcome) {
     if (interrupted()) {
       throw Error(ExitCode::interrupted, "interrupted before any trial", "");
     }
-    all.push_back(conclude(outcome.lineups.at(0)));
+    all.push_back(conclude(outcome.trials.at(0)));
   });
   return all;
 }
 
-std::vector<std::vector<Work>> Knobs::tune(const std::vector<Length>& lengths) const {
+std::vector<std::vector<Work>> CalibrationKernel::tune(const std::vector<Length>& lengths) const {
   constexpr Work probe{65536, 400};
   constexpr Work memory_alone{probe.blocks, 0};
   constexpr Work bare_launch;

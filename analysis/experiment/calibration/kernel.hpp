@@ -18,18 +18,18 @@ struct Length {
 };
 
 // The calibration kernel at any amount of work, through the same harness as any variant.
-class Knobs {
+class CalibrationKernel {
 public:
-  Knobs(const Device& device, JobSettings job_settings);
+  CalibrationKernel(const Device& device, JobSettings job_settings);
 
   [[nodiscard]] const std::string& toolkit() const { return settings_.toolkits[0].version; }
 
   // For each length, by measuring: a baseline, its copy, and each planted slowdown.
   [[nodiscard]] std::vector<std::vector<Work>> tune(const std::vector<Length>& lengths) const;
 
-  // Each list is a contest, whose first work is the baseline of the rest.
+  // Each list is a comparison group, whose first work is the baseline of the rest.
   void run(const std::vector<std::vector<Work>>& lists, int repeats,
-           const std::function<void(std::size_t, const ContestOutcome&)>& take) const;
+           const std::function<void(std::size_t, const ComparisonOutcome&)>& take) const;
 
 private:
   [[nodiscard]] std::vector<std::vector<Conclusion>>

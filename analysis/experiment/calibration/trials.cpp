@@ -11,9 +11,9 @@ namespace {
 constexpr double reliable_rate = 0.95;
 constexpr std::size_t first_planted = 2;
 
-double timed_seconds(const Series& series) {
+double timed_seconds(const TimedCandidate& timed) {
   double total_ns = 0;
-  for (const auto& load : series.samples_ns) {
+  for (const auto& load : timed.samples_ns) {
     total_ns = std::accumulate(load.begin(), load.end(), total_ns);
   }
   return total_ns / 1e9;
@@ -21,14 +21,14 @@ double timed_seconds(const Series& series) {
 
 } // namespace
 
-LengthCalibration score_trials(const std::vector<std::vector<Series>>& lineups,
+LengthCalibration score_trials(const std::vector<std::vector<TimedCandidate>>& all_trials,
                                const std::vector<double>& intended, double wall_seconds) {
   LengthCalibration length;
   for (const double fraction : intended) {
     length.planted.push_back({fraction});
   }
-  for (const auto& lineup : lineups) {
-    const auto conclusions = conclude(lineup);
+  for (const auto& candidates : all_trials) {
+    const auto conclusions = conclude(candidates);
     const auto verdict = conclusions.at(1).ratio.value().verdict;
     ++length.trials;
     length.time_ns += conclusions[0].timing.value().time_ns;
@@ -38,8 +38,8 @@ LengthCalibration score_trials(const std::vector<std::vector<Series>>& lineups,
       length.planted[step].measured += ratio.value - 1;
       length.planted[step].found += ratio.verdict == Verdict::slower ? 1 : 0;
     }
-    for (const auto& series : lineup) {
-      length.most_timed_seconds = std::max(length.most_timed_seconds, timed_seconds(series));
+    for (const auto& timed : candidates) {
+      length.most_timed_seconds = std::max(length.most_timed_seconds, timed_seconds(timed));
     }
   }
   const double trials = length.trials;

@@ -4,9 +4,9 @@
 
 namespace callcost {
 
-// Each lineup is one trial: the baseline, a copy that is not known to be one, the planted
+// Each candidates is one trial: the baseline, a copy that is not known to be one, the planted
 // slowdowns in rising order, and the control. There must be one or more.
-LengthCalibration score_trials(const std::vector<std::vector<Series>>& lineups,
+LengthCalibration score_trials(const std::vector<std::vector<TimedCandidate>>& all_trials,
                                const std::vector<double>& intended, double wall_seconds);
 
 } // namespace callcost

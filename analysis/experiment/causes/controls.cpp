@@ -18,7 +18,7 @@ constexpr const char* sealed = "sealed";
 constexpr const char* sealed_and_called = "sealed-and-called";
 
 bool adds_the_call(const Subject& subject) {
-  return subject.spec->stanza.keeps_call && !subject.baseline->calls_callee;
+  return subject.spec->boundary_spec.keeps_call && !subject.baseline->calls_callee;
 }
 
 // An unrolled loop repeats a call's instruction, so the places in the source are counted.
@@ -41,7 +41,7 @@ std::int64_t saved_words(const Subject& subject) {
   }
   const auto words = bytes / 4 / std::ssize(subject.spec->functions);
   // Behind a pointer, the empty function saves one register itself for the frame that holds these.
-  return subject.spec->stanza.call != "direct" && words > 1 ? words - 1 : words;
+  return subject.spec->boundary_spec.call != "direct" && words > 1 ? words - 1 : words;
 }
 
 std::string derived_name(const Subject& subject, const std::string& control, bool is_hard) {
@@ -128,12 +128,13 @@ std::vector<DerivedVariant> control_builds(const Subject& subject) {
   std::vector<DerivedVariant> builds;
   for (const bool is_hard : {false, true}) {
     for (const std::string control : {sealed, sealed_and_called}) {
-      auto stanza = subject.spec->stanza;
-      stanza.control = control;
-      stanza.is_hard_seal = is_hard;
-      stanza.keeps_call = control == sealed_and_called;
-      stanza.saved_words = stanza.keeps_call ? saved_words(subject) : 0;
-      builds.push_back({derived_name(subject, control, is_hard), subject.spec->name, stanza});
+      auto boundary_spec = subject.spec->boundary_spec;
+      boundary_spec.control = control;
+      boundary_spec.is_hard_seal = is_hard;
+      boundary_spec.keeps_call = control == sealed_and_called;
+      boundary_spec.saved_words = boundary_spec.keeps_call ? saved_words(subject) : 0;
+      builds.push_back(
+          {derived_name(subject, control, is_hard), subject.spec->name, boundary_spec});
     }
   }
   return builds;

@@ -48,7 +48,7 @@ Table cause_table() {
 std::vector<std::string> cause_row(const Variant& variant) {
   const auto& cause = *variant.cause;
   return {variant.name,
-          spell_ratio(*variant.ratio),
+          format_ratio(*variant.ratio),
           percent(cause.occupancy),
           percent(cause.call),
           percent(cause.codegen),

@@ -16,7 +16,7 @@ namespace callcost {
 namespace {
 
 // A share is a difference of differences, so it needs more loads than a verdict does.
-constexpr std::size_t least_loads = looks[1];
+constexpr std::size_t least_loads = checkpoints[1];
 
 struct Inquiry {
   Variant* variant = nullptr;
@@ -41,27 +41,28 @@ void raise_registers(Row& control, const Path& folder) {
   control.cubin = proximate(held);
 }
 
-// One group's contest. Rows that are identical share one candidate, so they differ by exactly 0.
+// One group's comparison group. Rows that are identical share one candidate, so they differ by
+// exactly 0.
 class Roster {
 public:
-  explicit Roster(Contest contest) : contest_(std::move(contest)) {}
+  explicit Roster(ComparisonGroup comparison) : comparison_(std::move(comparison)) {}
 
   void enter(const Row& row, const Row* baseline) {
     if (!row.is_sound() || twin_of(row) != nullptr) {
       return;
     }
-    auto candidate = candidate_of(row, contest_.group);
+    auto candidate = candidate_of(row, comparison_.group);
     candidate.name = fmt::format("{} ({})", row.name, entrants_.size());
     candidate.baseline = baseline != nullptr ? name_of(*baseline) : "";
-    contest_.candidates.push_back(candidate);
+    comparison_.candidates.push_back(candidate);
     entrants_.push_back(row);
     entrants_.back().name = candidate.name;
   }
 
-  [[nodiscard]] const Contest& contest() const { return contest_; }
+  [[nodiscard]] const ComparisonGroup& comparison() const { return comparison_; }
 
   // Gives the row its verification and its time, and its ratio to `baseline`.
-  void settle(Row& row, const Row& baseline, const ContestOutcome& outcome) const {
+  void settle(Row& row, const Row& baseline, const ComparisonOutcome& outcome) const {
     row.timing.reset();
     row.ratio.reset();
     if (!row.is_sound()) {
@@ -69,13 +70,14 @@ public:
     }
     row.status = Status::built;
     take_verification(row, name_of(row), outcome);
-    const auto lineup = outcome.lineups.empty() ? std::vector<Series>() : outcome.lineups.back();
-    const auto place = place_in(lineup, name_of(row));
-    const auto other = place_in(lineup, name_of(baseline));
+    const auto candidates =
+        outcome.trials.empty() ? std::vector<TimedCandidate>() : outcome.trials.back();
+    const auto place = place_in(candidates, name_of(row));
+    const auto other = place_in(candidates, name_of(baseline));
     if (!place || !other) {
       return;
     }
-    const auto conclusion = compare(lineup, *place, *other);
+    const auto conclusion = compare(candidates, *place, *other);
     row.timing = conclusion.timing;
     row.ratio = place == other ? Ratio{.verdict = Verdict::same} : conclusion.ratio;
     if (row.timing && row.ratio) {
@@ -95,7 +97,7 @@ private:
     return twin != nullptr ? twin->name : "";
   }
 
-  Contest contest_;
+  ComparisonGroup comparison_;
   std::vector<Row> entrants_;
 };
 
@@ -119,7 +121,7 @@ void enter(Roster& roster, Inquiry& inquiry, const RunResult& result, const Path
   }
 }
 
-void settle(const Roster& roster, Inquiry& inquiry, const ContestOutcome& outcome) {
+void settle(const Roster& roster, Inquiry& inquiry, const ComparisonOutcome& outcome) {
   auto& variant = *inquiry.variant;
   const auto& baseline = *inquiry.subject.baseline;
   Row again = variant;
@@ -194,8 +196,8 @@ void explain(RunResult& result, const Manifest& manifest, MatrixSettings matrix_
     for (const auto& plan : inquiry.plans) {
       inquiry.remedies.push_back(remedy_of(plan, inquiry.subject, built));
     }
-    if (rosters.empty() || rosters.back().contest().group.name != inquiry.variant->group) {
-      rosters.emplace_back(open_contest(*inquiry.subject.group, matrix.paths()));
+    if (rosters.empty() || rosters.back().comparison().group.name != inquiry.variant->group) {
+      rosters.emplace_back(open_comparison(*inquiry.subject.group, matrix.paths()));
     }
     enter(rosters.back(), inquiry, result, matrix.folder() / "explain/held");
   }
@@ -203,10 +205,10 @@ void explain(RunResult& result, const Manifest& manifest, MatrixSettings matrix_
   settings.instrument = instrument_for(inquiries[0].subject.spec->arch, manifest, matrix.paths());
   settings.least_loads = least_loads;
   Job job{settings};
-  std::ranges::transform(rosters, std::back_inserter(job.contests), &Roster::contest);
-  run_job(default_harness(), job, [&](std::size_t index, const ContestOutcome& outcome) {
+  std::ranges::transform(rosters, std::back_inserter(job.comparisons), &Roster::comparison);
+  run_job(default_harness(), job, [&](std::size_t index, const ComparisonOutcome& outcome) {
     for (auto& inquiry : inquiries) {
-      if (inquiry.variant->group == rosters[index].contest().group.name) {
+      if (inquiry.variant->group == rosters[index].comparison().group.name) {
         settle(rosters[index], inquiry, outcome);
       }
     }

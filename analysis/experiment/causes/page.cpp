@@ -30,7 +30,7 @@ void add_cause_chart(Document& document, const GroupSummary& group,
   for (const auto* variant : variants) {
     if (const auto& cause = variant->cause; cause && variant->ratio) {
       plot.rows.push_back({label_of(*variant),
-                           spell_ratio(*variant->ratio) + "x",
+                           format_ratio(*variant->ratio) + "x",
                            {percent(cause->occupancy), percent(cause->call),
                             percent(cause->codegen), percent(cause->unexplained)}});
     }
@@ -62,7 +62,7 @@ void add_remedies(Document& document, const std::vector<const Variant*>& variant
     row.front() = label_of(*variant);
     const auto* cure = variant->best_remedy();
     row.insert(row.end(),
-               {best_advice(*variant), cure != nullptr ? spell_ratio(*cure->ratio) + "x" : ""});
+               {best_advice(*variant), cure != nullptr ? format_ratio(*cure->ratio) + "x" : ""});
     for (const auto& remedy : variant->remedies) {
       all.rows.push_back(remedy_row(*variant, remedy));
     }

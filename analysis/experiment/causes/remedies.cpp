@@ -19,13 +19,13 @@ std::optional<Occupancy> occupancy_with(const Subject& subject, const Resources&
 }
 
 RemedyPlan rebuilt(const Subject& subject, const std::string& name, const std::string& advice,
-                   const Stanza& stanza) {
+                   const BoundarySpec& boundary_spec) {
   const auto& origin = subject.spec->name;
-  return {name, advice, DerivedVariant{origin + "/remedy=" + name, origin, stanza}};
+  return {name, advice, DerivedVariant{origin + "/remedy=" + name, origin, boundary_spec}};
 }
 
 void add_boundary_remedies(const Subject& subject, std::vector<RemedyPlan>& plans) {
-  const auto& own = subject.spec->stanza;
+  const auto& own = subject.spec->boundary_spec;
   const auto functions = listed(subject.spec->functions);
   if (own.link == "rdc" || (own.link == "none" && own.keeps_call)) {
     auto linked = own;
@@ -36,7 +36,7 @@ void add_boundary_remedies(const Subject& subject, std::vector<RemedyPlan>& plan
                                         own.link == "rdc" ? "" : "-rdc=true "),
                             linked));
   }
-  const Stanza visible{
+  const BoundarySpec visible{
       .qualifier = "inline", .placement = "same-unit", .link = own.link, .call = "direct"};
   if (own.call == "pointer" || own.call == "virtual") {
     plans.push_back(rebuilt(
@@ -81,7 +81,7 @@ void add_register_remedies(const Subject& subject, std::vector<RemedyPlan>& plan
   }
   const auto flag = fmt::format("-maxrregcount={}", *capped.registers);
   plans.push_back(rebuilt(subject, "register-cap", fmt::format("Compile every unit with {}.", flag),
-                          subject.spec->stanza));
+                          subject.spec->boundary_spec));
   plans.back().build->flags = {flag};
 
   const auto warps_per_block = (now->block_size + 31) / 32;
@@ -89,7 +89,7 @@ void add_register_remedies(const Subject& subject, std::vector<RemedyPlan>& plan
       fmt::format("{}, {}", now->block_size, reached->active_warps / warps_per_block);
   plans.push_back(rebuilt(subject, "launch-bounds",
                           fmt::format("Mark the kernel __launch_bounds__({}).", bounds),
-                          subject.spec->stanza));
+                          subject.spec->boundary_spec));
   plans.back().build->launch_bounds = bounds;
 }
 

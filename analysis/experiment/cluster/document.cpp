@@ -32,9 +32,9 @@ void add_shard(Document& document, const RunResult& part, Document tables) {
 std::string merged_from(const RunResult& result, bool is_timed) {
   const int count = result.shards[0].shard->count;
   const auto missing = missing_shards(result);
-  return (missing.empty()
-              ? fmt::format("Merged from {} shard{}.", count, count == 1 ? "" : "s")
-              : fmt::format("INCOMPLETE: merged without {} of {}.", spell_shards(missing), count)) +
+  return (missing.empty() ? fmt::format("Merged from {} shard{}.", count, count == 1 ? "" : "s")
+                          : fmt::format("INCOMPLETE: merged without {} of {}.",
+                                        format_shards(missing), count)) +
          (is_timed ? " Each ratio was measured within one shard, on one device. Do not read one "
                      "shard's times against another's."
                    : "");

@@ -143,7 +143,7 @@ private:
       return std::nullopt;
     }
     for (const auto& [fault, indices] : by_fault) {
-      note(fmt::format("redoing {}: {}", spell_shards(indices), fault));
+      note(fmt::format("redoing {}: {}", format_shards(indices), fault));
     }
     std::ranges::copy(array_.command, std::back_inserter(submission.script));
     write_file(script(), task_script);
@@ -151,8 +151,9 @@ private:
     const auto answer = submit_array(submission);
     write_file(array_.folder / "job.txt", answer);
     auto job = SlurmJob::parse(answer);
-    note(fmt::format("submitted {} of {} as job {}; logs go to {}/", spell_shards(submission.tasks),
-                     array_.count, job->id, proximate(array_.folder).string()));
+    note(fmt::format("submitted {} of {} as job {}; logs go to {}/",
+                     format_shards(submission.tasks), array_.count, job->id,
+                     proximate(array_.folder).string()));
     return job;
   }
 
@@ -226,7 +227,7 @@ private:
     }
     if (!failed.empty()) {
       throw tool_failed(
-          fmt::format("{} of {} failed{}", spell_shards(failed), array_.count, causes),
+          fmt::format("{} of {} failed{}", format_shards(failed), array_.count, causes),
           "Run the command again to redo only what failed. Its --sbatch options may change.");
     }
     return code;

@@ -201,7 +201,7 @@ std::vector<int> missing_shards(const RunResult& result) {
   return missing;
 }
 
-std::string spell_shards(const std::vector<int>& indices) {
+std::string format_shards(const std::vector<int>& indices) {
   std::vector<std::string> runs;
   for (std::size_t first = 0, last = 0; first < indices.size(); first = ++last) {
     while (last + 1 < indices.size() && indices[last + 1] == indices[last] + 1) {

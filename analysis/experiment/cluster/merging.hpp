@@ -24,6 +24,6 @@ std::vector<RunResult> parts_of(const RunResult& result);
 std::vector<int> missing_shards(const RunResult& result);
 
 // As in "shard 2" and "shards 1, 3 and 5-9".
-std::string spell_shards(const std::vector<int>& indices);
+std::string format_shards(const std::vector<int>& indices);
 
 } // namespace callcost

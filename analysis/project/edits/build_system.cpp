@@ -4,14 +4,14 @@
 
 namespace callcost {
 
-const Dialect& dialect_of(const Target& target) {
+const BuildSystemEdits& edits_for(const Target& target) {
   switch (target.system) {
   case BuildSystem::cmake:
-    return cmake_dialect();
+    return cmake_edits();
   case BuildSystem::meson:
-    return meson_dialect();
+    return meson_edits();
   default:
-    return make_dialect();
+    return make_edits();
   }
 }
 
@@ -26,7 +26,7 @@ Edits unity_edits(const Target& target, const BuildStep& home, const std::vector
   for (const auto* unit : target.relocatable_units()) {
     includes.push_back(fmt::format("#include \"{}\"", from_root(target, unit->source)));
   }
-  auto edits = dialect_of(target).unity(target, home, unity, added);
+  auto edits = edits_for(target).unity(target, home, unity, added);
   edits.insert(edits.begin(), created(unity.source, includes));
   return edits;
 }

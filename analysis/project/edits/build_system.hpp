@@ -8,9 +8,9 @@ namespace callcost {
 
 using Edits = std::vector<Edit>;
 
-class Dialect {
+class BuildSystemEdits {
 public:
-  virtual ~Dialect() = default;
+  virtual ~BuildSystemEdits() = default;
 
   [[nodiscard]] virtual Edits lto(const Target& target, const Words& compile,
                                   const Words& link) const = 0;
@@ -23,11 +23,11 @@ public:
   [[nodiscard]] virtual Edits no_rdc(const Target& target, const Units& freed) const = 0;
 };
 
-const Dialect& cmake_dialect();
-const Dialect& meson_dialect();
-const Dialect& make_dialect();
+const BuildSystemEdits& cmake_edits();
+const BuildSystemEdits& meson_edits();
+const BuildSystemEdits& make_edits();
 
-const Dialect& dialect_of(const Target& target);
+const BuildSystemEdits& edits_for(const Target& target);
 
 // With the edit that creates the new source.
 Edits unity_edits(const Target& target, const BuildStep& home, const std::vector<Flag>& added);

@@ -31,7 +31,7 @@ Edit in_cmake_lists(const Target& target, const Words& lines) {
   return appended(target.root / "CMakeLists.txt", lines);
 }
 
-class CmakeDialect : public Dialect {
+class CmakeEdits : public BuildSystemEdits {
 public:
   [[nodiscard]] Edits lto(const Target& target, const Words& compile,
                           const Words& link) const override {
@@ -114,9 +114,9 @@ public:
 
 } // namespace
 
-const Dialect& cmake_dialect() {
-  static const CmakeDialect dialect;
-  return dialect;
+const BuildSystemEdits& cmake_edits() {
+  static const CmakeEdits build_system;
+  return build_system;
 }
 
 } // namespace callcost

@@ -35,7 +35,7 @@ Edit in_makefile(const Target& target, const Words& lines) {
   return by_hand("At the end of your Makefile, add:", lines);
 }
 
-class MakeDialect : public Dialect {
+class MakeEdits : public BuildSystemEdits {
 public:
   [[nodiscard]] Edits lto(const Target& target, const Words& compile,
                           const Words& link) const override {
@@ -71,9 +71,9 @@ public:
 
 } // namespace
 
-const Dialect& make_dialect() {
-  static const MakeDialect dialect;
-  return dialect;
+const BuildSystemEdits& make_edits() {
+  static const MakeEdits build_system;
+  return build_system;
 }
 
 } // namespace callcost

@@ -16,7 +16,7 @@ Edit after_project(const Target& target, const Words& lines) {
           .lines = lines};
 }
 
-class MesonDialect : public Dialect {
+class MesonEdits : public BuildSystemEdits {
 public:
   [[nodiscard]] Edits lto(const Target& target, const Words& compile,
                           const Words& link) const override {
@@ -66,9 +66,9 @@ public:
 
 } // namespace
 
-const Dialect& meson_dialect() {
-  static const MesonDialect dialect;
-  return dialect;
+const BuildSystemEdits& meson_edits() {
+  static const MesonEdits build_system;
+  return build_system;
 }
 
 } // namespace callcost

@@ -67,7 +67,7 @@ def lines(plot: Data, title: str, footnote: str) -> Figure:
     return canvas.figure
 
 
-def staircase(plot: Data, title: str, footnote: str) -> Figure:
+def occupancy_curve(plot: Data, title: str, footnote: str) -> Figure:
     rows, height = plot["rows"], 120
     has_earlier = any(row["earlier_registers"] is not None for row in rows)
     head = LEGEND if has_earlier else MARGIN
@@ -115,5 +115,5 @@ def staircase(plot: Data, title: str, footnote: str) -> Figure:
 
 
 def draw_chart(plot: Data, title: str = "", footnote: str = "") -> Figure:
-    kinds = {draw.__name__: draw for draw in (ratios, spread, stack, lines, staircase)}
+    kinds = {draw.__name__: draw for draw in (ratios, spread, stack, lines, occupancy_curve)}
     return kinds[plot["kind"]](plot, title, footnote)

@@ -31,9 +31,9 @@ CALLCOST_JSON_FIELDS(LinePlot::Tick, value, label)
 CALLCOST_JSON_FIELDS(LinePlot::Axis, title, is_logarithmic, ticks)
 CALLCOST_JSON_FIELDS(LinePlot::Line, label, points)
 CALLCOST_JSON_FIELDS(LinePlot, x, y, lines)
-CALLCOST_JSON_FIELDS(StaircasePlot::Step, most_registers, percent)
-CALLCOST_JSON_FIELDS(StaircasePlot::Row, label, note, registers, percent, earlier_registers)
-CALLCOST_JSON_FIELDS(StaircasePlot, earlier, later, steps, rows)
+CALLCOST_JSON_FIELDS(OccupancyPlot::Step, most_registers, percent)
+CALLCOST_JSON_FIELDS(OccupancyPlot::Row, label, note, registers, percent, earlier_registers)
+CALLCOST_JSON_FIELDS(OccupancyPlot, earlier, later, steps, rows)
 
 namespace {
 
@@ -58,7 +58,7 @@ void make_printable(Json& json) {
 } // namespace
 
 void to_json(Json& json, const Chart& chart) {
-  json = with_kind(chart.plot, {"ratios", "spread", "stack", "lines", "staircase"});
+  json = with_kind(chart.plot, {"ratios", "spread", "stack", "lines", "occupancy_curve"});
   json = {{"title", chart.title}, {"caption", chart.caption}, {"plot", std::move(json)}};
 }
 

@@ -12,9 +12,9 @@
 namespace callcost {
 namespace {
 
-std::vector<StaircasePlot::Step> steps_of(const std::string& arch, std::int64_t block_size) {
+std::vector<OccupancyPlot::Step> steps_of(const std::string& arch, std::int64_t block_size) {
   constexpr std::int64_t most_registers = 255;
-  std::vector<StaircasePlot::Step> steps;
+  std::vector<OccupancyPlot::Step> steps;
   for (std::int64_t registers = 1; registers <= most_registers; ++registers) {
     const auto occupancy =
         theoretical_occupancy(arch, {.registers = registers, .shared_bytes = 0}, block_size);
@@ -30,27 +30,28 @@ std::vector<StaircasePlot::Step> steps_of(const std::string& arch, std::int64_t 
   return steps;
 }
 
-bool has_place(const Climber& climber) {
-  return climber.occupancy && climber.occupancy->max_warps > 0 && climber.kernel->arch &&
-         climber.kernel->resources.registers;
+bool has_place(const OccupancyPoint& occupancy_point) {
+  return occupancy_point.occupancy && occupancy_point.occupancy->max_warps > 0 &&
+         occupancy_point.kernel->arch && occupancy_point.kernel->resources.registers;
 }
 
-StaircasePlot::Row row_of(const Climber& climber) {
-  const auto registers = *climber.kernel->resources.registers;
-  const bool has_moved = climber.earlier_registers.value_or(registers) != registers;
-  return {climber.label,
+OccupancyPlot::Row row_of(const OccupancyPoint& occupancy_point) {
+  const auto registers = *occupancy_point.kernel->resources.registers;
+  const bool has_moved = occupancy_point.earlier_registers.value_or(registers) != registers;
+  return {occupancy_point.label,
           fmt::format("{}{}{}, {}",
-                      has_moved ? fmt::format("{} → ", *climber.earlier_registers) : "", registers,
-                      climber.kernel->awaits_link ? "+" : "", occupancy_cell(climber.occupancy)),
-          static_cast<double>(registers), 100 * climber.occupancy->fraction(),
-          has_moved ? std::optional(static_cast<double>(*climber.earlier_registers))
+                      has_moved ? fmt::format("{} → ", *occupancy_point.earlier_registers) : "",
+                      registers, occupancy_point.kernel->awaits_link ? "+" : "",
+                      occupancy_cell(occupancy_point.occupancy)),
+          static_cast<double>(registers), 100 * occupancy_point.occupancy->fraction(),
+          has_moved ? std::optional(static_cast<double>(*occupancy_point.earlier_registers))
                     : std::nullopt};
 }
 
 } // namespace
 
 RatioPlot::Row ratio_row(const std::string& label, const Ratio& ratio) {
-  return {label,       fmt::format("{}x {}", spell_ratio(ratio), spell_verdict(ratio.verdict)),
+  return {label,       fmt::format("{}x {}", format_ratio(ratio), format_verdict(ratio.verdict)),
           ratio.value, ratio.low,
           ratio.high,  ratio.verdict == Verdict::slower || ratio.verdict == Verdict::faster};
 }
@@ -77,14 +78,15 @@ Chart ratio_chart(std::string name, std::string title, RatioPlot plot) {
   return {std::move(name), std::move(title), std::move(caption), std::move(plot)};
 }
 
-Figure registers_before_link(const Kernel& kernel) {
+OptionalCount registers_before_link(const Kernel& kernel) {
   return kernel.before_link ? kernel.before_link->registers : std::nullopt;
 }
 
-void add_staircase(Document& document, std::string name, const std::vector<Climber>& climbers,
-                   StaircasePlot legend) {
-  const auto first = std::ranges::find_if(climbers, has_place);
-  if (first == climbers.end()) {
+void add_occupancy_curve(Document& document, std::string name,
+                         const std::vector<OccupancyPoint>& occupancy_points,
+                         OccupancyPlot legend) {
+  const auto first = std::ranges::find_if(occupancy_points, has_place);
+  if (first == occupancy_points.end()) {
     return;
   }
   const auto& arch = *first->kernel->arch;
@@ -92,12 +94,12 @@ void add_staircase(Document& document, std::string name, const std::vector<Climb
   auto plot = std::move(legend);
   plot.steps = steps_of(arch, block_size);
   bool leaves_some_out = false;
-  for (const auto& climber : climbers) {
-    if (has_place(climber) && climber.kernel->arch == arch &&
-        climber.occupancy->block_size == block_size) {
-      plot.rows.push_back(row_of(climber));
+  for (const auto& occupancy_point : occupancy_points) {
+    if (has_place(occupancy_point) && occupancy_point.kernel->arch == arch &&
+        occupancy_point.occupancy->block_size == block_size) {
+      plot.rows.push_back(row_of(occupancy_point));
     } else {
-      leaves_some_out |= has_place(climber);
+      leaves_some_out |= has_place(occupancy_point);
     }
   }
   auto caption = fmt::format(
@@ -116,7 +118,8 @@ void add_staircase(Document& document, std::string name, const std::vector<Climb
     row.label = names.function(row.label);
   }
   if (!plot.steps.empty()) {
-    document.emplace_back(Chart{std::move(name), "Registers on the occupancy staircase of " + arch,
+    document.emplace_back(Chart{std::move(name),
+                                "Registers on the occupancy occupancy curve of " + arch,
                                 std::move(caption), std::move(plot)});
   }
 }
@@ -132,7 +135,8 @@ LinePlot::Axis decades(std::string title, std::string (*spell)(double)) {
 
 LinePlot::Axis time_axis(std::string title) {
   return decades(std::move(title), [](double time_ns) {
-    return fmt::format("{:g} {}", std::stod(spell_bare_time(time_ns, time_ns)), time_unit(time_ns));
+    return fmt::format("{:g} {}", std::stod(format_bare_time(time_ns, time_ns)),
+                       time_unit(time_ns));
   });
 }
 

@@ -27,20 +27,21 @@ RatioPlot::Row ratio_row(const std::string& label, const Ratio& ratio);
 RatioPlot::Row baseline_row(const std::string& label);
 Chart ratio_chart(std::string name, std::string title, RatioPlot plot);
 
-struct Climber {
+struct OccupancyPoint {
   std::string label;
   const Kernel* kernel = nullptr;
   std::optional<Occupancy> occupancy;
-  Figure earlier_registers;
+  OptionalCount earlier_registers;
 };
 
 // ptxas's count, where a link replaced it.
-Figure registers_before_link(const Kernel& kernel);
+OptionalCount registers_before_link(const Kernel& kernel);
 
-// One staircase holds for one architecture and block size: those of the first kernel that has an
-// occupancy. Adds nothing if none has.
-void add_staircase(Document& document, std::string name, const std::vector<Climber>& climbers,
-                   StaircasePlot legend = {"before the link", "final"});
+// One occupancy curve holds for one architecture and block size: those of the first kernel that has
+// an occupancy. Adds nothing if none has.
+void add_occupancy_curve(Document& document, std::string name,
+                         const std::vector<OccupancyPoint>& occupancy_points,
+                         OccupancyPlot legend = {"before the link", "final"});
 
 // Logarithmic, with a tick at each power of ten. Those beyond the data are not drawn.
 LinePlot::Axis decades(std::string title, std::string (*spell)(double));
