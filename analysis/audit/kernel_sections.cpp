@@ -1,6 +1,7 @@
 #include "audit/kernel_sections.hpp"
 
 #include "model/names.hpp"
+#include "report/figure_columns.hpp"
 #include "report/kernel_cells.hpp"
 
 #include <fmt/core.h>
@@ -57,34 +58,28 @@ void add_calls(const KernelBuilds& rows, bool shows_all, const ShortNames& names
 
 void add_kernel(const std::string& name, const KernelBuilds& rows, bool shows_all,
                 const ShortNames& names, Document& document) {
-  Table figures{{{"build", Align::left},
-                 {"registers"},
-                 {"set by", Align::left},
-                 {"stack"},
-                 {"spills"},
-                 {"shared"},
-                 {"occupancy"},
-                 {"calls"},
-                 {"code", Align::left}}};
+  std::vector<const Kernel*> kernels;
+  for (const auto& [build, row] : rows) {
+    kernels.push_back(&row->kernel);
+  }
+  const FigureColumns columns(kernels, FigureColumns::Style::compact);
+  Table figures{{{"build", Align::left}}};
+  columns.add_headings(figures);
+  figures.columns.insert(figures.columns.end(),
+                         {{"occupancy"}, {"regs set by", Align::left}, {"code", Align::left}});
   Table times{
       {{"build", Align::left}, {"launches"}, {"time"}, {"ratio"}, {""}, {"verdict", Align::left}}};
   for (const auto& [build, row] : rows) {
     const auto& [kernel, occupancy, change, launches, timing, ratio] = *row;
     const auto setter = kernel.code ? kernel.code->registers_set_by.value_or("?") : "?";
-    figures.rows.push_back(
-        {build->name, figure_cell(kernel.resources.registers),
-         setter == name ? "itself" : names.function(setter), bounds_cell(kernel.stack()),
-         spills_cell(kernel), figure_cell(kernel.resources.own_shared_bytes()),
-         occupancy_cell(occupancy), figure_cell(kernel.calls()), change_word(change)});
+    auto& cells = figures.rows.emplace_back(Cells{build->name});
+    columns.add_cells(kernel, cells);
+    cells.insert(cells.end(),
+                 {occupancy_cell(occupancy), setter == name ? "itself" : names.function(setter),
+                  change_word(change)});
     if (timing) {
       add_time_cells(timing, ratio,
                      times.rows.emplace_back(Cells{build->name, figure_cell(launches)}));
-    }
-  }
-  // Most kernels have no spills and no shared memory, and long names need the room.
-  for (const std::size_t column : {4U, 5U}) {
-    if (std::ranges::all_of(figures.rows, [&](const Cells& row) { return row[column] == "0"; })) {
-      std::ranges::for_each(figures.rows, [&](Cells& row) { row[column].clear(); });
     }
   }
   document.insert(document.end(), {Heading{names(name)}, without_empty_columns(figures)});

@@ -2,6 +2,7 @@
 #include "audit/document.hpp"
 #include "audit/kernel_sections.hpp"
 #include "metrics/selection.hpp"
+#include "report/figure_columns.hpp"
 #include "report/kernel_cells.hpp"
 #include "report/page/kernel_tables.hpp"
 #include "report/page/parts.hpp"
@@ -54,40 +55,35 @@ void add_ratios(Document& document, const Audit& audit) {
   }
 }
 
-Cells kernel_row(const AuditedBuild& build, const AuditedKernel& row, const ShortNames& names) {
-  const auto& figures = row.kernel.resources;
-  Cells cells{names(row.kernel.name),
-              build.name,
-              figure_cell(figures.registers),
-              register_setter_cell(row.kernel),
-              bounds_cell(row.kernel.stack()),
-              spills_cell(row.kernel),
-              figure_cell(figures.own_shared_bytes()),
-              occupancy_cell(row.occupancy),
-              figure_cell(row.kernel.calls()),
-              change_word(row.code_change),
-              figure_cell(row.launches, "")};
+Cells kernel_row(const AuditedBuild& build, const AuditedKernel& row, const ShortNames& names,
+                 const FigureColumns& figures) {
+  Cells cells{names(row.kernel.name), build.name};
+  figures.add_cells(row.kernel, cells);
+  cells.insert(cells.end(), {occupancy_cell(row.occupancy), register_setter_cell(row.kernel),
+                             change_word(row.code_change), figure_cell(row.launches, "")});
   add_time_cells(row.timing, row.ratio, cells);
   return cells;
 }
 
 void add_all_kernels(Document& document, const Audit& audit) {
   constexpr auto text = Align::left;
-  Table table{{{"kernel", text},
-               {"build", text},
-               {"regs"},
-               {"set by", text},
-               {"stack"},
-               {"spills"},
-               {"shared"},
-               {"occ"},
-               {"calls"},
-               {"code", text},
-               {"launches"},
-               {"time"},
-               {"ratio"},
-               {"95%"},
-               {"verdict", text}}};
+  std::vector<const Kernel*> all;
+  for (const auto& build : audit.builds) {
+    for (const auto& row : build.kernels) {
+      all.push_back(&row.kernel);
+    }
+  }
+  const FigureColumns figures(all, FigureColumns::Style::full);
+  Table table{{{"kernel", text}, {"build", text}}};
+  figures.add_headings(table);
+  table.columns.insert(table.columns.end(), {{"occ"},
+                                             {"regs set by", text},
+                                             {"code", text},
+                                             {"launches"},
+                                             {"time"},
+                                             {"ratio"},
+                                             {"95%"},
+                                             {"verdict", text}});
   std::vector<ListedKernel> kernels;
   Document occupancy_curves;
   const ShortNames names(names_in(audit));
@@ -95,7 +91,7 @@ void add_all_kernels(Document& document, const Audit& audit) {
   for (const auto& [name, rows] : kernels_by_weight(audit)) {
     std::vector<OccupancyPoint> occupancy_points;
     for (const auto& [build, row] : rows) {
-      table.rows.push_back(kernel_row(*build, *row, whole));
+      table.rows.push_back(kernel_row(*build, *row, whole, figures));
       kernels.push_back({whole(name), build->name, &row->kernel});
       occupancy_points.push_back(
           {build->name, &row->kernel, row->occupancy, registers_before_link(row->kernel)});

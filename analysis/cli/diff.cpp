@@ -4,6 +4,9 @@
 #include "inspect/diff_document.hpp"
 #include "inspect/inputs.hpp"
 #include "inspect/rules.hpp"
+#include "model/names.hpp"
+
+#include <fmt/core.h>
 
 #include <algorithm>
 
@@ -18,8 +21,9 @@ public:
          true},
         {"NEW", "", &new_path_, "The same, after the change", true},
         {"--fail-on", "RULE", &rule_texts_,
-         "Bound the increase of registers, spills, stack, shared, calls or time, as in "
-         "'registers>0' or 'time>2%'; repeatable"},
+         fmt::format(
+             "Bound the increase of {}, or of time, as in 'registers>0' or 'time>2%'; repeatable",
+             listed(metric_names(), "or"))},
         {"--calls", "", &with_code_,
          "Compare binaries' machine code too: calls, spills and instructions"}};
     common_.add_to(options);

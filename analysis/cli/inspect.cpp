@@ -82,9 +82,11 @@ private:
   }
 
   [[nodiscard]] Inventory read_inputs(const Budget& budget) const {
+    const bool sorts_by_code =
+        std::ranges::any_of(metrics_named(order_), &Metric::needs_machine_code);
     const auto depth_of = [&](const Entry& entry) {
-      return common_.depth_of(entry, with_calls_ || with_spills_ || order_ == "calls" ||
-                                         order_ == "spills" || needs_machine_code(budget, entry));
+      return common_.depth_of(entry, with_calls_ || with_spills_ || sorts_by_code ||
+                                         needs_machine_code(budget, entry));
     };
     Inventory all;
     std::vector<Error> empty_inputs;

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "cli/output_options.hpp"
-#include "metrics/figures.hpp"
+#include "inspect/gate.hpp"
 #include "metrics/selection.hpp"
 #include "report/document.hpp"
 #include "system/console.hpp"

@@ -1,7 +1,7 @@
 #include "experiment/variant_table.hpp"
 
 #include "experiment/findings.hpp"
-#include "report/kernel_cells.hpp"
+#include "report/figure_columns.hpp"
 #include "report/quantities.hpp"
 #include "report/text.hpp"
 
@@ -19,25 +19,6 @@ struct VariantColumn {
   Column column;
   std::function<std::string(const Variant&)> cell;
 };
-
-std::string figure(const Variant& variant, OptionalCount value) {
-  return value ? std::to_string(*value) : variant.kernel.code && !variant.processor ? "?" : "";
-}
-
-std::string registers_cell(const Variant& variant) {
-  const auto& [now, before] =
-      std::tie(variant.kernel.resources.registers, variant.kernel.before_link);
-  const bool has_moved = before && before->registers && before->registers != now;
-  return (has_moved ? fmt::format("({}) ", *before->registers) : "") + figure(variant, now);
-}
-
-bool has_gpu_code(const Variant& variant) { return variant.kernel.code && !variant.processor; }
-
-std::string saves_cell(const Variant& variant) {
-  return has_gpu_code(variant)
-             ? std::to_string(variant.kernel.code->spill_bytes(SpillKind::save, Direction::stores))
-             : "";
-}
 
 std::string verdict_cell(const Variant& variant, const RunResult& result) {
   const auto* baseline = find_named(result.variants, variant.baseline);
@@ -64,18 +45,6 @@ std::string verdict_cell(const Variant& variant, const RunResult& result) {
 std::vector<VariantColumn> columns_of(const RunResult& result, double scale_ns) {
   const auto is_compared = [](const Variant& v) { return v.ratio && !v.is_empty_kernel(); };
   return {
-      {{"variant", Align::left}, [](const Variant& v) { return label_of(v); }},
-      {{"regs"}, registers_cell},
-      {{"stack"},
-       [](const Variant& v) { return has_gpu_code(v) ? bounds_cell(v.kernel.stack()) : ""; }},
-      {{"spills"}, [](const Variant& v) { return has_gpu_code(v) ? spills_cell(v.kernel) : ""; }},
-      {{"saves"}, saves_cell},
-      {{"shared"}, [](const Variant& v) { return figure(v, v.kernel.resources.shared_bytes); }},
-      {{"instr"},
-       [](const Variant& v) {
-         return v.kernel.code ? std::to_string(v.kernel.code->instructions) : "";
-       }},
-      {{"calls"}, [](const Variant& v) { return figure_cell(v.kernel.calls(), ""); }},
       {{"occ"},
        [](const Variant& v) {
          return v.occupancy ? fmt::format("{:.0f}%", 100 * v.occupancy->fraction()) : "";
@@ -107,10 +76,17 @@ Table variant_table(const RunResult& result, const std::vector<const Variant*>& 
                    ? std::min(scale_ns, variant->timing->time_ns)
                    : scale_ns;
   }
-  Table table{.rows = std::vector<Cells>(variants.size())};
+  std::vector<const Kernel*> kernels;
+  std::ranges::transform(variants, std::back_inserter(kernels),
+                         [](const Variant* variant) { return &variant->kernel; });
+  const FigureColumns figures(kernels, FigureColumns::Style::compact);
+  Table table{{{"variant", Align::left}}};
+  figures.add_headings(table);
+  for (const auto* variant : variants) {
+    figures.add_cells(variant->kernel, table.rows.emplace_back(Cells{label_of(*variant)}));
+  }
   for (const auto& [column, cell] : columns_of(result, scale_ns)) {
-    if (std::ranges::all_of(variants,
-                            [&](const auto* v) { return cell(*v).empty() || cell(*v) == "0"; })) {
+    if (std::ranges::all_of(variants, [&](const auto* v) { return cell(*v).empty(); })) {
       continue;
     }
     table.columns.push_back(column);

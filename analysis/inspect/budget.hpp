@@ -1,21 +1,18 @@
 #pragma once
 
+#include "metrics/figures.hpp"
 #include "model/inventory.hpp"
 
 #include <string_view>
 
 namespace callcost {
 
-// Absolute limits for the kernels that match. An empty limit is not checked.
+// Absolute limits for the kernels that match.
 struct Allowance {
   std::string pattern;
   std::optional<std::string> arch;
   Launch launch;
-  OptionalCount max_registers;
-  OptionalCount max_spill_bytes;
-  OptionalCount max_stack_bytes;
-  OptionalCount max_shared_bytes;
-  OptionalCount max_user_calls;
+  std::vector<std::pair<const Metric*, std::int64_t>> limits;
   std::optional<double> min_occupancy_percent;
 };
 

@@ -14,27 +14,20 @@ bool applies(const Allowance& allowance, const Entry& entry) {
          (!allowance.arch || Selection{{*allowance.arch}}.takes_architecture(entry.kernel.arch));
 }
 
-void check_limit(const Entry& entry, const char* key, OptionalCount limit, Measure measure,
-                 GateResult& result) {
-  if (!limit) {
-    return;
-  }
+void check_limit(const Entry& entry, const Metric& metric, std::int64_t limit, GateResult& result) {
   ++result.checks;
-  const auto bounds = final_bounds_of(entry.kernel, measure);
+  const auto bounds = metric.final_of(entry.kernel);
   if (bounds.most && bounds.most <= limit) {
     return;
   }
-  const auto rule = fmt::format("{} = {}", key, *limit);
+  const auto rule = fmt::format("{} = {}", metric.budget_key, limit);
   if (bounds.least > limit) {
-    const auto& unbounded = entry.kernel.unbounded_stack;
     result.breaches.push_back(
-        {Breach::Kind::broken, rule, &entry,
-         fmt::format("{} {}{}", lower_bound_text(bounds), label_of(measure),
-                     measure == Measure::stack && unbounded ? ": " + describe(*unbounded) : "")});
+        {Breach::Kind::broken, rule, &entry, metric.lower_bound_of(entry.kernel, true)});
   } else {
     result.breaches.push_back(
         {Breach::Kind::unknown, rule, &entry,
-         fmt::format("{} {}", label_of(measure), *doubt_about(entry.kernel, measure))});
+         fmt::format("{} {}", metric.label, *metric.doubt_about(entry.kernel))});
   }
 }
 
@@ -49,7 +42,7 @@ void check_occupancy(const Entry& entry, double floor_percent, const Launch& lau
         {Breach::Kind::broken, rule, &entry,
          fmt::format("occupancy {:.4g}% in blocks of {}, limited by {}",
                      100 * occupancy->fraction(), occupancy->block_size, occupancy->limited_by)});
-  } else if (const auto doubt = doubt_about(entry.kernel, Measure::registers);
+  } else if (const auto doubt = metrics_named("registers").at(0)->doubt_about(entry.kernel);
              doubt || !occupancy) {
     result.breaches.push_back(
         {Breach::Kind::unknown, rule, &entry,
@@ -62,7 +55,9 @@ void check_occupancy(const Entry& entry, double floor_percent, const Launch& lau
 
 bool needs_machine_code(const Budget& budget, const Entry& entry) {
   return std::ranges::any_of(budget, [&](const Allowance& allowance) {
-    return (allowance.max_spill_bytes || allowance.max_user_calls) && applies(allowance, entry);
+    return std::ranges::any_of(allowance.limits,
+                               [](const auto& limit) { return limit.first->needs_machine_code; }) &&
+           applies(allowance, entry);
   });
 }
 
@@ -87,14 +82,9 @@ GateResult check_budget(const Budget& budget, const Inventory& inventory, const 
       if (!applies(allowance, entry)) {
         continue;
       }
-      check_limit(entry, "max_registers", allowance.max_registers, Measure::registers, result);
-      check_limit(entry, "max_spill_bytes", allowance.max_spill_bytes, Measure::spill_stores,
-                  result);
-      check_limit(entry, "max_spill_bytes", allowance.max_spill_bytes, Measure::spill_loads,
-                  result);
-      check_limit(entry, "max_stack_bytes", allowance.max_stack_bytes, Measure::stack, result);
-      check_limit(entry, "max_shared_bytes", allowance.max_shared_bytes, Measure::shared, result);
-      check_limit(entry, "max_user_calls", allowance.max_user_calls, Measure::user_calls, result);
+      for (const auto& [metric, limit] : allowance.limits) {
+        check_limit(entry, *metric, limit, result);
+      }
       if (allowance.min_occupancy_percent) {
         check_occupancy(entry, *allowance.min_occupancy_percent, allowance.launch.or_else(launch),
                         result);

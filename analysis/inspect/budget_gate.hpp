@@ -1,7 +1,7 @@
 #pragma once
 
 #include "inspect/budget.hpp"
-#include "metrics/figures.hpp"
+#include "inspect/gate.hpp"
 
 namespace callcost {
 

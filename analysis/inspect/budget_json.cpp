@@ -48,7 +48,9 @@ public:
   }
 
   const Json* find(const std::string& key) {
-    known_.push_back(key);
+    if (std::ranges::count(known_, key) == 0) {
+      known_.push_back(key);
+    }
     return table_.contains(key) ? &table_[key] : nullptr;
   }
 
@@ -77,13 +79,15 @@ Allowance read_allowance(const Json& table, const std::string& place, const Laun
   BudgetTable reader(table, place);
   Allowance allowance{.pattern = reader.text("name").value_or(""),
                       .arch = reader.text("arch"),
-                      .launch = reader.launch().or_else(launch),
-                      .max_registers = reader.count("max_registers"),
-                      .max_spill_bytes = reader.count("max_spill_bytes"),
-                      .max_stack_bytes = reader.count("max_stack_bytes"),
-                      .max_shared_bytes = reader.count("max_shared_bytes"),
-                      .max_user_calls = reader.count("max_user_calls"),
-                      .min_occupancy_percent = reader.percent("min_occupancy_percent")};
+                      .launch = reader.launch().or_else(launch)};
+  for (const auto& metric : metrics()) {
+    const auto limit =
+        metric.budget_key.empty() ? OptionalCount() : reader.count(std::string(metric.budget_key));
+    if (limit) {
+      allowance.limits.emplace_back(&metric, *limit);
+    }
+  }
+  allowance.min_occupancy_percent = reader.percent("min_occupancy_percent");
   reader.refuse_other_keys();
   if (allowance.arch && !architecture_number(*allowance.arch)) {
     reader.refuse("arch", "an architecture such as \"sm_90\"");
@@ -91,9 +95,7 @@ Allowance read_allowance(const Json& table, const std::string& place, const Laun
   if (allowance.pattern.empty()) {
     throw bad_input(place + " has no name", "Add a pattern, such as name = \"*\".");
   }
-  if (!allowance.max_registers && !allowance.max_spill_bytes && !allowance.max_stack_bytes &&
-      !allowance.max_shared_bytes && !allowance.max_user_calls &&
-      !allowance.min_occupancy_percent) {
+  if (allowance.limits.empty() && !allowance.min_occupancy_percent) {
     throw bad_input(place + " sets no limit", "Add one, such as max_registers = 64.");
   }
   return allowance;

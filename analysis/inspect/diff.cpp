@@ -22,12 +22,7 @@ struct Sides {
 
 using ByArchitecture = std::map<std::string, Sides>;
 
-auto figures_of(const Entry* entry) {
-  std::array<OptionalCount, compared_measures.size()> figures;
-  std::ranges::transform(compared_measures, figures.begin(),
-                         [&](Measure measure) { return bounds_of(entry->kernel, measure).least; });
-  return figures;
-}
+auto figures_of(const Entry* entry) { return compared_figures(entry->kernel); }
 
 bool differs(const Pair& pair) {
   const auto& before = pair.before->kernel;
@@ -41,19 +36,17 @@ bool differs(const Pair& pair) {
   }
   // A log and a binary show different things of one kernel, which is no change.
   const bool read_alike = before.code.has_value() == after.code.has_value();
-  const auto has_changed = [&](Measure measure) {
-    const auto old_bounds = bounds_of(before, measure);
-    const auto new_bounds = bounds_of(after, measure);
+  const auto is_alike = [&](const Bounds& old_bounds, const Bounds& new_bounds) {
     const auto lies_above = [](const Bounds& one, const Bounds& other) {
       return other.most && one.least > other.most;
     };
-    return lies_above(old_bounds, new_bounds) || lies_above(new_bounds, old_bounds) ||
-           (read_alike && old_bounds.least && new_bounds.least && old_bounds != new_bounds);
+    return !lies_above(old_bounds, new_bounds) && !lies_above(new_bounds, old_bounds) &&
+           (!read_alike || !old_bounds.least || !new_bounds.least || old_bounds == new_bounds);
   };
   return (before.code && after.code && before.code->hash != after.code->hash) ||
          before.resources.registers != after.resources.registers ||
          before.stack().most != after.stack().most ||
-         std::ranges::any_of(compared_measures, has_changed) ||
+         !std::ranges::equal(figures_of(pair.before), figures_of(pair.after), is_alike) ||
          !notices_only_in(before, after).empty() || !notices_only_in(after, before).empty();
 }
 
@@ -138,15 +131,16 @@ std::array<double, 3> rank_of(const Pair& pair) {
   if (!pair.matched()) {
     return {};
   }
-  const auto fall = [&](Measure measure) {
-    const auto before = bounds_of(pair.before->kernel, measure).least;
-    const auto after = bounds_of(pair.after->kernel, measure).least;
+  const auto fall = [&](std::string_view name) {
+    const auto& metric = *metrics_named(name).at(0);
+    const auto before = metric.of(pair.before->kernel).least;
+    const auto after = metric.of(pair.after->kernel).least;
     return before && after ? static_cast<double>(*before - *after) : 0;
   };
   const auto& before = pair.before->occupancy;
   const auto& after = pair.after->occupancy;
-  return {before && after ? after->fraction() - before->fraction() : 0, fall(Measure::spill_stores),
-          fall(Measure::registers)};
+  return {before && after ? after->fraction() - before->fraction() : 0, fall("spills"),
+          fall("registers")};
 }
 
 } // namespace

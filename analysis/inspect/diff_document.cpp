@@ -2,13 +2,13 @@
 
 #include "inspect/gate_document.hpp"
 #include "metrics/notices.hpp"
+#include "report/figure_columns.hpp"
 #include "report/kernel_cells.hpp"
 #include "report/notice_list.hpp"
 
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <functional>
 #include <set>
 #include <utility>
 
@@ -17,27 +17,37 @@ namespace {
 
 using enum Pair::Status;
 
-struct Aspect {
-  const char* title;
-  std::function<std::string(const Entry&)> cell;
-};
-
-std::vector<Aspect> aspects() {
-  const auto of = [](Measure measure) {
-    return [measure](const Entry& entry) { return bounds_cell(bounds_of(entry.kernel, measure)); };
-  };
-  return {{"registers", of(Measure::registers)},
-          {"stack", of(Measure::stack)},
-          {"spills", [](const Entry& entry) { return spills_cell(entry.kernel); }},
-          {"shared", of(Measure::shared)},
-          {"calls", of(Measure::calls)},
-          {"occupancy", [](const Entry& entry) { return occupancy_cell(entry.occupancy); }}};
+FigureColumns columns_for(const std::vector<const Pair*>& pairs) {
+  std::vector<const Kernel*> kernels;
+  for (const auto* pair : pairs) {
+    for (const auto* entry : {pair->before, pair->after}) {
+      if (entry != nullptr) {
+        kernels.push_back(&entry->kernel);
+      }
+    }
+  }
+  return {kernels, FigureColumns::Style::full};
 }
 
-std::string change_cell(const Aspect& aspect, const Pair& pair) {
-  const auto latest = aspect.cell(pair.latest());
-  const auto before = pair.matched() ? aspect.cell(*pair.before) : latest;
-  return before == latest ? latest : before + " → " + latest;
+Cells figure_cells(const Entry& entry, const FigureColumns& figures) {
+  // Beside an arrow, the count from before the link would read as a third build's.
+  auto kernel = entry.kernel;
+  kernel.before_link.reset();
+  Cells cells;
+  figures.add_cells(kernel, cells);
+  cells.push_back(occupancy_cell(entry.occupancy));
+  return cells;
+}
+
+// "32 → 64" for a figure that changed.
+Cells change_cells(const Pair& pair, const FigureColumns& figures) {
+  auto cells = figure_cells(pair.latest(), figures);
+  const auto before = pair.matched() ? figure_cells(*pair.before, figures) : cells;
+  for (std::size_t index = 0; index < cells.size(); ++index) {
+    cells[index] =
+        before[index] == cells[index] ? cells[index] : before[index] + " → " + cells[index];
+  }
+  return cells;
 }
 
 std::string time_cell(const Pair& pair) {
@@ -73,25 +83,28 @@ std::string callees_only_in(const Entry& side, const Entry& other) {
 
 void add_section(Document& document, const DiffReport& report, Pair::Status status,
                  const char* heading, const ShortNames& names) {
-  Table table{change_columns()};
-  List remarks;
+  std::vector<const Pair*> pairs;
   for (const auto& pair : report.diff.pairs) {
-    if (pair.status != status || (report.most != 0 && table.rows.size() == report.most)) {
-      continue;
+    if (pair.status == status && (report.most == 0 || pairs.size() < report.most)) {
+      pairs.push_back(&pair);
     }
-    auto row = change_row(pair, names);
-    if (const auto change = code_change(pair); !change.empty()) {
+  }
+  if (pairs.empty()) {
+    return;
+  }
+  auto table = change_table(pairs, names);
+  List remarks;
+  for (std::size_t index = 0; index < pairs.size(); ++index) {
+    if (const auto change = code_change(*pairs[index]); !change.empty()) {
+      const auto& row = table.rows[index];
       remarks.items.push_back(fmt::format("{} on {}: {}", row[0], row[1], change));
     }
-    table.rows.push_back(std::move(row));
-  }
-  if (table.rows.empty()) {
-    return;
   }
   if (const auto hidden = report.diff.count(status) - std::ssize(table.rows); hidden > 0) {
     remarks.items.push_back(fmt::format("and {} more; --top 0 shows all", hidden));
   }
   drop_unknown_columns(table);
+  drop_column(table, "instr"); // the remarks give it
   document.emplace_back(Heading{heading});
   document.emplace_back(std::move(table));
   if (!remarks.items.empty()) {
@@ -99,28 +112,21 @@ void add_section(Document& document, const DiffReport& report, Pair::Status stat
   }
 }
 
-constexpr std::array csv_figures{"registers",          "spill_store_bytes", "spill_load_bytes",
-                                 "stack_bytes",        "shared_bytes",      "calls",
-                                 "occupancy_percent",  "time_ns",           "pressure_store_bytes",
-                                 "pressure_load_bytes"};
-
-std::array<std::string, csv_figures.size()> fields_of(const Entry* entry) {
-  if (entry == nullptr) {
-    return {};
+// The names of a side's columns in CSV, each with its value.
+std::vector<std::pair<std::string, std::string>> csv_fields(const Entry* side) {
+  static const Entry absent;
+  const auto& entry = side != nullptr ? *side : absent;
+  std::vector<std::pair<std::string, std::string>> fields;
+  for (const auto& metric : metrics()) {
+    if (!metric.key.empty()) {
+      fields.emplace_back(metric.diff_key.empty() ? metric.key : metric.diff_key,
+                          figure_cell(metric.of(entry.kernel).exact(), ""));
+    }
   }
-  const auto& kernel = entry->kernel;
-  const auto field = [&](Measure measure) { return figure_cell(figure_of(kernel, measure), ""); };
-  const bool timed = entry->row && entry->row->timing;
-  return {field(Measure::registers),
-          figure_cell(kernel.resources.spill_store_bytes, ""),
-          figure_cell(kernel.resources.spill_load_bytes, ""),
-          field(Measure::stack),
-          field(Measure::shared),
-          field(Measure::calls),
-          occupancy_field(entry->occupancy),
-          timed ? fmt::format("{:.1f}", entry->row->timing->time_ns) : "",
-          field(Measure::spill_stores),
-          field(Measure::spill_loads)};
+  fields.emplace_back("occupancy_percent", occupancy_field(entry.occupancy));
+  const bool is_timed = entry.row && entry.row->timing;
+  fields.emplace_back("time_ns", is_timed ? fmt::format("{:.1f}", entry.row->timing->time_ns) : "");
+  return fields;
 }
 
 // As in ", new notice of serialised wgmma".
@@ -159,22 +165,18 @@ std::string code_change(const Pair& pair) {
          (lost.empty() ? "" : "; no longer calls " + lost);
 }
 
-std::vector<Column> change_columns() {
-  std::vector<Column> columns{{"kernel", Align::left}, {"arch", Align::left}};
-  for (const auto& aspect : aspects()) {
-    columns.push_back({aspect.title});
+Table change_table(const std::vector<const Pair*>& pairs, const ShortNames& names) {
+  const auto figures = columns_for(pairs);
+  Table table{{{"kernel", Align::left}, {"arch", Align::left}}};
+  figures.add_headings(table);
+  table.columns.insert(table.columns.end(), {{"occupancy"}, {"time"}});
+  for (const auto* pair : pairs) {
+    auto& row = table.rows.emplace_back(
+        Cells{title_of(pair->latest(), names), pair->latest().kernel.arch.value_or("?")});
+    std::ranges::move(change_cells(*pair, figures), std::back_inserter(row));
+    row.push_back(time_cell(*pair));
   }
-  columns.push_back({"time"});
-  return columns;
-}
-
-std::vector<std::string> change_row(const Pair& pair, const ShortNames& names) {
-  std::vector row{title_of(pair.latest(), names), pair.latest().kernel.arch.value_or("?")};
-  for (const auto& aspect : aspects()) {
-    row.push_back(change_cell(aspect, pair));
-  }
-  row.push_back(time_cell(pair));
-  return row;
+  return table;
 }
 
 std::string count_changes(const Diff& diff) {
@@ -190,10 +192,14 @@ std::string status_word(Pair::Status status) {
 
 std::string describe_change(const Pair& pair) {
   std::string text = status_word(pair.status);
-  for (const auto& aspect : aspects()) {
-    if (const auto cell = change_cell(aspect, pair);
-        cell != "?" && (!pair.matched() || cell != aspect.cell(*pair.after))) {
-      text += fmt::format(", {} {}", aspect.title, cell);
+  auto table = change_table({&pair}, ShortNames());
+  for (const auto* title : {"kernel", "arch", "instr", "time"}) {
+    drop_column(table, title);
+  }
+  for (std::size_t index = 0; index < table.columns.size(); ++index) {
+    const auto& cell = table.rows[0][index];
+    if (pair.matched() ? cell.find(" → ") != std::string::npos : cell != "?") {
+      text += fmt::format(", {} {}", table.columns[index].title, cell);
     }
   }
   const auto time = time_cell(pair);
@@ -274,8 +280,8 @@ Table diff_table(const DiffReport& report) {
                {"target", Align::left},
                {"status", Align::left},
                {"gate", Align::left}}};
-  for (const std::string figure : csv_figures) {
-    table.columns.insert(table.columns.end(), {{"old_" + figure}, {"new_" + figure}});
+  for (const auto& [name, value] : csv_fields(nullptr)) {
+    table.columns.insert(table.columns.end(), {{"old_" + name}, {"new_" + name}});
   }
   const BreachIndex breaches(report.gate);
   for (const auto& pair : report.diff.pairs) {
@@ -283,10 +289,10 @@ Table diff_table(const DiffReport& report) {
     std::vector<std::string> row{entry.title(), entry.kernel.arch.value_or(""),
                                  entry.row ? entry.row->target : "", status_word(pair.status),
                                  breaches.field(pair.after)};
-    const auto before = fields_of(pair.before);
-    const auto after = fields_of(pair.after);
+    const auto before = csv_fields(pair.before);
+    const auto after = csv_fields(pair.after);
     for (std::size_t index = 0; index < before.size(); ++index) {
-      row.insert(row.end(), {before[index], after[index]});
+      row.insert(row.end(), {before[index].second, after[index].second});
     }
     table.rows.push_back(std::move(row));
   }

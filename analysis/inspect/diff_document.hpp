@@ -1,7 +1,7 @@
 #pragma once
 
 #include "inspect/diff.hpp"
-#include "metrics/figures.hpp"
+#include "inspect/gate.hpp"
 #include "report/document.hpp"
 #include "report/page/page.hpp"
 #include "report/short_names.hpp"
@@ -16,7 +16,7 @@ struct DiffReport {
 
 std::string status_word(Pair::Status status);
 
-// "registers 24 → 102, occupancy 100% → 25%"
+// "regs 24 → 102, occupancy 100% → 25%"
 std::string describe_change(const Pair& pair);
 
 Document diff_document(const DiffReport& report);
@@ -24,8 +24,7 @@ Document diff_document(const DiffReport& report);
 // Its parts.
 std::set<std::string> names_in(const Diff& diff);
 std::string count_changes(const Diff& diff);
-std::vector<Column> change_columns();
-std::vector<std::string> change_row(const Pair& pair, const ShortNames& names);
+Table change_table(const std::vector<const Pair*>& pairs, const ShortNames& names);
 std::string code_change(const Pair& pair); // empty unless the machine code differs
 void add_notice_changes(Document& document, const DiffReport& report);
 

@@ -10,14 +10,18 @@
 namespace callcost {
 namespace {
 
-Table change_table(const DiffReport& report) {
-  Table table{change_columns()};
+Table table_of_all(const DiffReport& report) {
+  std::vector<const Pair*> pairs;
+  for (const auto& pair : report.diff.pairs) {
+    pairs.push_back(&pair);
+  }
+  auto table = change_table(pairs, ShortNames(names_in(report.diff), ShortNames::whole));
   table.columns.insert(table.columns.begin() + 2, {"status", Align::left});
   table.columns.insert(table.columns.end(), {{"code", Align::left}, {"gate", Align::left}});
-  const ShortNames names(names_in(report.diff), ShortNames::whole);
   const BreachIndex breaches(report.gate);
-  for (const auto& pair : report.diff.pairs) {
-    auto& row = table.rows.emplace_back(change_row(pair, names));
+  for (std::size_t index = 0; index < pairs.size(); ++index) {
+    const auto& pair = *pairs[index];
+    auto& row = table.rows[index];
     row.insert(row.begin() + 2, status_word(pair.status));
     row.insert(row.end(), {code_change(pair), breaches.field(pair.after)});
   }
@@ -51,7 +55,7 @@ Page diff_page(const DiffReport& report) {
   }
   auto& body = page.body;
   body.emplace_back(Heading{"Kernels"});
-  body.emplace_back(change_table(report));
+  body.emplace_back(table_of_all(report));
   body.emplace_back(Paragraph{"Sizes are in bytes; spills are stores/loads. Occupancy is "
                               "theoretical. A column sorts by its new figures."});
   add_notice_changes(body, report);

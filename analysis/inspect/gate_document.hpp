@@ -2,7 +2,7 @@
 
 // How the outcome of diff's rules or of inspect's budget is put in words.
 
-#include "metrics/figures.hpp"
+#include "inspect/gate.hpp"
 #include "report/document.hpp"
 #include "report/short_names.hpp"
 

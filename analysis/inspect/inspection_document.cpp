@@ -1,6 +1,7 @@
 #include "inspect/inspection_document.hpp"
 
 #include "inspect/gate_document.hpp"
+#include "report/figure_columns.hpp"
 #include "report/kernel_cells.hpp"
 #include "report/notice_list.hpp"
 
@@ -13,15 +14,6 @@ namespace {
 
 std::string heading_of(const Entry& entry, const ShortNames& names) {
   return names(entry.title()) + (entry.kernel.arch ? " on " + *entry.kernel.arch : "");
-}
-
-std::string reported_registers(const Kernel& kernel) {
-  const auto final_count =
-      figure_cell(kernel.resources.registers) + (kernel.awaits_link ? "+" : "");
-  const auto before = kernel.before_link ? kernel.before_link->registers : std::nullopt;
-  return before && before != kernel.resources.registers
-             ? fmt::format("({}) {}", *before, final_count)
-             : final_count;
 }
 
 std::string limit_cell(const std::optional<Occupancy>& occupancy) {
@@ -85,26 +77,25 @@ Table inspection_overview(const Inspection& inspection) {
   const auto& entries = inspection.inventory.entries;
   const bool several_sources = std::ranges::any_of(
       entries, [&](const Entry& entry) { return entry.source != entries.front().source; });
-  Table table{{{"kernel", Align::left},
-               {"arch", Align::left},
-               {"regs"},
-               {"stack"},
-               {"spills"},
-               {"shared"},
-               {"occupancy"},
-               {"limited by"}}};
+  std::vector<const Kernel*> kernels;
+  for (const auto& entry : inspection.shown()) {
+    kernels.push_back(&entry.kernel);
+  }
+  const FigureColumns figures(kernels, FigureColumns::Style::as_printed);
+  Table table{{{"kernel", Align::left}, {"arch", Align::left}}};
+  figures.add_headings(table);
+  table.columns.insert(table.columns.end(), {{"occupancy"}, {"limited by"}});
   const ShortNames names(names_in(entries));
   if (several_sources) {
     table.columns.push_back({"file", Align::left});
   }
   for (const auto& entry : inspection.shown()) {
-    const auto& figures = entry.kernel.resources;
-    table.rows.push_back({names(entry.title()), entry.kernel.arch.value_or("?"),
-                          reported_registers(entry.kernel), bounds_cell(entry.kernel.stack()),
-                          spills_cell(entry.kernel), figure_cell(figures.shared_bytes),
-                          occupancy_cell(entry.occupancy), limit_cell(entry.occupancy)});
+    auto& row =
+        table.rows.emplace_back(Cells{names(entry.title()), entry.kernel.arch.value_or("?")});
+    figures.add_cells(entry.kernel, row);
+    row.insert(row.end(), {occupancy_cell(entry.occupancy), limit_cell(entry.occupancy)});
     if (several_sources) {
-      table.rows.back().push_back(file_name(entry.source));
+      row.push_back(file_name(entry.source));
     }
   }
   return table;
@@ -130,14 +121,21 @@ List inspection_legend(const Inspection& inspection) {
   explain(
       [](const Entry& entry) { return entry.occupancy && entry.occupancy->registers_to_next_step; },
       "\"registers -N\": with N fewer registers, another block would fit.");
-  explain([](const Entry& entry) { return reported_registers(entry.kernel).starts_with('('); },
-          "Registers in brackets are what ptxas said before the link.");
+  explain(
+      [](const Entry& entry) {
+        const auto& before = entry.kernel.before_link;
+        return before && before->registers && before->registers != entry.kernel.resources.registers;
+      },
+      "Registers in brackets are what ptxas said before the link.");
   explain([](const Entry& entry) { return entry.kernel.awaits_link; },
           "\"+\": not final. The device link adds what the kernel's callees need.");
   explain([](const Entry& entry) { return entry.kernel.resources.reserved_shared_bytes > 0; },
           "From sm_90 on, linked shared memory other than 0 includes the system's 1024 bytes.");
   explain(
-      [](const Entry& entry) { return spills_cell(entry.kernel).find("..") != std::string::npos; },
+      [](const Entry& entry) {
+        const auto stores = entry.kernel.spills(Direction::stores);
+        return stores.most && !stores.exact();
+      },
       "\"A..B\": a log does not tell a callee's spills from its saves; the binary does.");
   explain(
       [](const Entry& entry) {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "metrics/figures.hpp"
+#include "inspect/gate.hpp"
 #include "report/document.hpp"
 #include "report/page/page.hpp"
 

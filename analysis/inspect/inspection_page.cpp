@@ -15,15 +15,15 @@ namespace {
 // As in "Registers spill in 3 kernels, and most in fold". Nothing where no kernel's figure is
 // known.
 void add_tally(std::vector<std::string>& sentences, const std::vector<Entry>& entries,
-               Measure measure, const std::string& what, const ShortNames& names) {
+               const Metric& metric, const std::string& what, const ShortNames& names) {
   std::int64_t known = 0;
   std::int64_t count = 0;
   const Entry* most = nullptr;
   for (const auto& entry : entries) {
-    const auto figure = figure_of(entry.kernel, measure);
+    const auto figure = metric.of(entry.kernel).exact();
     known += figure ? 1 : 0;
     count += figure > 0 ? 1 : 0;
-    most = most == nullptr || figure > figure_of(most->kernel, measure) ? &entry : most;
+    most = most == nullptr || figure > metric.of(most->kernel).exact() ? &entry : most;
   }
   if (known == 0) {
     return;
@@ -53,8 +53,8 @@ std::vector<std::string> inspection_answer(const Inspection& inspection, const S
         most.kernel.awaits_link ? " before the link" : "", names(most.title()),
         most.occupancy ? ", which has an occupancy of " + occupancy_cell(most.occupancy) : ""));
   }
-  add_tally(sentences, entries, Measure::spill_stores, "Registers spill in", names);
-  add_tally(sentences, entries, Measure::calls, "Calls survive in", names);
+  add_tally(sentences, entries, *metrics_named("spills").at(0), "Registers spill in", names);
+  add_tally(sentences, entries, *metrics_named("calls").at(0), "Calls survive in", names);
   sentences.emplace_back("These are static figures, and a kernel with more registers is often the "
                          "faster one: callcost audit times a project's builds.");
   return sentences;
@@ -62,18 +62,15 @@ std::vector<std::string> inspection_answer(const Inspection& inspection, const S
 
 Table kernel_table(const Inspection& inspection, const ShortNames& names) {
   auto table = inspection_overview(inspection);
-  table.columns.insert(
-      table.columns.end(),
-      {{"instr"}, {"calls"}, {"registers set by", Align::left}, {"gate", Align::left}});
+  table.columns.insert(table.columns.end(),
+                       {{"registers set by", Align::left}, {"gate", Align::left}});
   const BreachIndex breaches(inspection.gate);
   for (std::size_t index = 0; index < table.rows.size(); ++index) {
     const auto& entry = inspection.inventory.entries[index];
     const auto& kernel = entry.kernel;
     auto& row = table.rows[index];
     row.front() = names(entry.title());
-    row.insert(row.end(), {kernel.code ? std::to_string(kernel.code->instructions) : "",
-                           figure_cell(figure_of(kernel, Measure::calls), ""),
-                           register_setter_cell(kernel), breaches.field(&entry)});
+    row.insert(row.end(), {register_setter_cell(kernel), breaches.field(&entry)});
   }
   return without_empty_columns(std::move(table));
 }

@@ -39,59 +39,41 @@ std::string notices_field(const Kernel& kernel) {
 
 Table inspection_table(const Inspection& inspection) {
   constexpr auto text = Align::left;
-  Table table{{{"name", text},
-               {"symbol", text},
-               {"arch", text},
-               {"source", text},
-               {"registers"},
-               {"stack_bytes"},
-               {"spill_store_bytes"},
-               {"spill_load_bytes"},
-               {"shared_bytes"},
-               {"reserved_shared_bytes"},
-               {"awaits_link", text},
-               {"occupancy_percent"},
-               {"limited_by", text},
-               {"registers_to_next_step"},
-               {"instructions"},
-               {"registers_set_by", text},
-               {"calls", text},
-               {"spills", text},
-               {"gate", text},
-               {"call_sites"},
-               {"pressure_store_bytes"},
-               {"pressure_load_bytes"},
-               {"stack_at_least_bytes"},
-               {"notices", text}}};
+  Table table{{{"name", text}, {"symbol", text}, {"arch", text}, {"source", text}}};
+  for (const auto& metric : metrics()) {
+    if (!metric.key.empty()) {
+      table.columns.push_back({std::string(metric.key)});
+    }
+  }
+  table.columns.insert(table.columns.end(), {{"reserved_shared_bytes"},
+                                             {"stack_at_least_bytes"},
+                                             {"awaits_link", text},
+                                             {"occupancy_percent"},
+                                             {"limited_by", text},
+                                             {"registers_to_next_step"},
+                                             {"registers_set_by", text},
+                                             {"calls", text},
+                                             {"spills", text},
+                                             {"notices", text},
+                                             {"gate", text}});
   const BreachIndex breaches(inspection.gate);
   for (const auto& entry : inspection.shown()) {
-    const auto& [kernel, source, row, occupancy] = entry;
-    const auto& figures = kernel.resources;
+    const auto& [kernel, source, variant, occupancy] = entry;
     const auto& code = kernel.code;
-    table.rows.push_back({entry.title(),
-                          kernel.symbol,
-                          kernel.arch.value_or(""),
-                          source,
-                          figure_cell(figures.registers, ""),
-                          figure_cell(figures.stack_bytes, ""),
-                          figure_cell(figures.spill_store_bytes, ""),
-                          figure_cell(figures.spill_load_bytes, ""),
-                          figure_cell(figures.shared_bytes, ""),
-                          std::to_string(figures.reserved_shared_bytes),
-                          kernel.awaits_link ? "true" : "false",
-                          occupancy_field(occupancy),
-                          occupancy ? occupancy->limited_by : "",
-                          occupancy ? figure_cell(occupancy->registers_to_next_step, "") : "",
-                          code ? std::to_string(code->instructions) : "",
-                          code ? code->registers_set_by.value_or("") : "",
-                          code ? calls_field(*code) : "",
-                          code ? spills_field(*code) : "",
-                          breaches.field(&entry),
-                          figure_cell(kernel.calls(), ""),
-                          figure_cell(kernel.spills(Direction::stores).exact(), ""),
-                          figure_cell(kernel.spills(Direction::loads).exact(), ""),
-                          figure_cell(kernel.stack().least, ""),
-                          notices_field(kernel)});
+    auto& row = table.rows.emplace_back(
+        Cells{entry.title(), kernel.symbol, kernel.arch.value_or(""), source});
+    for (const auto& metric : metrics()) {
+      if (!metric.key.empty()) {
+        row.push_back(figure_cell(metric.saved_value(kernel), ""));
+      }
+    }
+    row.insert(row.end(),
+               {std::to_string(kernel.resources.reserved_shared_bytes),
+                figure_cell(kernel.stack().least, ""), kernel.awaits_link ? "true" : "false",
+                occupancy_field(occupancy), occupancy ? occupancy->limited_by : "",
+                occupancy ? figure_cell(occupancy->registers_to_next_step, "") : "",
+                code ? code->registers_set_by.value_or("") : "", code ? calls_field(*code) : "",
+                code ? spills_field(*code) : "", notices_field(kernel), breaches.field(&entry)});
   }
   return table;
 }

@@ -4,6 +4,7 @@ inspect_sources = files(
   'diff.cpp',
   'diff_document.cpp',
   'diff_page.cpp',
+  'gate.cpp',
   'gate_document.cpp',
   'inputs.cpp',
   'inspection_document.cpp',

@@ -27,40 +27,38 @@ std::optional<double> scale_of(std::string_view unit, bool is_time, double bound
 }
 
 // A log gives a callee's saves and spills as one figure. While that stays the same, so do both.
-bool has_same_callee_spills(const Pair& pair, Measure measure) {
+bool has_same_callee_spills(const Pair& pair, const Metric& metric) {
   const auto& before = pair.before->kernel;
   const auto& after = pair.after->kernel;
-  return (measure == Measure::spill_stores || measure == Measure::spill_loads) && !before.code &&
-         !after.code && before.callee_spill_bytes == after.callee_spill_bytes &&
+  return metric.name == "spills" && !before.code && !after.code &&
+         before.callee_spill_bytes == after.callee_spill_bytes &&
          before.callee_spill_load_bytes == after.callee_spill_load_bytes;
 }
 
-void check_figure(const Rule& rule, Measure measure, const Pair& pair, GateResult& result) {
+void check_figure(const Rule& rule, const Metric& metric, const Pair& pair, GateResult& result) {
   ++result.checks;
-  const auto before = final_bounds_of(pair.before->kernel, measure);
-  const auto after = final_bounds_of(pair.after->kernel, measure);
+  const auto before = metric.final_of(pair.before->kernel);
+  const auto after = metric.final_of(pair.after->kernel);
   const auto is_past = [&](OptionalCount new_figure, OptionalCount old_figure) {
     return static_cast<double>(*new_figure) > rule.most_after(static_cast<double>(*old_figure));
   };
-  const bool same_callees = before.most && after.most && has_same_callee_spills(pair, measure);
+  const bool same_callees = before.most && after.most && has_same_callee_spills(pair, metric);
   if (same_callees ? !is_past(after.least, before.least)
                    : before.least && after.most && !is_past(after.most, before.least)) {
     return;
   }
   if (before.most && after.least && is_past(same_callees ? after.most : after.least, before.most)) {
-    const auto& unbounded = pair.after->kernel.unbounded_stack;
-    result.breaches.push_back(
-        {Breach::Kind::broken, rule.text, pair.after,
-         fmt::format("{} rose from {} to {}{}", label_of(measure), lower_bound_text(before),
-                     lower_bound_text(after),
-                     measure == Measure::stack && unbounded ? ": " + describe(*unbounded) : "")});
+    result.breaches.push_back({Breach::Kind::broken, rule.text, pair.after,
+                               fmt::format("{} rose from {} to {}", metric.label,
+                                           metric.lower_bound_of(pair.before->kernel, false),
+                                           metric.lower_bound_of(pair.after->kernel, false))});
     return;
   }
-  const auto new_doubt = doubt_about(pair.after->kernel, measure);
+  const auto new_doubt = metric.doubt_about(pair.after->kernel);
   result.breaches.push_back(
       {Breach::Kind::unknown, rule.text, pair.after,
-       fmt::format("{} {} {}", new_doubt ? "new" : "old", label_of(measure),
-                   new_doubt ? *new_doubt : *doubt_about(pair.before->kernel, measure))});
+       fmt::format("{} {} {}", new_doubt ? "new" : "old", metric.label,
+                   new_doubt ? *new_doubt : *metric.doubt_about(pair.before->kernel))});
 }
 
 void check_time(const Rule& rule, const Pair& pair, GateResult& result) {
@@ -102,8 +100,7 @@ void check_both_sides_whole(const Diff& diff, GateResult& result) {
 } // namespace
 
 bool Rule::needs_machine_code() const {
-  return !measures.empty() &&
-         (measures[0] == Measure::spill_stores || measures[0] == Measure::calls);
+  return std::ranges::any_of(metrics, &Metric::needs_machine_code);
 }
 
 double Rule::most_after(double before) const {
@@ -112,7 +109,8 @@ double Rule::most_after(double before) const {
 }
 
 Rule parse_rule(const std::string& text) {
-  const std::vector<std::string> words{"registers", "spills", "stack", "shared", "calls", "time"};
+  auto words = metric_names();
+  words.emplace_back("time");
   std::string compact = text;
   std::erase(compact, ' ');
   const auto sign = compact.find('>');
@@ -126,7 +124,7 @@ Rule parse_rule(const std::string& text) {
     throw bad_rule(text, fmt::format("Did you mean {}? A rule bounds {}.",
                                      nearest_names(word, words, 1).at(0), listed(words, "or")));
   }
-  Rule rule{.text = compact, .measures = measures_named(word)};
+  Rule rule{.text = compact, .metrics = metrics_named(word)};
   const auto bound = std::string_view(compact).substr(sign + 1);
   const auto [end, failure] = std::from_chars(bound.begin(), bound.end(), rule.bound);
   const std::string_view unit(end, bound.end());
@@ -146,7 +144,7 @@ GateResult check_rules(const std::vector<Rule>& rules, const Diff& diff) {
   GateResult result;
   for (const auto& rule : rules) {
     if (const auto why = why_incomparable(diff.before.timed_on, diff.after.timed_on);
-        why && rule.measures.empty()) {
+        why && rule.metrics.empty()) {
       throw bad_input(
           fmt::format("cannot check {} on {} and {}: {}", rule.text, diff.before.origin,
                       diff.after.origin, *why),
@@ -154,11 +152,11 @@ GateResult check_rules(const std::vector<Rule>& rules, const Diff& diff) {
     }
     const auto checks_before = result.checks;
     for (const auto& pair : diff.pairs) {
-      if (pair.matched() && rule.measures.empty()) {
+      if (pair.matched() && rule.metrics.empty()) {
         check_time(rule, pair, result);
       } else if (pair.matched() && pair.after->runs_on_gpu()) {
-        for (const auto measure : rule.measures) {
-          check_figure(rule, measure, pair, result);
+        for (const auto* metric : rule.metrics) {
+          check_figure(rule, *metric, pair, result);
         }
       }
     }

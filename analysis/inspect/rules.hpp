@@ -1,15 +1,15 @@
 #pragma once
 
 #include "inspect/diff.hpp"
-#include "metrics/figures.hpp"
+#include "inspect/gate.hpp"
 
 namespace callcost {
 
 // "registers>4", "spills>0", "time>2%": a bound on the increase.
 struct Rule {
   std::string text;
-  std::vector<Measure> measures; // none for time
-  double bound = 0;              // nanoseconds for time
+  std::vector<const Metric*> metrics; // none for time
+  double bound = 0;                   // nanoseconds for time
   bool in_percent = false;
 
   [[nodiscard]] bool needs_machine_code() const;

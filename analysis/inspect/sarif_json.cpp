@@ -24,26 +24,11 @@ std::string sarif_text(std::string_view text) {
 
 struct SarifRule {
   std::string_view id;
-  const char* description;
-  const char* help;
+  std::string_view description;
+  std::string_view help;
 };
 
 constexpr auto sarif_rules = std::to_array<SarifRule>({
-    {"registers", "A kernel's registers rose past the bound.",
-     "More registers cost time only where they lower occupancy. `callcost inspect --calls` names "
-     "the function that sets the count."},
-    {"spills", "A kernel or its callees spill more than the bound allows.",
-     "`callcost inspect --spills` gives the lines. Allow more registers, or keep fewer values "
-     "live."},
-    {"stack", "A kernel's stack grew past the bound.",
-     "A stack comes from calls, spills and arrays that are indexed at run time. `callcost inspect "
-     "--calls --spills` shows the first two."},
-    {"shared", "A kernel's static shared memory grew past the bound.",
-     "Shared memory limits how many blocks fit a multiprocessor. `callcost inspect` shows the "
-     "occupancy."},
-    {"calls", "A kernel makes more calls than the bound allows.",
-     "A function is no longer inlined. Move it to a header, or link with -dlto; `callcost audit` "
-     "tries both."},
     {"time", "A variant's time rose past the bound, and beyond the noise.",
      "`callcost run --explain` splits an overhead into its causes."},
     {"unchecked", "A rule could not be checked.",
@@ -58,7 +43,10 @@ constexpr auto sarif_rules = std::to_array<SarifRule>({
 });
 
 Json described(const std::string& id) {
-  const auto& rule = *std::ranges::find(sarif_rules, id, &SarifRule::id);
+  const auto named = metrics_named(id);
+  const auto risen = fmt::format("A kernel's figure for {} rose past the bound.", id);
+  const auto rule = named.empty() ? *std::ranges::find(sarif_rules, id, &SarifRule::id)
+                                  : SarifRule{id, risen, named.front()->advice};
   return {{"id", id},
           {"shortDescription", {{"text", rule.description}}},
           {"fullDescription", {{"text", fmt::format("{} {}", rule.description, rule.help)}}},

@@ -3,93 +3,153 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 
 namespace callcost {
 namespace {
 
-struct Naming {
-  std::string_view word;
-  std::string_view label;
-  std::string_view if_unknown;
-};
+using enum Metric::Shown;
+
+Bounds exactly(OptionalCount count) { return {count, count}; }
+
+template <typename Count> Bounds in_machine_code(const Kernel& kernel, Count count) {
+  return kernel.code ? exactly(count(*kernel.code)) : Bounds();
+}
 
 constexpr std::string_view untold = "the report is interleaved, cut short or too old to say";
 constexpr std::string_view no_spills =
     "the report does not give them for the kernel and all its callees; give the binary";
 constexpr std::string_view no_calls =
     "only machine code shows calls; give the binary, or what inspect --calls saved";
+constexpr std::string_view on_spills =
+    "`callcost inspect --spills` gives the lines. Allow more registers, or keep fewer values live.";
 
-// In the order of Measure.
-constexpr auto namings = std::to_array<Naming>({
-    {"registers", "registers", untold},
-    {"spills", "spill store bytes", no_spills},
-    {"spills", "spill load bytes", no_spills},
-    {"stack", "stack bytes", "recursion leaves it without a bound, or the report does not say"},
-    {"shared", "shared bytes", untold},
-    {"calls", "calls", no_calls},
-    {"", "user calls", no_calls},
+constexpr auto table = std::to_array<Metric>({
+    {.name = "registers",
+     .label = "registers",
+     .key = "registers",
+     .budget_key = "max_registers",
+     .heading = "regs",
+     .shown = always,
+     .stored = &Resources::registers,
+     .if_unknown = untold,
+     .advice = "More registers cost time only where they lower occupancy. `callcost inspect "
+               "--calls` names the function that sets the count."},
+    {.name = "stack",
+     .label = "stack bytes",
+     .key = "stack_bytes",
+     .budget_key = "max_stack_bytes",
+     .heading = "stack",
+     .shown = always,
+     .stored = &Resources::stack_bytes,
+     .derived = [](const Kernel& kernel) { return kernel.stack(); },
+     .if_unknown = "recursion leaves it without a bound, or the report does not say",
+     .advice =
+         "A stack comes from calls, spills and arrays that are indexed at run time. `callcost "
+         "inspect --calls --spills` shows the first two."},
+    // As ptxas prints them, without the callees'.
+    {.key = "spill_store_bytes", .stored = &Resources::spill_store_bytes},
+    {.key = "spill_load_bytes", .stored = &Resources::spill_load_bytes},
+    {.name = "spills",
+     .label = "spill store bytes",
+     .key = "pressure_store_bytes",
+     .budget_key = "max_spill_bytes",
+     .heading = "spills",
+     .shown = always,
+     .derived = [](const Kernel& kernel) { return kernel.spills(Direction::stores); },
+     .needs_machine_code = true,
+     .if_unknown = no_spills,
+     .advice = on_spills},
+    {.name = "spills",
+     .label = "spill load bytes",
+     .key = "pressure_load_bytes",
+     .budget_key = "max_spill_bytes",
+     .heading = "spills",
+     .shown = always,
+     .derived = [](const Kernel& kernel) { return kernel.spills(Direction::loads); },
+     .needs_machine_code = true,
+     .if_unknown = no_spills,
+     .advice = on_spills},
+    {.heading = "saves",
+     .derived =
+         [](const Kernel& kernel) {
+           return in_machine_code(kernel, [](const Code& code) {
+             return code.spill_bytes(SpillKind::save, Direction::stores);
+           });
+         }},
+    {.name = "shared",
+     .label = "shared bytes",
+     .key = "shared_bytes",
+     .budget_key = "max_shared_bytes",
+     .heading = "shared",
+     .shown = always,
+     .stored = &Resources::shared_bytes,
+     .derived = [](const Kernel& kernel) { return exactly(kernel.resources.own_shared_bytes()); },
+     .if_unknown = untold,
+     .advice =
+         "Shared memory limits how many blocks fit a multiprocessor. `callcost inspect` shows "
+         "the occupancy."},
+    {.key = "instructions",
+     .heading = "instr",
+     .derived =
+         [](const Kernel& kernel) {
+           return in_machine_code(kernel, std::mem_fn(&Code::instructions));
+         }},
+    {.name = "calls",
+     .label = "calls",
+     .key = "call_sites",
+     .heading = "calls",
+     .shown = if_known,
+     .derived = [](const Kernel& kernel) { return exactly(kernel.calls()); },
+     .needs_machine_code = true,
+     .if_unknown = no_calls,
+     .advice =
+         "A function is no longer inlined. Move it to a header, or link with -dlto; `callcost "
+         "audit` tries both.",
+     .diff_key = "calls"},
+    {.label = "user calls",
+     .budget_key = "max_user_calls",
+     .derived =
+         [](const Kernel& kernel) {
+           return in_machine_code(kernel, [](const Code& code) {
+             return code.call_sites(CallKind::user) + code.call_sites(CallKind::indirect);
+           });
+         },
+     .needs_machine_code = true,
+     .if_unknown = no_calls},
 });
-
-const Naming& naming_of(Measure measure) { return namings.at(static_cast<std::size_t>(measure)); }
-
-Bounds exactly(OptionalCount figure) { return {figure, figure}; }
-
-bool is_spills(Measure measure) {
-  return measure == Measure::spill_stores || measure == Measure::spill_loads;
-}
 
 } // namespace
 
-std::vector<Measure> measures_named(std::string_view word) {
-  std::vector<Measure> measures;
-  std::ranges::copy_if(compared_measures, std::back_inserter(measures),
-                       [&](Measure measure) { return naming_of(measure).word == word; });
-  return measures;
+Bounds Metric::of(const Kernel& kernel) const {
+  return derived != nullptr ? derived(kernel) : exactly(kernel.resources.*stored);
 }
 
-std::string_view label_of(Measure measure) { return naming_of(measure).label; }
-
-Bounds bounds_of(const Kernel& kernel, Measure measure) {
-  switch (measure) {
-  case Measure::registers:
-    return exactly(kernel.resources.registers);
-  case Measure::spill_stores:
-    return kernel.spills(Direction::stores);
-  case Measure::spill_loads:
-    return kernel.spills(Direction::loads);
-  case Measure::stack:
-    return kernel.stack();
-  case Measure::shared:
-    return exactly(kernel.resources.own_shared_bytes());
-  case Measure::calls:
-    return exactly(kernel.calls());
-  case Measure::user_calls:
-    break;
-  }
-  return kernel.code ? exactly(*kernel.calls() - kernel.code->call_sites(CallKind::runtime))
-                     : Bounds();
-}
-
-Bounds final_bounds_of(const Kernel& kernel, Measure measure) {
-  const auto bounds = bounds_of(kernel, measure);
+Bounds Metric::final_of(const Kernel& kernel) const {
+  const auto bounds = of(kernel);
   return kernel.awaits_link ? Bounds{bounds.least} : bounds;
 }
 
-std::optional<std::string> doubt_about(const Kernel& kernel, Measure measure) {
-  const auto bounds = bounds_of(kernel, measure);
-  if (measure == Measure::stack && kernel.unbounded_stack) {
+OptionalCount Metric::saved_value(const Kernel& kernel) const {
+  return stored != nullptr ? kernel.resources.*stored : of(kernel).exact();
+}
+
+std::optional<std::string> Metric::doubt_about(const Kernel& kernel) const {
+  const auto bounds = of(kernel);
+  if (stored == &Resources::stack_bytes && kernel.unbounded_stack) {
     return "without a bound: " + describe(*kernel.unbounded_stack);
   }
-  if (is_spills(measure) && bounds.most && !bounds.exact()) {
+  // Only spills can have two bounds, or be unknown although the machine code was read.
+  if (bounds.most && !bounds.exact()) {
     return fmt::format("from {} to {}: a log does not tell a callee's spills from its register "
                        "saves; give the binary",
                        *bounds.least, *bounds.most);
   }
-  if (is_spills(measure) && kernel.code && !bounds.most) {
+  if (!bounds.most && needs_machine_code && kernel.code) {
     return "unknown: before CUDA 13, machine code does not always tell a spill from a variable";
   }
   if (!bounds.most) {
-    return "unknown: " + std::string(naming_of(measure).if_unknown);
+    return "unknown: " + std::string(if_unknown);
   }
   if (kernel.awaits_link) {
     return "not final before the device link; give the linked program, or link with -Xnvlink=-v";
@@ -97,8 +157,44 @@ std::optional<std::string> doubt_about(const Kernel& kernel, Measure measure) {
   return std::nullopt;
 }
 
-std::string lower_bound_text(const Bounds& bounds) {
-  return fmt::format("{}{}", bounds.exact() ? "" : "at least ", bounds.least.value_or(0));
+std::string Metric::lower_bound_of(const Kernel& kernel, bool with_label) const {
+  const auto bounds = final_of(kernel);
+  const bool is_unbounded = stored == &Resources::stack_bytes && kernel.unbounded_stack;
+  return fmt::format("{}{}{}{}{}", bounds.exact() ? "" : "at least ", bounds.least.value_or(0),
+                     with_label ? " " : "", with_label ? label : "",
+                     is_unbounded ? ": " + describe(*kernel.unbounded_stack) : "");
+}
+
+std::span<const Metric> metrics() { return table; }
+
+std::vector<const Metric*> metrics_named(std::string_view name) {
+  std::vector<const Metric*> named;
+  for (const auto& metric : table) {
+    if (!name.empty() && metric.name == name) {
+      named.push_back(&metric);
+    }
+  }
+  return named;
+}
+
+std::vector<std::string> metric_names() {
+  std::vector<std::string> names;
+  for (const auto& metric : table) {
+    if (!metric.name.empty() && std::ranges::count(names, metric.name) == 0) {
+      names.emplace_back(metric.name);
+    }
+  }
+  return names;
+}
+
+std::vector<Bounds> compared_figures(const Kernel& kernel) {
+  std::vector<Bounds> figures;
+  for (const auto& metric : table) {
+    if (!metric.name.empty()) {
+      figures.push_back(metric.of(kernel));
+    }
+  }
+  return figures;
 }
 
 std::string describe(const UnboundedStack& stack) {
@@ -125,21 +221,6 @@ std::string describe(const UnboundedStack& stack) {
                            "shows whether that is the cause",
                            function)
              : "the compiler cannot determine it, as under recursion; the binary shows the call";
-}
-
-void GateResult::add_unread(const Unread& unread) {
-  breaches.push_back({Breach::Kind::unknown, "input", nullptr, unread.message()});
-}
-
-std::int64_t GateResult::count(Breach::Kind kind) const {
-  return std::ranges::count(breaches, kind, &Breach::kind);
-}
-
-ExitCode GateResult::exit_code() const {
-  if (count(Breach::Kind::broken) > 0) {
-    return ExitCode::check_failed;
-  }
-  return breaches.empty() ? ExitCode::done : ExitCode::bad_input;
 }
 
 } // namespace callcost

@@ -1,61 +1,54 @@
 #pragma once
 
-// The figures that rules and budgets bound, and the outcome of holding a kernel to a bound.
+// The table of a kernel's figures. Tables, JSON, CSV, --sort, diff and budgets all loop over it.
 
-#include "model/error.hpp"
-#include "model/inventory.hpp"
+#include "model/kernel.hpp"
 
-#include <array>
+#include <span>
 #include <string_view>
 
 namespace callcost {
 
-enum class Measure { registers, spill_stores, spill_loads, stack, shared, calls, user_calls };
+// A figure is left out of each place for which it has no name. More of any figure is worse.
+struct Metric {
+  enum class Shown : std::uint8_t { always, if_known, if_not_zero };
 
-inline constexpr std::array compared_measures{Measure::registers,   Measure::spill_stores,
-                                              Measure::spill_loads, Measure::stack,
-                                              Measure::shared,      Measure::calls};
+  std::string_view name;       // in --fail-on and --sort; a figure with one is compared by diff
+  std::string_view label;      // in a sentence, with its unit
+  std::string_view key;        // its JSON field and its CSV column
+  std::string_view budget_key; // its limit in a budget
+  std::string_view heading;    // in tables; two figures with one heading share a cell, as "8/12"
+  Shown shown = Shown::if_not_zero;
+  // Where a figure is kept that is read as it stands. JSON and inspect's CSV hold this value.
+  OptionalCount Resources::* stored = nullptr;
+  // For a figure that is worked out, or that may be known only within bounds.
+  Bounds (*derived)(const Kernel&) = nullptr;
+  bool needs_machine_code = false;
+  std::string_view if_unknown = "the input does not give it";
+  std::string_view advice;   // for someone who sees it rise
+  std::string_view diff_key; // its column in diff's CSV, where that is not `key`
 
-// "spills" is two of them. Empty for another word.
-std::vector<Measure> measures_named(std::string_view word);
-std::string_view label_of(Measure measure);
+  // What the input shows so far.
+  [[nodiscard]] Bounds of(const Kernel& kernel) const;
+  // What holds for the finished program. A link only adds, so before it there is no upper bound.
+  [[nodiscard]] Bounds final_of(const Kernel& kernel) const;
+  [[nodiscard]] OptionalCount saved_value(const Kernel& kernel) const;
+  // Why the final figure is not known exactly, and the remedy; empty if it is.
+  [[nodiscard]] std::optional<std::string> doubt_about(const Kernel& kernel) const;
+  // As in "at least 32 stack bytes: walk(int) calls itself".
+  [[nodiscard]] std::string lower_bound_of(const Kernel& kernel, bool with_label) const;
+};
 
-// What the input shows so far. Shared memory is the kernel's own, without the system's part.
-Bounds bounds_of(const Kernel& kernel, Measure measure);
-inline OptionalCount figure_of(const Kernel& kernel, Measure measure) {
-  return bounds_of(kernel, measure).exact();
-}
+std::span<const Metric> metrics();
 
-// What holds for the finished program. A link only adds, so before it there is no upper bound.
-Bounds final_bounds_of(const Kernel& kernel, Measure measure);
+// "spills" names two. Empty for a word that names none.
+std::vector<const Metric*> metrics_named(std::string_view name);
+std::vector<std::string> metric_names();
 
-// Why the final figure is not known exactly, and the remedy; empty if it is.
-std::optional<std::string> doubt_about(const Kernel& kernel, Measure measure);
-
-// "at least 32", or "32" where that is exact.
-std::string lower_bound_text(const Bounds& bounds);
+// Those that diff compares, in the table's order.
+std::vector<Bounds> compared_figures(const Kernel& kernel);
 
 // "walk(int) calls itself at tree.cu:7"
 std::string describe(const UnboundedStack& stack);
-
-// Only what does not simply hold is recorded.
-struct Breach {
-  enum class Kind { broken, unknown };
-  Kind kind = Kind::broken;
-  std::string rule;
-  const Entry* entry = nullptr; // null where the rule met no kernel at all
-  std::string detail;
-};
-
-struct GateResult {
-  std::int64_t checks = 0;
-  std::vector<Breach> breaches;
-  std::vector<std::string> notes;
-
-  // A broken rule is certain, so it outranks one that could not be checked.
-  [[nodiscard]] ExitCode exit_code() const;
-  [[nodiscard]] std::int64_t count(Breach::Kind kind) const;
-  void add_unread(const Unread& unread);
-};
 
 } // namespace callcost

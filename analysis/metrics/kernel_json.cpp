@@ -1,5 +1,7 @@
 #include "metrics/kernel_json.hpp"
 
+#include "metrics/figures.hpp"
+
 namespace callcost {
 
 NLOHMANN_JSON_SERIALIZE_ENUM(CallKind, {{CallKind::user, "user"},
@@ -21,11 +23,11 @@ CALLCOST_JSON_FIELDS(UnboundedStack, at_least_bytes, cause, function, callee, fi
 namespace {
 
 void resources_fields(auto& resources, const auto& field) {
-  field("registers", resources.registers);
-  field("stack_bytes", resources.stack_bytes);
-  field("spill_store_bytes", resources.spill_store_bytes);
-  field("spill_load_bytes", resources.spill_load_bytes);
-  field("shared_bytes", resources.shared_bytes);
+  for (const auto& metric : metrics()) {
+    if (metric.stored != nullptr) {
+      field.optional(metric.key.data(), resources.*metric.stored);
+    }
+  }
   field.optional("reserved_shared_bytes", resources.reserved_shared_bytes);
 }
 
@@ -124,9 +126,11 @@ void to_json(Json& json, const Kernel& kernel) {
   json["name"] = kernel.symbol.empty() ? Json() : Json(kernel.name);
   json["arch"] = kernel.arch;
   kernel_fields(kernel, Writer{json});
-  json["pressure_store_bytes"] = kernel.spills(Direction::stores).exact();
-  json["pressure_load_bytes"] = kernel.spills(Direction::loads).exact();
-  json["call_sites"] = kernel.calls();
+  for (const auto& metric : metrics()) {
+    if (metric.stored == nullptr && !metric.key.empty()) {
+      json[metric.key.data()] = metric.saved_value(kernel);
+    }
+  }
   if (kernel.code) {
     code_fields(*kernel.code, Writer{json});
   } else {

@@ -191,13 +191,7 @@ void drop_superseded(std::vector<Entry>& entries) {
   if (std::ranges::none_of(entries, [](const Entry& entry) { return entry.kernel.awaits_link; })) {
     return;
   }
-  using Figures = std::array<Bounds, compared_measures.size()>;
-  const auto figures_of = [](const Entry& entry) {
-    Figures figures;
-    std::ranges::transform(compared_measures, figures.begin(),
-                           [&](Measure measure) { return bounds_of(entry.kernel, measure); });
-    return figures;
-  };
+  using Figures = std::vector<Bounds>;
   // By symbol, which tells the static kernels of two units apart.
   const auto key_of = [](const Entry& entry) {
     return std::pair(entry.kernel.symbol, architecture_key(entry.kernel.arch));
@@ -205,14 +199,14 @@ void drop_superseded(std::vector<Entry>& entries) {
   std::map<std::pair<std::string, std::string>, std::vector<Figures>> linked;
   for (const auto& entry : entries) {
     if (!entry.kernel.awaits_link) {
-      linked[key_of(entry)].push_back(figures_of(entry));
+      linked[key_of(entry)].push_back(compared_figures(entry.kernel));
     }
   }
   std::erase_if(entries, [&](const Entry& entry) {
     const auto namesakes = linked.find(key_of(entry));
     // A link only adds, so a linked kernel with a lower figure was built from other code.
     const auto may_be_its_link = [&](const Figures& after) {
-      return std::ranges::equal(figures_of(entry), after,
+      return std::ranges::equal(compared_figures(entry.kernel), after,
                                 [](const Bounds& own, const Bounds& other) {
                                   return !other.least || own.least <= other.least;
                                 });

@@ -12,8 +12,8 @@ namespace {
 // Larger is worse. An unknown figure sorts last.
 using Badness = std::array<double, 4>;
 
-double amount(const Entry& entry, Measure measure) {
-  return static_cast<double>(bounds_of(entry.kernel, measure).least.value_or(-1));
+double amount(const Entry& entry, const Metric& metric) {
+  return static_cast<double>(metric.of(entry.kernel).least.value_or(-1));
 }
 
 double vacancy(const Entry& entry) {
@@ -21,18 +21,21 @@ double vacancy(const Entry& entry) {
 }
 
 Badness badness(const Entry& entry, const std::string& order) {
+  const auto of = [&](std::string_view name) { return amount(entry, *metrics_named(name).at(0)); };
   if (order == "worst") {
     // Here an unknown spill figure counts as none, so that it does not outweigh occupancy.
-    return {std::max(0.0, amount(entry, Measure::spill_stores)), vacancy(entry),
-            amount(entry, Measure::stack), amount(entry, Measure::registers)};
+    return {std::max(0.0, of("spills")), vacancy(entry), of("stack"), of("registers")};
   }
-  return {order == "occupancy" ? vacancy(entry) : amount(entry, measures_named(order).at(0))};
+  return {order == "occupancy" ? vacancy(entry) : of(order)};
 }
 
 } // namespace
 
 std::vector<std::string> sort_orders() {
-  return {"worst", "registers", "spills", "stack", "shared", "calls", "occupancy", "name", "input"};
+  auto orders = metric_names();
+  orders.insert(orders.begin(), "worst");
+  orders.insert(orders.end(), {"occupancy", "name", "input"});
+  return orders;
 }
 
 void sort_entries(std::vector<Entry>& entries, const std::string& order) {

@@ -17,7 +17,7 @@ struct Bounds {
   OptionalCount most;
 
   [[nodiscard]] OptionalCount exact() const { return least == most ? least : std::nullopt; }
-  bool operator==(const Bounds&) const = default;
+  auto operator<=>(const Bounds&) const = default;
 };
 
 // As the tools print them. The spill bytes are one function's own, and a callee's include the
@@ -116,7 +116,7 @@ struct Kernel {
   std::optional<Code> code;
   // Relocatable code that no link has seen: registers, stack and shared memory may yet rise.
   bool awaits_link = false;
-  std::optional<UnboundedStack> unbounded_stack; // then resources.stack_bytes is empty
+  std::optional<UnboundedStack> unbounded_stack; // outranks resources.stack_bytes
   // What ptxas reports for the functions that it may reach: saves and spills, not told apart.
   OptionalCount callee_spill_bytes;
   OptionalCount callee_spill_load_bytes;

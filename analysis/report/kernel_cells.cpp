@@ -12,23 +12,6 @@ std::string figure_cell(OptionalCount figure, const char* if_unknown) {
   return figure ? std::to_string(*figure) : if_unknown;
 }
 
-std::string bounds_cell(const Bounds& bounds) {
-  if (!bounds.least || bounds.exact()) {
-    return figure_cell(bounds.least);
-  }
-  return bounds.most ? fmt::format("{}..{}", *bounds.least, *bounds.most)
-                     : fmt::format("≥{}", *bounds.least);
-}
-
-std::string spills_cell(const Kernel& kernel) {
-  const auto stores = bounds_cell(kernel.spills(Direction::stores));
-  const auto loads = bounds_cell(kernel.spills(Direction::loads));
-  if (stores == loads && (stores == "0" || stores == "≥0" || stores == "?")) {
-    return stores == "0" ? "0" : "?";
-  }
-  return stores + "/" + loads;
-}
-
 std::string occupancy_cell(const std::optional<Occupancy>& occupancy) {
   return occupancy ? fmt::format("{:.0f}%", 100 * occupancy->fraction()) : "?";
 }

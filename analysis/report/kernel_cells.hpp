@@ -10,10 +10,6 @@
 namespace callcost {
 
 std::string figure_cell(OptionalCount figure, const char* if_unknown = "?");
-// "32", "0..48", "≥32" or "?".
-std::string bounds_cell(const Bounds& bounds);
-// "stores/loads", or one figure where both are 0 or unknown.
-std::string spills_cell(const Kernel& kernel);
 std::string occupancy_cell(const std::optional<Occupancy>& occupancy);
 std::string occupancy_field(const std::optional<Occupancy>& occupancy); // a bare percentage
 

@@ -1,6 +1,7 @@
 report_sources = files(
   'csv.cpp',
   'document.cpp',
+  'figure_columns.cpp',
   'formats.cpp',
   'kernel_cells.cpp',
   'markdown.cpp',

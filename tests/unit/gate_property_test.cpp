@@ -73,9 +73,8 @@ Inventory inventory_of(std::string_view text) {
 
 Budget invent_budget(std::mt19937& engine) {
   Allowance allowance{.pattern = engine() % 2 == 0 ? "*" : "k0"};
-  allowance.*std::array{&Allowance::max_registers, &Allowance::max_spill_bytes,
-                        &Allowance::max_stack_bytes, &Allowance::max_shared_bytes}
-                 .at(engine() % 4) = engine() % 2 == 0 ? 4 : 32;
+  const auto* name = std::array{"registers", "spills", "stack", "shared"}.at(engine() % 4);
+  allowance.limits = {{metrics_named(name).at(0), engine() % 2 == 0 ? 4 : 32}};
   return {allowance};
 }
 
@@ -106,7 +105,7 @@ TEST_CASE("a log that is cut inside any record passes no gate") {
   for (unsigned seed = 0; seed < 40; ++seed) {
     std::mt19937 engine(seed);
     const auto log = invent_log(engine);
-    const Budget lenient{{.pattern = "*", .max_registers = 255}};
+    const Budget lenient{{.pattern = "*", .limits = {{metrics_named("registers").at(0), 255}}}};
     const std::vector rules{parse_rule("registers>255")};
     const auto whole = inventory_of(log.text);
     whole_logs_that_pass += check_budget(lenient, whole, {}).breaches.empty() ? 1 : 0;

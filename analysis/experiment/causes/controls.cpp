@@ -1,6 +1,5 @@
 #include "experiment/causes/controls.hpp"
 
-#include "metrics/figures.hpp"
 #include "metrics/occupancy.hpp"
 
 #include <fmt/core.h>
@@ -58,7 +57,7 @@ bool needs_hard_seal(const Subject& subject, const BuiltRows& built) {
   if (!soft.is_sound() || !hard.is_sound()) {
     return false;
   }
-  const auto sites = *figure_of(hard.kernel, Measure::calls);
+  const auto sites = *hard.kernel.calls();
   const auto gap = [&](const Row& row) {
     return std::abs(row.kernel.code->instructions - subject.variant->kernel.code->instructions);
   };
