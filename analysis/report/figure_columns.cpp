@@ -71,7 +71,7 @@ std::string FigureColumns::cell(const Kernel& kernel, std::span<const Metric> co
   }
   const auto second = bounds_cell(column.back().of(kernel));
   if (text == second && (text == "0" || text == "≥0" || text == "?")) {
-    return text == "0" ? "0" : "?";
+    return text;
   }
   return text + "/" + second;
 }
