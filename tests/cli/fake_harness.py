@@ -47,7 +47,7 @@ def verify(candidate):
 
 def time_together(candidates, is_careful):
     names = [candidate["name"] for candidate in candidates]
-    candidates = [
+    timed = [
         {
             "name": c["name"],
             "baseline": names.index(c["baseline"] if c["baseline"] in names else c["name"]),
@@ -55,8 +55,8 @@ def time_together(candidates, is_careful):
         }
         for c in candidates
     ]
-    candidates.append({"name": "copy", "baseline": 0, "is_identical": True})
-    emit("candidates", candidates=[{**series, "timer": TIMER} for series in candidates])
+    timed.append({"name": "copy", "baseline": 0, "is_identical": True})
+    emit("candidates", candidates=[{**each, "timer": TIMER} for each in timed])
     times = []
     for candidate in [*candidates, candidates[0]]:
         does = behaviour(candidate)
