@@ -2,11 +2,9 @@
 
 import math
 import re
-from dataclasses import dataclass
 from pathlib import Path
 
 from arguments import DIMENSIONS, MAX_ELEMENTS
-from cuda_source import TEMPLATE_ARGUMENTS, Source, UnsupportedSource, parts_of
 from settings import Table
 from workload import Dataset, read_dimensions
 
@@ -14,7 +12,6 @@ HEADERS = Path(__file__).resolve().parent.parent / "cpu"
 # One core works through these in about a millisecond, and they stay in its caches.
 DEFAULT_ELEMENTS = 16_384
 POINTER_BYTES = 8
-NOINLINE = "__attribute__((noinline))"
 
 SAME_FLAG = r"-[DUI].+|-std=.+"
 HOST_FLAGS = {
@@ -36,19 +33,6 @@ LONG_FLAGS = {
 }
 PASSED_ON = ("Xcompiler", "compiler-options")
 TAKES_A_WORD = ("D", "U", "I", "Xptxas", "Xnvlink", "fmad", *LONG_FLAGS, *PASSED_ON)
-
-KERNEL = re.compile(
-    r"(template\s*<[^;{]*?)?\b__global__\b(?:[^;{(]|__\w+__\s*\([^;{]*?\))*?"
-    rf"(?<![\w:])(?!__)([\w:]+)({TEMPLATE_ARGUMENTS})\s*\("
-)
-
-
-@dataclass(frozen=True)
-class Launcher:
-    """What the function that runs a kernel's grid must know."""
-
-    entry: str
-    sizes: list[int]  # of the arguments
 
 
 def host_flags(nvcc_flags: tuple[str, ...]) -> tuple[str, ...]:
@@ -99,21 +83,3 @@ def cpu_elements(workload: Table, dataset: Dataset) -> list[int]:
 
 def argument_sizes(dataset: Dataset) -> list[int]:
     return [a.element.size if a.role == "value" else POINTER_BYTES for a in dataset.arguments]
-
-
-def respelled(unit: str) -> str:
-    """As a macro, __noinline__ would break the attribute of that name in libstdc++'s headers."""
-    return re.sub(r"(?<![(\w])(?<!define )(?<!undef )__noinline__\b(?!\")", NOINLINE, unit)
-
-
-def kernel_name(source: Source, entry: str) -> str:
-    """As C++ spells it outside any namespace. A template is named by its instantiation."""
-    names = set()
-    for found in KERNEL.finditer(source.code):
-        parts = source.qualified(found[2], found.start())
-        if (found[3] or not found[1]) and (not entry or parts[-1] == parts_of(entry)[-1]):
-            names.add("::".join(parts) + "".join(found[3].split("\n")))
-    if len(names) != 1:
-        cause = f"its kernels are {', '.join(sorted(names))}" if names else "it names no kernel"
-        raise UnsupportedSource(source, 0, f"{cause}, and the CPU needs one; see `entry`")
-    return names.pop()

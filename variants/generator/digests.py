@@ -10,9 +10,11 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
-from cuda_source import load_source
+from flags import header_folders
+from rewriter.files import load_file
+from units import include_folders
 from matrix import Toolchain, expand
-from plan import OWN_INPUTS, include_folders, with_headers
+from plan import OWN_INPUTS, with_headers
 from settings import ExperimentError, Table
 from workload import Sources, read_dataset, read_workloads
 
@@ -20,7 +22,6 @@ from cpu import HEADERS
 
 DIGITS = 16
 HEADER_SUFFIXES = (".h", ".hh", ".hpp", ".hxx", ".cuh", ".inl", ".inc", ".ipp", ".def")
-FOLDER_FLAG = re.compile(r"(?:-I|(?:-isystem|--include-path|--system-include)=?)(.+)")
 HEADER_FLAG = re.compile(r"--?(?:pre-)?include=?(/.+)")
 
 
@@ -38,22 +39,18 @@ def combined(texts: Iterable[str]) -> str:
 
 def names_header_by_macro(path: Path) -> bool:
     with suppress(ExperimentError):  # a header that cannot be scanned is the compiler's affair
-        return bool(re.search(r"(?m)^\s*#\s*include\s+\w", load_source(path).uncommented))
+        return load_file(path).names_header_by_macro
     return False
 
 
 def files_of(sources: Sources, flags: tuple[str, ...], environment: dict[str, str]) -> set[Path]:
     """All that the compiler may read, but for the toolkit's headers and the system's."""
-    listed = ":".join(environment.get(name, "") for name in ("CPATH", "CPLUS_INCLUDE_PATH"))
-    by_flag = [found[1] for found in map(FOLDER_FLAG.fullmatch, flags) if found]
     first = [Path(found[1]) for found in map(HEADER_FLAG.fullmatch, flags) if found]
-    folders = [*by_flag, *sources.include, *filter(None, listed.split(":"))]
-    sources = replace(
-        sources, include=tuple(map(Path, folders)), callees=(*sources.callees, *first)
-    )
+    folders = header_folders(flags, sources.include, environment)
+    sources = replace(sources, include=folders, callees=(*sources.callees, *first))
     files = with_headers(sources)
     if any(map(names_header_by_macro, files)):
-        searched = map(Path, include_folders(sources, *files))
+        searched = include_folders(sources, *files)
         found = {path for folder in searched for path in folder.rglob("*")}
         return files | {path for path in found if path.suffix in HEADER_SUFFIXES and path.is_file()}
     return files

@@ -17,6 +17,7 @@ FOLDER_FLAGS = ("-I", "--include-path", "-isystem", "--system-include")
 FILE_FLAGS = ("-include", "--pre-include", "-ccbin", "--compiler-bindir")
 OPTIONS_FILE_FLAGS = ("-optf", "--options-file")
 MOST_NESTED = 8
+FOLDER_FLAG = re.compile(r"(-I|--include-path=?|(?P<system>-isystem|--system-include)=?)(?P<folder>.+)")
 
 
 def split_words(text: str, origin: str) -> list[str]:
@@ -66,6 +67,21 @@ def standalone(flags: Iterable[str], start: Path, origin: str, depth: int = 0) -
                 yield flag + path_text if flag == "-I" else f"{flag}={path_text}"
         else:
             yield word
+
+
+def header_folders(
+    flags: Iterable[str], own: Iterable[Path], environment: dict[str, str]
+) -> tuple[Path, ...]:
+    """In the order in which the compiler searches them. The flags are standalone."""
+
+    def listed(name: str) -> list[Path]:
+        return [Path(folder) for folder in environment.get(name, "").split(":") if folder]
+
+    found = list(filter(None, map(FOLDER_FLAG.fullmatch, flags)))
+    first = [Path(each["folder"]) for each in found if not each["system"]]
+    system = [Path(each["folder"]) for each in found if each["system"]]
+    every = [*first, *own, *listed("CPATH"), *system, *listed("CPLUS_INCLUDE_PATH")]
+    return tuple(dict.fromkeys(folder.resolve() for folder in every))
 
 
 def read_flags(table: Table, key: str) -> tuple[str, ...]:

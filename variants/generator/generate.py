@@ -11,9 +11,9 @@ import jinja2
 from digests import digests_of
 from flags import inherited_flags
 from matrix import BOUNDARIES_FILE, Toolchain
-from plan import GENERATOR_FILES, Plan, make_plan, stem_of
+from plan import GENERATOR_FILES, Plan, make_plan, stem_of, write_units
 from settings import ExperimentError
-from units import TEMPLATES
+from rewriter.syntax import UNIT_TEMPLATES
 
 
 def write_if_changed(path: Path, text: str) -> None:
@@ -67,7 +67,7 @@ def list_targets(options: argparse.Namespace, toolchain: Toolchain) -> None:
             print("target", name, stem_of(name), sep="\t")
     except (ExperimentError, jinja2.TemplateError):
         # Rendering will report it. Until then, any of these could be the one to be mended.
-        watched += [*options.experiment.parent.rglob("*.c[up]*"), *TEMPLATES.glob("*.j2")]
+        watched += [*options.experiment.parent.rglob("*.c[up]*"), *UNIT_TEMPLATES]
     for path in map(Path.resolve, watched):
         # Meson stops at a date in the future.
         if ninja_can_name(path) and path.stat().st_mtime <= time.time():
@@ -90,6 +90,7 @@ def main() -> None:
         return
     plan = make_plan(options.experiment, toolchain, options.derived)
     if options.render:
+        write_units(plan)
         plan.inputs |= {options.arguments} - {None}
         write_recipes(plan, options.render, options.depfile)
     else:

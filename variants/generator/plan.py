@@ -3,24 +3,27 @@
 import dataclasses
 import hashlib
 import json
-from contextlib import suppress
+import os
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
-from cuda_source import UnsupportedSource, load_source
 from matrix import BOUNDARIES_FILE, Toolchain, Variant, derive, expand
-from sections import includes_in, section
-from settings import ExperimentError, Table, consulted, read_text
-from units import TEMPLATES, Rewriter, reached_headers, render
+from rewriter.edits import unchanged
+from rewriter.files import reached_headers
+from rewriter.syntax import TEMPLATES, UNIT_TEMPLATES, render
+from settings import Table, consulted, read_text
+from units import Launch, Rewriter, include_folders
 from workload import Dataset, Sources, read_dataset, read_workloads
 
 import cpu
 
 INSTRUMENT = TEMPLATES.parent / "harness" / "cuda" / "instrument.cu"
-GENERATOR_FILES = sorted(Path(__file__).parent.glob("*.py"))
-OWN_INPUTS = (BOUNDARIES_FILE, INSTRUMENT, *GENERATOR_FILES, *TEMPLATES.glob("*.j2"))
+GENERATOR_FILES = sorted(Path(__file__).parent.rglob("*.py"))
+OWN_INPUTS = (BOUNDARIES_FILE, INSTRUMENT, *GENERATOR_FILES, *UNIT_TEMPLATES)
 MAX_STEM = 160
 
 
@@ -31,6 +34,8 @@ class Plan:
     environment: dict[str, str] = field(default_factory=dict)
     inputs: set[Path] = field(default_factory=set)
     datasets: dict[str, Dataset] = field(default_factory=dict)  # by group
+    entries: dict[str, str] = field(default_factory=dict)  # by workload
+    unwritten: dict[str, Callable[[], dict[str, Any]]] = field(default_factory=dict)  # by recipe
 
     def add(self, folder: str, **recipe: Any) -> dict[str, str]:
         self.recipes[folder] = {"folder": folder, "environment": self.environment, **recipe}
@@ -49,22 +54,11 @@ def digest_of(values: dict[str, Any]) -> str:
     return hashlib.sha256(json.dumps(values).encode()).hexdigest()
 
 
-def include_folders(sources: Sources, *files: Path) -> list[str]:
-    """For the #include lines that the generator does not resolve: in headers, or by macro."""
-    folders = [*sources.include, *(file.parent for file in files)]
-    return list(dict.fromkeys(map(str, folders)))
-
-
 @cache
 def with_headers(sources: Sources) -> set[Path]:
     named = [sources.kernel, *sources.callees, *filter(None, [sources.host])]
-    folders = tuple(map(Path, include_folders(sources, *named)))
-    files = set(named)
-    for path in named:
-        with suppress(ExperimentError):  # it is reported where the file is used
-            files |= {header for _, header in includes_in(load_source(path), folders)}
-            files |= reached_headers(path, folders)
-    return files
+    folders = tuple(include_folders(sources, *named))
+    return set(named).union(*(reached_headers(path, folders) for path in named))
 
 
 def padded(sizes: tuple[int, ...] | list[int] | None) -> list[int] | None:
@@ -74,14 +68,12 @@ def padded(sizes: tuple[int, ...] | list[int] | None) -> list[int] | None:
 def plan_variant(plan: Plan, variant: Variant, workload: Table) -> dict[str, Any]:
     sources = variant.sources
     plan.inputs |= with_headers(sources)
-    rewriter = Rewriter(variant)
+    rewriter = Rewriter(variant, plan.environment)
     entry = workload.get("entry", str, "")
-    launcher = None
-    if variant.target == "cpu":
-        launcher = cpu.Launcher(entry, cpu.argument_sizes(plan.datasets[variant.group]))
-        # In a CPU's code, nothing marks a function as a kernel.
-        with suppress(UnsupportedSource):
-            entry = cpu.kernel_name(rewriter.kernel, entry)
+    sizes = cpu.argument_sizes(plan.datasets[variant.group]) if variant.target == "cpu" else []
+    plan.unwritten[variant.name] = partial(rewriter.recipe, Launch(entry, sizes))
+    if variant.workload not in plan.entries:
+        plan.entries[variant.workload] = rewriter.check(entry)
     product = plan.add(
         variant.name,
         target=variant.target,
@@ -89,16 +81,15 @@ def plan_variant(plan: Plan, variant: Variant, workload: Table) -> dict[str, Any
         nvcc=variant.nvcc,
         arch=variant.arch,
         flags=variant.flags,
-        include=include_folders(sources, sources.kernel, *sources.callees),
-        units=rewriter.units(launcher),
+        include=list(map(str, include_folders(sources, sources.kernel, *sources.callees))),
     )
     return {
         **{key: getattr(variant, key) for key in ("name", "workload", "boundary", "group")},
         **{key: getattr(variant, key) for key in ("baseline", "target", "arch", "nvcc", "flags")},
         "boundary_spec": dataclasses.asdict(variant.boundary_spec),
         "functions": sources.functions,
-        "called": rewriter.called,
-        "entry": entry,
+        "called": [],
+        "entry": plan.entries[variant.workload],
         "block": padded(variant.launch.block),
         "grid": padded(variant.launch.grid),
         "product": product,
@@ -111,15 +102,16 @@ def plan_host_code(plan: Plan, variant: Variant, dataset: Dataset) -> dict[str, 
         return None
     unit = render(
         "host.cpp.j2",
+        "host.cpp",
         variant=variant,
-        text=section(load_source(path), variant.sources.include, []),
+        text=unchanged(path, variant.sources.include),
         arguments=dataset.arguments,
     )
     return plan.add(
         f"{variant.group}/_host",
         link="host",
         nvcc=variant.nvcc,
-        include=include_folders(variant.sources, path),
+        include=list(map(str, include_folders(variant.sources, path))),
         units={"host": unit},
     )
 
@@ -194,9 +186,19 @@ def make_plan(experiment: Path, toolchain: Toolchain, derived: list[dict[str, An
     plan.manifest["experiment"] = str(experiment.resolve())
     plan.manifest["variants"] = [plan_variant(plan, v, workloads[v.workload]) for v in variants]
     plan.manifest["digest"] = digest_of(plan.manifest)
+    plan.manifest |= {"read": [], "sought": []}
+    return plan
+
+
+def write_units(plan: Plan) -> None:
+    """Only the run that renders does this, since it may start a compiler for each variant."""
+    with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
+        written = pool.map(lambda write: write(), plan.unwritten.values())
+        for name, parts in zip(plan.unwritten, written, strict=True):
+            plan.recipes[name] |= parts
     paths = consulted | {path.absolute(): True for path in plan.inputs}
+    plan.inputs |= {path for path in paths if paths[path]}
     plan.manifest["read"] = sorted(str(path) for path in paths if paths[path])
     plan.manifest["sought"] = sorted(str(path) for path in paths if not paths[path])
     # So that the manifest's fingerprint shows when Ninja, run by hand, has rendered other recipes.
     plan.manifest["recipes"] = digest_of(plan.recipes)
-    return plan

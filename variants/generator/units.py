@@ -1,243 +1,258 @@
 """Turns a workload's plain CUDA files into the translation units of one variant."""
 
-import json
 import re
-from contextlib import suppress
+from dataclasses import dataclass, field
 from functools import cache
-from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
-import jinja2
-from cuda_source import Definition, Edit, Source, UnsupportedSource, load_source, parts_of
+from flags import header_folders
 from matrix import Variant
-from paste import paste
-from sections import includes_in, line_directive, made_private, own_macros, requalified, section
+from rewriter import kernels, separation
+from rewriter.callees import Callee, callees_in, definitions_in, matching
+from rewriter.declarations import Scope
+from rewriter.edits import Edit, unchanged, written_out
+from rewriter.files import load_file, reached_headers
+from rewriter.forwarding import forwarded
+from rewriter.paste import pasted
+from rewriter.preprocessor import Compiler, NotPreprocessed, read_program
+from rewriter.program import Program, UnsupportedSource
+from rewriter.qualifiers import marked
+from rewriter.syntax import fill, parts, render
 from settings import ExperimentError, suggest
+from workload import Sources
 
 import cpu
 
-TEMPLATES = Path(__file__).resolve().parents[2] / "templates"
+
+@dataclass(frozen=True)
+class Launch:
+    """How the harness starts the kernel."""
+
+    entry: str
+    sizes: list[int]  # of the arguments
 
 
-@cache
-def environment() -> jinja2.Environment:
-    return jinja2.Environment(
-        loader=jinja2.FileSystemLoader(TEMPLATES),
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-        keep_trailing_newline=True,
+@dataclass
+class Unit:
+    roots: tuple[Path, ...]  # the files that it is made of, in order
+    home: Path | None = None  # the callee file whose functions only this unit defines
+    copies: set[Path] = field(default_factory=set)  # those roots that another unit has too
+
+
+def include_folders(sources: Sources, *files: Path) -> list[Path]:
+    """For the #include lines that the generator does not resolve: in headers, or by macro."""
+    return list(dict.fromkeys([*sources.include, *(file.parent for file in files)]))
+
+
+def compiler_of(variant: Variant, environment: dict[str, str]) -> Compiler:
+    sources = variant.sources
+    own = include_folders(sources, sources.kernel, *sources.callees)
+    is_linked = variant.boundary_spec.link != "none"
+    nvcc_flags = (f"-arch={variant.arch}", *(["-rdc=true"] if is_linked else []))
+    return Compiler(
+        nvcc=variant.nvcc,
+        target=variant.target,
+        flags=variant.flags if variant.target == "cpu" else nvcc_flags + variant.flags,
+        macros=tuple(variant.parameters.items()),
+        folders=header_folders(variant.flags, own, environment),
+        environment=tuple(environment.items()),
+        prelude=cpu.HEADERS / "cuda_on_cpu.hpp" if variant.target == "cpu" else None,
     )
 
 
-def fill(template: str, **values: Any) -> str:
-    return environment().get_template(template).render(values)
-
-
-def render(template: str, **values: Any) -> str:
-    """`#line HERE` returns from the user's line numbers to the generated file's own."""
-    lines = fill(template, **values).split("\n")
-    return "\n".join(
-        line.replace("HERE", str(number + 1), 1) if line.startswith("#line HERE ") else line
-        for number, line in enumerate(lines, start=1)
-    )
-
-
-def short_name(function: str) -> str:
-    return re.sub(r"\W+", "_", function).strip("_")
-
-
 @cache
-def reached_headers(path: Path, folders: tuple[Path, ...]) -> set[Path]:
-    """The user's files that the headers of this one include, however deeply."""
-    waiting = [header for _, header in includes_in(load_source(path), folders)]
-    reached: set[Path] = set()
-    while waiting:
-        with suppress(ExperimentError):  # a header that cannot be scanned is the compiler's affair
-            fresh = {h for _, h in includes_in(load_source(waiting.pop()), folders)} - reached
-            reached |= fresh
-            waiting += fresh
-    return reached
+def roots_of(sources: Sources, folders: tuple[Path, ...]) -> dict[Path, Path]:
+    """For each callee file, the file that is compiled to get it: itself, or one that includes it."""
+    files = list(dict.fromkeys([sources.kernel, *sources.callees]))
+    roots = [sources.kernel]
+    for path in files[1:]:
+        including = [each for each in files if path in reached_headers(each, folders)]
+        if all(each in reached_headers(path, folders) and each not in roots for each in including):
+            roots.append(path)
+    return {
+        path: next(root for root in roots if path == root or path in reached_headers(root, folders))
+        for path in sources.callees
+    }
 
 
 class Rewriter:
-    def __init__(self, variant: Variant) -> None:
+    def __init__(self, variant: Variant, environment: dict[str, str]) -> None:
         self.variant = variant
-        self.boundary_spec = variant.boundary_spec
-        self.folders = variant.sources.include
-        self.kernel = load_source(variant.sources.kernel)
-        self.callees = [load_source(path) for path in variant.sources.callees]
-        self.homes = {function: self.home_of(function) for function in variant.sources.functions}
+        self.spec = variant.boundary_spec
+        self.sources = variant.sources
+        self.compiler = compiler_of(variant, environment)
+        self.roots = roots_of(self.sources, self.compiler.folders)
+        # As in a unity build, a callee that the kernel's file does not include goes before it.
+        before = [root for root in self.roots.values() if root != self.sources.kernel]
+        self.whole = Unit((*dict.fromkeys(before), self.sources.kernel))
         # A control inlines the callee, and makes the boundary's kind of call to an empty function.
-        self.route = "sealed" if self.boundary_spec.control else self.boundary_spec.call
-        self.is_separate = (
-            self.boundary_spec.placement == "own-unit" and not self.boundary_spec.control
+        self.is_separate = self.spec.placement == "own-unit" and not self.spec.control
+        self.qualifier = parts("boundaries/direct.cu.j2").qualifier(
+            self.spec.qualifier, variant.target
         )
-        self.called = [function for function in self.homes if self.kernel.calls(function)]
-        self.includes = {path: line for line, path in includes_in(self.kernel, self.folders)}
-        for callee in self.callees:
-            if callee.path in reached_headers(self.kernel.path, self.folders):
+
+    def program(self, unit: Unit) -> Program:
+        for root in unit.roots:
+            load_file(root)
+        return read_program(unit.roots, self.compiler)
+
+    def full_names(self, units: list[Unit]) -> tuple[Scope, ...]:
+        defined = {
+            name for u in units for name in definitions_in(self.program(u), self.sources.callees)
+        }
+        found = []
+        for function in self.sources.functions:
+            if not (same := matching(function, sorted(defined))):
+                known = {name[-1] if "::" not in function else "::".join(name) for name in defined}
                 raise ExperimentError(
-                    f"{self.kernel.path} reaches {callee.path} through another header, so the "
-                    "callee would be in its unit whatever the boundary.\nInclude that file from "
-                    "the kernel's directly, and only so."
+                    f"`functions` names `{function}`, which is not defined in "
+                    f"{' or '.join(map(str, self.sources.callees))}.\n"
+                    + suggest(function, sorted(known))
                 )
+            found += same
+        return tuple(dict.fromkeys(found))
 
-    def home_of(self, function: str) -> Source:
-        for callee in self.callees:
-            if callee.definitions(function):
-                return callee
-        defined = sorted({name for c in self.callees for name in c.uses if c.definitions(name)})
-        raise ExperimentError(
-            f"`functions` names `{function}`, which is not defined outside a class in "
-            f"{' or '.join(str(callee.path) for callee in self.callees)}.\n"
-            + suggest(function, defined)
+    def check(self, entry: str) -> str:
+        """Refuses a mistake that no boundary could build. Gives the kernel's name for the CPU."""
+        try:
+            self.full_names([self.whole])
+        except NotPreprocessed:
+            return entry  # each row will have the compiler's own words
+        except UnsupportedSource as error:
+            raise ExperimentError(f"{error.path}:{error.line}: {error}.\nCorrect that.") from None
+        try:
+            # In a CPU's code, nothing marks a function as a kernel.
+            return self.kernel_name(self.whole, entry) if self.variant.target == "cpu" else entry
+        except UnsupportedSource:
+            return entry
+
+    def kernel_name(self, unit: Unit, entry: str) -> str:
+        return kernels.kernel_name(self.program(unit), self.sources.kernel, entry)
+
+    def layout(self) -> dict[str, Unit]:
+        kernel = self.sources.kernel
+        if not self.is_separate:
+            return {"kernel": self.whole}
+        units = {"kernel": Unit((kernel,))}
+        for number, (path, root) in enumerate(self.roots.items(), start=1):
+            name = "callee" if len(self.roots) == 1 else f"callee{number}"
+            units[name] = Unit((root,), path, {root} if root in (kernel, *self.roots.keys() - {path}) else set())
+        return units
+
+    def add_callers(self, unit: Unit, names: tuple[Scope, ...]) -> None:
+        """A template's unit learns from a copy of the kernel's file which instances it needs."""
+        kernel, program = self.sources.kernel, self.program(unit)
+        if kernel not in unit.roots and any(
+            unit.home in callee.definitions.values()
+            and separation.needs_its_callers(program, callee)
+            for callee in callees_in(program, names, self.sources.callees)
+        ):
+            unit.roots += (kernel,)
+            unit.copies.add(kernel)
+
+    def route(self, unit: Unit) -> Any:
+        """The template of the way in which a forwarder reaches the callee."""
+        template = f"boundaries/{'other_unit' if self.is_separate else self.spec.call}.cu.j2"
+        return parts(
+            "controls/sealed.cu.j2" if self.spec.control else template,
+            boundary_spec=self.spec,
+            target=self.variant.target,
+            qualifier=self.qualifier,
+            is_home=unit.home is not None,
         )
 
-    def definitions_in(self, callee: Source) -> dict[Definition, str]:
-        return {each: name for name in self.homes for each in callee.definitions(name)}
+    def is_forwarded(self, callee: Callee) -> bool:
+        if self.is_separate:
+            return separation.needs_its_body(callee)
+        return bool(self.spec.control) or self.spec.call not in ("direct", "pasted")
 
-    def defining(self, callee: Source) -> str:
+    def edits(self, unit: Unit, callees: list[Callee], copied: set[Path]) -> list[Edit]:
+        program, target = self.program(unit), self.variant.target
         edits = []
-        for definition, function in self.definitions_in(callee).items():
-            unused = not any(other.calls(function) for other in self.callees)
-            if self.route == "pasted" and unused:
-                edits.append(callee.blanked(definition.start, definition.end))
-            else:
-                qualifier = (
-                    "__forceinline__"
-                    if self.boundary_spec.control
-                    else self.boundary_spec.qualifier
-                )
-                edits += requalified(callee, definition, qualifier)
-        return section(callee, self.folders, edits)
+        if self.spec.call == "pasted" and not self.spec.control:
+            edits += pasted(program, callees)
+        else:
+            for callee in callees:
+                if self.is_forwarded(callee):
+                    edits += forwarded(callee, self.route(unit), target)
+                elif self.is_separate:
+                    edits += separation.separated(callee, unit.home, self.qualifier)
+                else:
+                    edits += marked(callee, self.qualifier)
+        if copied:
+            edits += separation.shared(program, copied, callees, target)
+            edits += separation.copied(program, unit.copies, callees)
+        if self.variant.launch_bounds and not unit.home:
+            edits += kernels.bounded(program, self.variant.launch_bounds)
+        return edits + (kernels.for_host_compiler(program) if target == "cpu" else [])
 
-    def declaring(self, callee: Source) -> str:
-        include = self.includes[callee.path].start()
-        if needed := set(own_macros(self.kernel, include)) & set(
-            re.findall(r"\w+", callee.uncommented)
-        ):
-            cause = f"in its own unit the callee would lack {min(needed)}; put it in `parameters`"
-            raise UnsupportedSource(self.kernel, include, cause)
-        edits = made_private(callee, list(self.definitions_in(callee)))
-        for definition in self.definitions_in(callee):
-            edits += requalified(callee, definition, "")
-            edits.append(callee.blanked(definition.body, definition.end, ";"))
-        return section(callee, self.folders, edits)
-
-    def rerouted_calls(self, function: str) -> list[Edit]:
-        calls = self.kernel.calls(function)
-        home = self.homes[function]
-        definitions = home.definitions(function)
-        last_name = parts_of(function)[-1]
-        namesakes = [
-            d for file in (self.kernel, *self.callees) for d in file.definitions(last_name)
-        ]
-        for call in calls:
-            if len(namesakes) > len(definitions) and not call.is_spelled_out:
-                raise UnsupportedSource(
-                    self.kernel, call.start, f"this {last_name} may not be {function}"
-                )
-        if self.route != "pasted":
-            target = f"{short_name(function)}_{self.route}" + "->call" * (self.route == "virtual")
-            return [self.kernel.blanked(call.start, call.arguments, target) for call in calls]
-        if len(definitions) > 1:
-            cause = f"{function} has several definitions, and only the compiler can choose one"
-            raise UnsupportedSource(home, definitions[1].name, cause)
-        return [paste(self.kernel, call, home, definitions[0]) for call in calls]
-
-    def call_edits(self) -> list[Edit]:
-        if self.route == "direct":
+    def endings(self, unit: Unit, launch: Launch) -> list[str]:
+        """The text that follows the user's kernel file, in the kernel's unit."""
+        if self.variant.target != "cpu":
             return []
-        if not self.called:
-            raise UnsupportedSource(
-                self.kernel, 0, f"this file has no plain call of {' or '.join(self.homes)}"
+        kernel = self.kernel_name(unit, launch.entry)
+        return [fill("launch.cu.j2", headers=cpu.HEADERS, kernel=kernel, sizes=launch.sizes)]
+
+    def text(self, name: str, **values: Any) -> str:
+        given = {"support": "", "instance": "", "endings": []} | values
+        return render("unit.cu.j2", f"{name}.cu", variant=self.variant, cpu_headers=cpu.HEADERS, **given)
+
+    def rewritten(self, launch: Launch) -> tuple[dict[str, str], list[dict[str, Any]]]:
+        units = self.layout()
+        names = self.full_names(list(units.values()))
+        for unit in units.values():
+            self.add_callers(unit, names)
+        copied = {root for unit in units.values() for root in unit.copies}
+        texts, bodies = {}, []
+        for name, unit in units.items():
+            program = self.program(unit)
+            callees = callees_in(program, names, self.sources.callees)
+            routed = [callee for callee in callees if self.is_forwarded(callee)]
+            has_members = any(c.prototype_of(f).declaration.owner for c in routed for f in c.definitions)
+            texts[name] = self.text(
+                name,
+                support=parts("forwarder.cu.j2").support(self.route(unit), has_members) if routed else "",
+                sections=written_out(program, self.edits(unit, callees, copied)),
+                instance=launch.entry if "<" in launch.entry and self.sources.kernel in unit.roots else "",
+                endings=self.endings(unit, launch) if name == "kernel" else [],
             )
-        edits = [edit for function in self.called for edit in self.rerouted_calls(function)]
-        for outer, inner in pairwise(sorted(edits, key=lambda edit: edit.start)):
-            if inner.start < outer.end:
-                cause = "this call is inside another's arguments, or fits two of `functions`"
-                raise UnsupportedSource(self.kernel, inner.start, cause)
-        return edits
+            bodies += [body for callee in callees for body in bodies_of(callee) if body not in bodies]
+        if self.spec.control == "sealed-and-called" and self.spec.placement == "own-unit":
+            texts["empty"] = fill("controls/empty_function.cu.j2", boundary_spec=self.spec, qualifier="")
+        return texts, bodies
 
-    def launch_bounds_edits(self) -> list[Edit]:
-        code = self.kernel.code if self.variant.launch_bounds else ""
-        bounds = f" __launch_bounds__({self.variant.launch_bounds})"
-        return [Edit(m.end(), m.end(), bounds) for m in re.finditer(r"\b__global__\b", code)] + [
-            self.kernel.blanked(old.start(), self.kernel.after_closing(old.end()))
-            for old in re.finditer(r"\b__launch_bounds__\s*(?=\()", code)
-        ]
-
-    def kernel_sections(self) -> list[str]:
-        """An included callee stands where its #include stood; any other goes first."""
-        sections = []
-        for callee in self.callees:
-            if callee.path not in self.includes and not self.is_separate:
-                # As between two units, its macros end with it. A pasted body still needs them.
-                private = [] if self.route == "pasted" else own_macros(callee)
-                forgotten = [f"#undef {m}\n" for m in private if m not in self.variant.parameters]
-                sections.append(self.defining(callee) + "".join(forgotten))
-        functions = {short_name(function): function for function in self.called}
-        # With the whole program in view, g++ would see that nothing changes a pointer.
-        changeable = "[[gnu::used]] " if self.variant.target == "cpu" else ""
-        routing = ""
-        if self.route in ("pointer", "virtual", "sealed"):
-            routing = '#line HERE "kernel.cu"\n' + fill(
-                f"{self.route}.cu.j2",
-                boundary_spec=self.boundary_spec,
-                functions=functions,
-                changeable=changeable,
-            )
-
-        edits = self.call_edits() + self.launch_bounds_edits()
-        included = [(self.includes[c.path], c) for c in self.callees if c.path in self.includes]
-        for line, callee in sorted(included, key=lambda pair: pair[0].start(), reverse=True):
-            text = self.declaring(callee) if self.is_separate else self.defining(callee)
-            edits.append(
-                Edit(*line.span(), text + routing + line_directive(self.kernel, line.end() + 1))
-            )
-            routing = ""
-        return [*sections, *filter(None, [routing]), section(self.kernel, self.folders, edits)]
-
-    def instantiations(self, callee: Source) -> list[str]:
-        """A template that only another unit calls is never instantiated, unless this one asks."""
-        if re.search(r"\btemplate\s+\w", callee.code):
-            return []
-        return [name for name, home in self.homes.items() if home is callee and "<" in name]
-
-    def launching(self, launcher: cpu.Launcher | None) -> list[str]:
-        if not launcher:
-            return []
-        kernel = cpu.kernel_name(self.kernel, launcher.entry)
-        return [fill("launch.cu.j2", headers=cpu.HEADERS, kernel=kernel, sizes=launcher.sizes)]
-
-    def units(self, launcher: cpu.Launcher | None) -> dict[str, str]:
-        def unit(sections: list[str], instantiations: list[str]) -> str:
-            return render(
-                "unit.cu.j2",
-                variant=self.variant,
-                cpu_headers=cpu.HEADERS,
-                sections=[cpu.respelled(text) if launcher else text for text in sections],
-                instantiations=instantiations,
-            )
-
+    def recipe(self, launch: Launch) -> dict[str, Any]:
+        """The units' texts by name, and where the callees' bodies are in the user's files."""
+        place = {"path": self.sources.kernel, "line": 1}
+        sections = ""
         try:
-            units = {"kernel": unit(self.kernel_sections() + self.launching(launcher), [])}
-        except UnsupportedSource as unsupported:
-            remedy = f"Change that, or leave {self.variant.boundary} out of `boundaries`."
-            said = json.dumps(f"{unsupported}. {remedy}")
-            return {
-                "kernel": f"{line_directive(unsupported.source, unsupported.offset)}\n#error {said}\n"
-            }
-        for number, callee in enumerate(self.callees if self.is_separate else [], start=1):
-            name = "callee" if len(self.callees) == 1 else f"callee{number}"
-            units[name] = unit([self.defining(callee)], self.instantiations(callee))
-        if (
-            self.boundary_spec.control == "sealed-and-called"
-            and self.boundary_spec.placement == "own-unit"
-        ):
-            units["empty"] = render(
-                "empty_function.cu.j2", boundary_spec=self.boundary_spec, qualifier=""
-            )
-        return units
+            units, bodies = self.rewritten(launch)
+            return {"units": units, "bodies": bodies}
+        except NotPreprocessed as error:
+            # The files go first, so that the build fails with the compiler's own words.
+            files = [(load_file(p), unchanged(p, self.compiler.folders)) for p in self.whole.roots]
+            sections = self.text("kernel", sections=files)
+            said = re.search(r".*(?:error|fatal).*|.*", str(error))
+            cause = f"it cannot be preprocessed: {said and said[0]}"
+        except UnsupportedSource as error:
+            place, cause = {"path": error.path, "line": error.line}, str(error)
+        except ExperimentError as error:  # this variant's macros may hide a function
+            cause = str(error).partition(".\n")[0]
+        failing = fill("unsupported.cu.j2", **place, cause=cause, boundary=self.variant.boundary)
+        return {"units": {"kernel": sections + failing}, "bodies": []}
+
+
+def bodies_of(callee: Callee) -> list[dict[str, Any]]:
+    """For the check of the machine code, which tells an inlined copy by its lines."""
+    bodies = []
+    for function in callee.definitions:
+        program, each = function.program, function.declaration
+        first, last = program.line_of(each.body), program.line_of(each.end - 1)
+        inclusion = program.places[each.body][0]
+        # A line that holds another function's code too could be either's.
+        first += any(program.words[at] == "}" for at in inclusion.lines[first] if at < each.start)
+        last -= any(program.words[at] == "{" for at in inclusion.lines[last] if at >= each.end)
+        name = "::".join(callee.full_name)
+        bodies.append({"function": name, "file": str(inclusion.file.path), "first_line": first, "last_line": last})
+    return bodies

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from arguments import DIMENSIONS, MAX_ELEMENTS, QUALIFIED_NAME, Argument, read_arguments
+from arguments import DIMENSIONS, MAX_ELEMENTS, Argument, read_arguments
+from rewriter.callees import FUNCTION_NAME
 from settings import Table
 
 FORMAT = 1
@@ -100,8 +101,8 @@ def read_parameters(workload: Table) -> dict[str, str]:
 def read_sources(workload: Table) -> Sources:
     functions = workload.each("functions", str) or [workload.need("functions", str)]
     for function in functions:
-        if not re.fullmatch(QUALIFIED_NAME, function):
-            workload.fail(f"`functions` has `{function}`", "Give names only: f, ns::f or f<float>.")
+        if not FUNCTION_NAME.fullmatch(function):
+            workload.fail(f"`functions` has `{function}`", "Give names only: f, ns::f, Class::member or Class::operator().")
     kernel = workload.path("kernel", workload.need("kernel", str))
     callees = workload.each("callee", str) or [workload.need("callee", str)]
     host = workload.get("host", str, "")
@@ -112,11 +113,6 @@ def read_sources(workload: Table) -> Sources:
         host=workload.path("host", host) if host else None,
         include=tuple(workload.path("include", name) for name in workload.each("include", str)),
     )
-    if kernel in sources.callees:
-        workload.fail(
-            "`kernel` and `callee` are the same file",
-            "Move the function to a file of its own, and declare it in the kernel's.",
-        )
     for path in filter(None, (kernel, *sources.callees, sources.host, *sources.include)):
         if re.search(r'[:"\\\n\ud800-\udfff]', str(path)):
             workload.fail(

@@ -1,0 +1,10 @@
+"""Reads CUDA source as the compiler sees it, and changes a function where it is declared.
+
+    files, preprocessor, program     the user's text, and the tokens that the compiler gets from it
+    declarators, declarations        what those tokens declare
+    edits, syntax                    changes to tokens, written back into the user's text
+    callees                          the functions that an experiment names
+    qualifiers, forwarding, separation, paste, kernels     one kind of change each
+
+These modules find places. The text that goes there is in templates/.
+"""

@@ -1,0 +1,151 @@
+"""The tokens that the compiler gets from the user's files, each with the line that it came from.
+
+The toolkit's headers and the system's are left out: nothing in them is ever changed.
+"""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from settings import ExperimentError, is_file
+
+from rewriter.files import TOKEN, SourceFile, load_file
+
+LINE_MARKER = re.compile(r'^# (\d+) "((?:\\.|[^"\\\n])*)"([ \d]*)$\n?', re.MULTILINE)
+CLOSING = {"(": ")", "{": "}", "[": "]"}
+IDENTIFIER = re.compile(r"(?!\d)[\w$]+")
+
+
+@dataclass(eq=False)
+class Inclusion:
+    """One reading of a file. A file with no guard may be read again, with other macros."""
+
+    file: SourceFile
+    parent: "Inclusion | None"
+    children: dict[int, "Inclusion"] = field(default_factory=dict)  # by the #include's last line
+    lines: dict[int, list[int]] = field(default_factory=dict)  # the tokens of each line
+
+    def outwards(self) -> Iterator["Inclusion"]:
+        yield self
+        if self.parent:
+            yield from self.parent.outwards()
+
+    @property
+    def root(self) -> Path:
+        return [*self.outwards()][-1].file.path
+
+
+class UnsupportedSource(Exception):
+    """Sound code that one boundary cannot be derived from. It costs that variant, and no other."""
+
+    def __init__(self, path: Path, line: int, cause: str) -> None:
+        super().__init__(cause)
+        self.path = path
+        self.line = line
+
+
+def is_identifier(word: str) -> bool:
+    return bool(IDENTIFIER.fullmatch(word))
+
+
+class Program:
+    """A token is known by its index. `words` ends with empty ones, so that looking ahead is safe."""
+
+    def __init__(self, marked: str, roots: tuple[Path, ...], folders: tuple[Path, ...]) -> None:
+        self.folders = folders
+        self.words: list[str] = []
+        self.is_spaced: list[bool] = []  # from the token before
+        self.places: list[tuple[Inclusion, int]] = []
+        self.inclusions: list[Inclusion] = []
+        self.read(marked, roots)
+        self.size = len(self.words)
+        self.partner = self.paired_brackets()
+        self.words += [""] * 4
+
+    def read(self, marked: str, roots: tuple[Path, ...]) -> None:
+        stack: list[Inclusion | None] = []  # None for a file that is not the user's
+        toolkit = None
+        pieces = LINE_MARKER.split(marked)
+        for line, name, flags, text in zip(*(pieces[n::4] for n in range(1, 5)), strict=True):
+            if "1" in flags and stack and not stack[-1]:
+                stack.append(None)
+            elif "1" in flags:
+                path = Path(re.sub(r"\\(.)", r"\1", name)).resolve()
+                if path.name == "cuda_runtime.h" and not stack:
+                    toolkit = path.parent
+                is_foreign = path.is_relative_to(toolkit or "-") or (
+                    "3" in flags and not any(map(path.is_relative_to, self.folders))
+                )
+                is_own = path in roots or (bool(stack) and not is_foreign)
+                stack.append(self.enter(path, stack[-1] if stack else None) if is_own else None)
+            elif "2" in flags and stack and (left := stack.pop()) and left.parent:
+                left.parent.children[int(line) - 1] = left
+            if stack and stack[-1]:
+                self.add_tokens(text, stack[-1], int(line))
+
+    def enter(self, path: Path, parent: Inclusion | None) -> Inclusion | None:
+        is_file(path)  # so that a change in it renders the units again
+        try:
+            self.inclusions.append(Inclusion(load_file(path), parent))
+        except ExperimentError:  # too large, or not UTF-8: the compiler alone reads it
+            return None
+        return self.inclusions[-1]
+
+    def add_tokens(self, text: str, inclusion: Inclusion, line: int) -> None:
+        counted, last_end = 0, -1
+        for token in TOKEN.finditer(text):
+            line += text.count("\n", counted, token.start())
+            counted = token.start()
+            word = token[0]
+            if token["skipped"]:
+                # A #pragma on a line that holds code was a _Pragma in a macro.
+                pragma = re.match(r"#pragma (.*)", word)
+                if not pragma or line not in inclusion.file.tokens_by_line:
+                    continue
+                word = '_Pragma("{}")'.format(re.sub(r'(["\\])', r"\\\1", pragma[1]))
+            inclusion.lines.setdefault(line, []).append(len(self.words))
+            self.words.append(word)
+            self.is_spaced.append(token.start() != last_end)
+            self.places.append((inclusion, line))
+            last_end = token.end()
+
+    def paired_brackets(self) -> dict[int, int]:
+        partner = {}
+        opened: list[int] = []
+        for index, word in enumerate(self.words):
+            if word in CLOSING:
+                opened.append(index)
+            elif word in (")", "}", "]"):
+                if not opened:
+                    raise self.unsupported(index, f"this `{word}` closes nothing")
+                if CLOSING[self.words[opened[-1]]] != word:
+                    break
+                partner[index] = opened.pop()
+                partner[partner[index]] = index
+        if opened:
+            raise self.unsupported(opened[-1], f"this `{self.words[opened[-1]]}` is never closed")
+        return partner
+
+    def path_of(self, index: int) -> Path:
+        return self.places[index][0].file.path
+
+    def line_of(self, index: int) -> int:
+        return self.places[index][1]
+
+    def unsupported(self, index: int, cause: str) -> UnsupportedSource:
+        return UnsupportedSource(self.path_of(index), self.line_of(index), cause)
+
+    def after(self, index: int) -> int:
+        """The next token, past all that a bracket there holds."""
+        return (self.partner[index] if self.words[index] in CLOSING else index) + 1
+
+    def outermost(self, start: int, stop: int) -> Iterator[int]:
+        """The tokens between those two that are in no bracket, and the opening brackets."""
+        while start < stop:
+            yield start
+            start = self.after(start)
+
+    def find(self, words: tuple[str, ...], start: int, stop: int) -> int:
+        """The first of those outside any bracket, or else `stop`."""
+        return next((at for at in self.outermost(start, stop) if self.words[at] in words), stop)
