@@ -48,6 +48,17 @@ def after_attribute(program: Program, at: int) -> int:
     return at + 1 if word.startswith("_Pragma(") else at
 
 
+def is_comparison(program: Program, at: int) -> bool:
+    """Whether a `<` follows what is no template: in `template <int N, enable_if_t<N < 8>>`, N."""
+    words = program.words
+    earlier = at - 2
+    while earlier > 0 and words[earlier] not in (";", "{", "}"):
+        if words[earlier] == words[at - 1] and words[earlier - 1] in {*FUNDAMENTAL, "size_t"}:
+            return True
+        earlier -= 1
+    return not is_identifier(words[at - 1])
+
+
 def after_angle(program: Program, opening: int) -> int:
     """Past the `>` that closes it, or `opening` itself where that is a comparison."""
     words = program.words
@@ -56,7 +67,7 @@ def after_angle(program: Program, opening: int) -> int:
     while words[at] not in (";", ")", "]", "}", ""):
         if words[at] == "{" and ";" in words[at : program.partner[at]]:
             break
-        if words[at] == "<" and (at == opening or is_identifier(words[at - 1])):
+        if words[at] == "<" and (at == opening or not is_comparison(program, at)):
             depth += 1
         elif words[at] == ">":
             depth -= 1
@@ -64,7 +75,7 @@ def after_angle(program: Program, opening: int) -> int:
             if depth == 0:
                 break
         at = program.after(at)
-    # Where it never closes, as in `enable_if_t<N < 8>`, one of the inner `<` was a comparison.
+    # Where it never closes, one of the inner `<` was a comparison.
     return nearest[1]
 
 
@@ -151,7 +162,7 @@ def split_list(program: Program, start: int, stop: int) -> list[range]:
         if program.words[at] == ",":
             items.append(range(first, at))
             first = at + 1
-        elif program.words[at] == "<" and is_identifier(program.words[at - 1]):
+        elif program.words[at] == "<" and not is_comparison(program, at):
             end = after_angle(program, at)
             at = end - 1 if at < end <= stop else at
         at = program.after(at)

@@ -139,6 +139,8 @@ class Draft:
         if edit.start == edit.stop:
             start = end = end if edit.follows else start
         old = self.file.text
+        if edit.text == ";":
+            start = len(old[:start].rstrip(" "))
         if not edit.text:
             end += len(old[end : end + 80]) - len(old[end : end + 80].lstrip(" "))
         # What an #if around the removed text opens, an #endif outside it may close.

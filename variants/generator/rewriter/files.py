@@ -71,6 +71,10 @@ class SourceFile:
                 found.append(Directive(*each.span(), self.line_of(each.end()), parts[1], parts[2]))
         return found
 
+    @cached_property
+    def pragma_lines(self) -> set[int]:
+        return {self.line_of(each.start) for each in self.directives if each.name == "pragma"}
+
     @property
     def is_read_once(self) -> bool:
         return any(directive.is_pragma_once for directive in self.directives)

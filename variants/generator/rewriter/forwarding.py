@@ -8,8 +8,8 @@ import re
 from dataclasses import dataclass
 from typing import Any
 
-from rewriter.callees import Callee, Function
-from rewriter.declarators import Parameter
+from rewriter.callees import Callee, Function, functions_of
+from rewriter.declarators import CV, FUNDAMENTAL, Parameter
 from rewriter.edits import Edit, after, before, replaced, spelled
 from rewriter.qualifiers import declared_plainly, for_prototype, requalified
 from rewriter.syntax import parts
@@ -27,6 +27,7 @@ class Passed:
 
     name: str
     is_pack: bool
+    may_move: bool
 
 
 def twin_name(function: Function) -> str:
@@ -51,11 +52,24 @@ def as_twin(function: Function, qualifier: str) -> list[Edit]:
     return requalified(function, qualifier) + edits
 
 
-def named(parameters: list[Parameter], kind: str) -> tuple[list[Passed], list[Edit]]:
+def may_move(function: Function, parameter: Parameter) -> bool:
+    before_name = function.program.words[parameter.span.start : parameter.name_at]
+    return [word for word in ["", *before_name] if word not in CV][-1] not in {*FUNDAMENTAL, "*", "&"} - {"auto"}
+
+
+def is_alone(callee: Callee, function: Function) -> bool:
+    """Whether the twin's name alone gives a plain function type."""
+    same = functions_of(function.program)[callee.full_name]
+    return not function.trailing("noexcept", "throw") and all(
+        each.signature == function.signature and not each.declaration.templates for each in same
+    )
+
+
+def named(function: Function, parameters: list[Parameter], kind: str) -> tuple[list[Passed], list[Edit]]:
     passed, edits = [], []
     for number, each in enumerate(parameters, start=1):
         name = each.name or str(parts("forwarder.cu.j2").unnamed(kind, number))
-        passed.append(Passed(name, each.is_pack))
+        passed.append(Passed(name, each.is_pack, may_move(function, each)))
         edits += [] if each.name else [after(each.name_at - 1, f" {name}")]
     return passed, edits
 
@@ -69,8 +83,8 @@ def forwarder(callee: Callee, function: Function, route: Any, target: str) -> li
     syntax = parts("forwarder.cu.j2")
     in_class = callee.prototype_of(function).declaration
     has_this = bool(in_class.owner) and not in_class.head & {"static", "friend"}
-    arguments, edits = named(function.parameters, "argument")
-    template_arguments, more = named(function.template_parameters, "parameter")
+    arguments, edits = named(function, function.parameters, "argument")
+    template_arguments, more = named(function, function.template_parameters, "parameter")
     packs = [place for place, each in enumerate(template_arguments) if each.is_pack]
     edits += more + requalified(function, syntax.qualifiers(target))
 
@@ -89,6 +103,7 @@ def forwarder(callee: Callee, function: Function, route: Any, target: str) -> li
         written_arguments=spelled(program, range(function.name.span.stop, function.name.end)),
         template_arguments=template_arguments[: packs[0] + 1] if packs else template_arguments,
         arguments=arguments,
+        is_alone=is_alone(callee, function),
         has_this=has_this,
         this_qualifiers=[
             program.words[at] for at in function.trailing("const", "volatile", "&", "&&")

@@ -30,6 +30,11 @@ def is_member(program: Program, function: Function) -> bool:
     return any(each.declaration.owner and "friend" not in each.declaration.head for each in same)
 
 
+def is_namespace(program: Program, name: Scope) -> bool:
+    same = declarations_by_name(program)[name[-1]]
+    return any(each.kind is Kind.NAMESPACE and each.scope == name[:-1] for each in same)
+
+
 def directives_seen(function: Function, at: int) -> set[str]:
     """The namespaces that a using-directive opens to that token of the function."""
     program, each = function.program, function.declaration

@@ -6,11 +6,11 @@ import textwrap
 from dataclasses import dataclass
 
 from rewriter.callees import Callee, Function, functions_of
-from rewriter.declarators import Parameter, is_name, name_at, split_list
+from rewriter.declarators import is_name, name_at, split_list
 from rewriter.edits import Edit, excerpt, replaced, spelled
 from rewriter.kernels import all_functions
 from rewriter.locals import locals_of, starts_lambda
-from rewriter.lookup import encloses, is_member, names_to_bring, refusal
+from rewriter.lookup import encloses, is_member, is_namespace, names_to_bring, refusal
 from rewriter.program import Program
 from rewriter.qualifiers import declared_plainly
 from rewriter.separation import declared
@@ -101,11 +101,9 @@ def check_copies(function: Function, calls: list[Call]) -> None:
             raise refusal(program, at, f"each copy would have a {words[at]} variable of its own")
 
 
-def may_dangle(program: Program, parameter: Parameter, argument: range) -> bool:
+def may_dangle(program: Program, argument: range) -> bool:
     """A temporary outlives a call, but not the statement that binds a pasted parameter."""
     words = program.words
-    if words[parameter.name_at - 1] not in ("&", "&&"):
-        return False
     own = {f.name.last for f in all_functions(program) if f.result_type.endswith("&")}
     return any(
         words[at + 1] in "(<" and (words[at] in own or (words[at - 1] == "::" and words[at] in PASSING_THROUGH))
@@ -142,8 +140,6 @@ class Paster:
             raise refusal(program, call.start, "it leaves an argument to its default")
         bindings = []
         for number, (parameter, argument) in enumerate(zip(parameters, given, strict=True)):
-            if may_dangle(program, parameter, argument):
-                raise refusal(program, argument.start, "this may refer to a temporary")
             syntax = parts("boundaries/pasted.cu.j2")
             name = parameter.name or syntax.unnamed(number + 1)
             hidden = hidden | {name}  # `float x = x;` would read the new x
@@ -152,7 +148,10 @@ class Paster:
             text = spelled(program, argument, [Edit(e.start, e.stop, "\0") for e in nested])
             for edit in nested:
                 text = text.replace("\0", edit.text, 1)
-            is_held = any(program.words[at] in hidden for at in argument)
+            is_held = bool(nested) or any(program.words[at] in hidden for at in argument)
+            is_reference = is_held or program.words[parameter.name_at - 1] in ("&", "&&")
+            if is_reference and may_dangle(program, argument):
+                raise refusal(program, argument.start, "this may refer to a temporary")
             bindings.append(Binding(declaration.strip(), name, text, is_held))
         return bindings
 
@@ -191,7 +190,7 @@ class Paster:
         opening = call.callee.declaration.body
         text = syntax.pasted(
             callee=spelled(program, range(call.start, call.opening)),
-            brought=brought,
+            brought=[(name, is_namespace(program, name)) for name in brought],
             bindings=bindings,
             result=call.callee.result_type,
             path=program.path_of(opening),

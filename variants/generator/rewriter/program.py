@@ -58,6 +58,7 @@ class Program:
         self.is_spaced: list[bool] = []  # from the token before
         self.places: list[tuple[Inclusion, int]] = []
         self.inclusions: list[Inclusion] = []
+        self.pragmas: list[str] = []  # that a macro held, each as one token, until the next token
         self.read(marked, roots)
         self.size = len(self.words)
         self.partner = self.paired_brackets()
@@ -97,18 +98,18 @@ class Program:
         for token in TOKEN.finditer(text):
             line += text.count("\n", counted, token.start())
             counted = token.start()
-            word = token[0]
-            if token["skipped"]:
-                # A #pragma on a line that holds code was a _Pragma in a macro.
-                pragma = re.match(r"#pragma (.*)", word)
-                if not pragma or line not in inclusion.file.tokens_by_line:
-                    continue
-                word = '_Pragma("{}")'.format(re.sub(r'(["\\])', r"\\\1", pragma[1]))
-            inclusion.lines.setdefault(line, []).append(len(self.words))
-            self.words.append(word)
-            self.is_spaced.append(token.start() != last_end)
-            self.places.append((inclusion, line))
-            last_end = token.end()
+            if not token["skipped"]:
+                # g++ gives a _Pragma the wrong line, so it takes that of the token after it.
+                for word in (*self.pragmas, token[0]):
+                    inclusion.lines.setdefault(line, []).append(len(self.words))
+                    self.words.append(word)
+                    self.is_spaced.append(token.start() != last_end)
+                    self.places.append((inclusion, line))
+                self.pragmas = []
+                last_end = token.end()
+            elif token[0].startswith("#pragma ") and line not in inclusion.file.pragma_lines:
+                operand = re.sub(r'(["\\])', r"\\\1", token[0].removeprefix("#pragma "))
+                self.pragmas.append(f'_Pragma("{operand}")')
 
     def paired_brackets(self) -> dict[int, int]:
         partner = {}

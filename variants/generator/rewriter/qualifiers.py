@@ -2,7 +2,7 @@
 
 from rewriter.callees import Callee, Function
 from rewriter.declarators import INLINING, after_attribute, split_list
-from rewriter.edits import Edit, before, replaced
+from rewriter.edits import Edit, before, replaced, spelled
 
 HINT_ATTRIBUTES = {"noinline", "always_inline", "noipa", "nv_inline_hint", "gnu_inline"}
 
@@ -17,7 +17,11 @@ def without_hint_attributes(function: Function, span: range) -> list[Edit]:
         opening = at + 2 if program.words[at] == "__attribute__" else at + 1
         items = split_list(program, opening + 1, program.after(opening) - 1)
         hints = [i for i in items if program.words[i.stop - 1].strip("_") in HINT_ATTRIBUTES]
-        edits += [replaced(range(at, end))] if hints == items else map(replaced, hints)
+        kept = [spelled(program, item) for item in items if item not in hints]
+        if hints and kept:
+            edits.append(replaced(range(items[0].start, items[-1].stop), ", ".join(kept)))
+        elif hints:
+            edits.append(replaced(range(at, end)))
     return edits
 
 

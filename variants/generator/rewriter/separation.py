@@ -92,11 +92,12 @@ def defined(function: Function, qualifier: str) -> list[Edit]:
 
 def separated(callee: Callee, home: Path | None, qualifier: str) -> list[Edit]:
     """In the unit of that callee file, or in the kernel's."""
-    edits = declared_plainly(callee, qualifier)
+    is_home = home in callee.definitions.values()
+    edits = declared_plainly(callee, f"{syntax().always_compiled} {qualifier}".strip() if is_home else "")
     edits += [replaced(at) for each in callee.prototypes for at in each.leading("constexpr")]
     for function, own in callee.definitions.items():
         edits += defined(function, qualifier) if own == home else declared(function)
-    if home not in callee.definitions.values():
+    if not is_home:
         edits += [
             replaced(each.declaration.span)
             for each in callee.instantiations
@@ -177,6 +178,7 @@ def copied(program: Program, roots: set[Path], callees: list[Callee]) -> list[Ed
             edits += made_inline(program, each)
             if each.full_name == ("main",):
                 edits.append(replaced(function.name.span, syntax().former_main))
+                edits.append(before(each.end - 1, syntax().main_returns))
         for at in range(each.body or each.end, each.end):
             if program.words[at] == "<<<":
                 closing = (

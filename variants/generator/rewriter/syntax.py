@@ -29,6 +29,7 @@ def environment() -> jinja2.Environment:
         lstrip_blocks=True,
         keep_trailing_newline=True,
         auto_reload=False,
+        extensions=["jinja2.ext.do"],
     )
     made.filters["quoted"] = lambda text: json.dumps(str(text), ensure_ascii=False)
     made.filters["code_indent"] = lambda text, width: indented(str(text), " " * width)
