@@ -17,7 +17,9 @@ FOLDER_FLAGS = ("-I", "--include-path", "-isystem", "--system-include")
 FILE_FLAGS = ("-include", "--pre-include", "-ccbin", "--compiler-bindir")
 OPTIONS_FILE_FLAGS = ("-optf", "--options-file")
 MOST_NESTED = 8
-FOLDER_FLAG = re.compile(r"(-I|--include-path=?|(?P<system>-isystem|--system-include)=?)(?P<folder>.+)")
+FOLDER_FLAG = re.compile(
+    r"(-I|--include-path=?|(?P<system>-isystem|--system-include)=?)(?P<folder>.+)"
+)
 
 
 def split_words(text: str, origin: str) -> list[str]:

@@ -16,7 +16,7 @@ from rewriter.edits import unchanged
 from rewriter.files import reached_headers
 from rewriter.syntax import TEMPLATES, UNIT_TEMPLATES, render
 from settings import Table, consulted, read_text
-from units import Launch, Rewriter, include_folders
+from units import Launcher, Rewriter, include_folders
 from workload import Dataset, Sources, read_dataset, read_workloads
 
 import cpu
@@ -71,7 +71,7 @@ def plan_variant(plan: Plan, variant: Variant, workload: Table) -> dict[str, Any
     rewriter = Rewriter(variant, plan.environment)
     entry = workload.get("entry", str, "")
     sizes = cpu.argument_sizes(plan.datasets[variant.group]) if variant.target == "cpu" else []
-    plan.unwritten[variant.name] = partial(rewriter.recipe, Launch(entry, sizes))
+    plan.unwritten[variant.name] = partial(rewriter.recipe, Launcher(entry, sizes))
     if variant.workload not in plan.entries:
         plan.entries[variant.workload] = rewriter.check(entry)
     product = plan.add(

@@ -1,7 +1,6 @@
 """Turns a workload's plain CUDA files into the translation units of one variant."""
 
-import re
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -9,6 +8,7 @@ from typing import Any
 from flags import header_folders
 from matrix import Variant
 from rewriter import kernels, separation
+from rewriter.bodies import Body, bodies_of
 from rewriter.callees import Callee, callees_in, definitions_in, matching
 from rewriter.declarations import Scope
 from rewriter.edits import Edit, unchanged, written_out
@@ -26,7 +26,7 @@ import cpu
 
 
 @dataclass(frozen=True)
-class Launch:
+class Launcher:
     """How the harness starts the kernel."""
 
     entry: str
@@ -63,7 +63,7 @@ def compiler_of(variant: Variant, environment: dict[str, str]) -> Compiler:
 
 @cache
 def roots_of(sources: Sources, folders: tuple[Path, ...]) -> dict[Path, Path]:
-    """For each callee file, the file that is compiled to get it: itself, or one that includes it."""
+    """For each callee file, the file compiled to get it: itself, or one that includes it."""
     files = list(dict.fromkeys([sources.kernel, *sources.callees]))
     roots = [sources.kernel]
     for path in files[1:]:
@@ -88,13 +88,14 @@ class Rewriter:
         self.whole = Unit((*dict.fromkeys(before), self.sources.kernel))
         # A control inlines the callee, and makes the boundary's kind of call to an empty function.
         self.is_separate = self.spec.placement == "own-unit" and not self.spec.control
+        self.is_pasted = self.spec.call == "pasted" and not self.spec.control
         self.qualifier = parts("boundaries/direct.cu.j2").qualifier(
             self.spec.qualifier, variant.target
         )
 
     def program(self, unit: Unit) -> Program:
         for root in unit.roots:
-            load_file(root)
+            load_file(root)  # unlike a header, it is refused if it cannot be read
         return read_program(unit.roots, self.compiler)
 
     def full_names(self, units: list[Unit]) -> tuple[Scope, ...]:
@@ -131,13 +132,13 @@ class Rewriter:
         return kernels.kernel_name(self.program(unit), self.sources.kernel, entry)
 
     def layout(self) -> dict[str, Unit]:
-        kernel = self.sources.kernel
         if not self.is_separate:
             return {"kernel": self.whole}
-        units = {"kernel": Unit((kernel,))}
+        units = {"kernel": Unit((self.sources.kernel,))}
         for number, (path, root) in enumerate(self.roots.items(), start=1):
+            is_copy = root != path or root == self.sources.kernel
             name = "callee" if len(self.roots) == 1 else f"callee{number}"
-            units[name] = Unit((root,), path, {root} if root in (kernel, *self.roots.keys() - {path}) else set())
+            units[name] = Unit((root,), path, {root} if is_copy else set())
         return units
 
     def add_callers(self, unit: Unit, names: tuple[Scope, ...]) -> None:
@@ -170,7 +171,7 @@ class Rewriter:
     def edits(self, unit: Unit, callees: list[Callee], copied: set[Path]) -> list[Edit]:
         program, target = self.program(unit), self.variant.target
         edits = []
-        if self.spec.call == "pasted" and not self.spec.control:
+        if self.is_pasted:
             edits += pasted(program, callees)
         else:
             for callee in callees:
@@ -187,18 +188,27 @@ class Rewriter:
             edits += kernels.bounded(program, self.variant.launch_bounds)
         return edits + (kernels.for_host_compiler(program) if target == "cpu" else [])
 
-    def endings(self, unit: Unit, launch: Launch) -> list[str]:
+    def endings(self, unit: Unit, launch: Launcher) -> list[str]:
         """The text that follows the user's kernel file, in the kernel's unit."""
         if self.variant.target != "cpu":
             return []
         kernel = self.kernel_name(unit, launch.entry)
         return [fill("launch.cu.j2", headers=cpu.HEADERS, kernel=kernel, sizes=launch.sizes)]
 
+    def support(self, unit: Unit, callees: list[Callee]) -> str:
+        """The text that goes before the user's files."""
+        if self.is_pasted:
+            return str(parts("boundaries/pasted.cu.j2"))
+        routed = [(c, f) for c in callees if self.is_forwarded(c) for f in c.definitions]
+        has_members = any(callee.prototype_of(f).declaration.owner for callee, f in routed)
+        return parts("forwarder.cu.j2").support(self.route(unit), has_members) if routed else ""
+
     def text(self, name: str, **values: Any) -> str:
         given = {"support": "", "instance": "", "endings": []} | values
-        return render("unit.cu.j2", f"{name}.cu", variant=self.variant, cpu_headers=cpu.HEADERS, **given)
+        given |= {"variant": self.variant, "cpu_headers": cpu.HEADERS}
+        return render("unit.cu.j2", f"{name}.cu", **given)
 
-    def rewritten(self, launch: Launch) -> tuple[dict[str, str], list[dict[str, Any]]]:
+    def rewritten(self, launch: Launcher) -> tuple[dict[str, str], list[Body]]:
         units = self.layout()
         names = self.full_names(list(units.values()))
         for unit in units.values():
@@ -208,51 +218,35 @@ class Rewriter:
         for name, unit in units.items():
             program = self.program(unit)
             callees = callees_in(program, names, self.sources.callees)
-            routed = [callee for callee in callees if self.is_forwarded(callee)]
-            has_members = any(c.prototype_of(f).declaration.owner for c in routed for f in c.definitions)
+            has_template = "<" in launch.entry and self.sources.kernel in unit.roots
             texts[name] = self.text(
                 name,
-                support=parts("forwarder.cu.j2").support(self.route(unit), has_members) if routed else "",
+                support=self.support(unit, callees),
                 sections=written_out(program, self.edits(unit, callees, copied)),
-                instance=launch.entry if "<" in launch.entry and self.sources.kernel in unit.roots else "",
+                instance=launch.entry if has_template else "",
                 endings=self.endings(unit, launch) if name == "kernel" else [],
             )
-            bodies += [body for callee in callees for body in bodies_of(callee) if body not in bodies]
+            bodies += bodies_of(callees)
         if self.spec.control == "sealed-and-called" and self.spec.placement == "own-unit":
-            texts["empty"] = fill("controls/empty_function.cu.j2", boundary_spec=self.spec, qualifier="")
-        return texts, bodies
+            empty = "controls/empty_function.cu.j2"
+            texts["empty"] = fill(empty, boundary_spec=self.spec, qualifier="")
+        return texts, list(dict.fromkeys(bodies))
 
-    def recipe(self, launch: Launch) -> dict[str, Any]:
+    def recipe(self, launch: Launcher) -> dict[str, Any]:
         """The units' texts by name, and where the callees' bodies are in the user's files."""
         place = {"path": self.sources.kernel, "line": 1}
         sections = ""
         try:
             units, bodies = self.rewritten(launch)
-            return {"units": units, "bodies": bodies}
+            return {"units": units, "bodies": list(map(asdict, bodies))}
         except NotPreprocessed as error:
             # The files go first, so that the build fails with the compiler's own words.
             files = [(load_file(p), unchanged(p, self.compiler.folders)) for p in self.whole.roots]
             sections = self.text("kernel", sections=files)
-            said = re.search(r".*(?:error|fatal).*|.*", str(error))
-            cause = f"it cannot be preprocessed: {said and said[0]}"
+            cause = f"it cannot be preprocessed: {error.gist}"
         except UnsupportedSource as error:
             place, cause = {"path": error.path, "line": error.line}, str(error)
         except ExperimentError as error:  # this variant's macros may hide a function
             cause = str(error).partition(".\n")[0]
         failing = fill("unsupported.cu.j2", **place, cause=cause, boundary=self.variant.boundary)
         return {"units": {"kernel": sections + failing}, "bodies": []}
-
-
-def bodies_of(callee: Callee) -> list[dict[str, Any]]:
-    """For the check of the machine code, which tells an inlined copy by its lines."""
-    bodies = []
-    for function in callee.definitions:
-        program, each = function.program, function.declaration
-        first, last = program.line_of(each.body), program.line_of(each.end - 1)
-        inclusion = program.places[each.body][0]
-        # A line that holds another function's code too could be either's.
-        first += any(program.words[at] == "}" for at in inclusion.lines[first] if at < each.start)
-        last -= any(program.words[at] == "{" for at in inclusion.lines[last] if at >= each.end)
-        name = "::".join(callee.full_name)
-        bodies.append({"function": name, "file": str(inclusion.file.path), "first_line": first, "last_line": last})
-    return bodies

@@ -102,7 +102,10 @@ def read_sources(workload: Table) -> Sources:
     functions = workload.each("functions", str) or [workload.need("functions", str)]
     for function in functions:
         if not FUNCTION_NAME.fullmatch(function):
-            workload.fail(f"`functions` has `{function}`", "Give names only: f, ns::f, Class::member or Class::operator().")
+            workload.fail(
+                f"`functions` has `{function}`",
+                "Give names only: f, ns::f, Class::member or Class::operator().",
+            )
     kernel = workload.path("kernel", workload.need("kernel", str))
     callees = workload.each("callee", str) or [workload.need("callee", str)]
     host = workload.get("host", str, "")

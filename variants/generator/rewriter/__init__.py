@@ -4,7 +4,9 @@
     declarators, declarations        what those tokens declare
     edits, syntax                    changes to tokens, written back into the user's text
     callees                          the functions that an experiment names
-    qualifiers, forwarding, separation, paste, kernels     one kind of change each
+    qualifiers, forwarding, separation, kernels     one kind of change each
+    paste, locals, lookup            the one change that is made to call sites
+    pieces, lifting                  moving a function to a header, for `audit`
 
 These modules find places. The text that goes there is in templates/.
 """

@@ -102,7 +102,9 @@ class Function:
             end = after_attribute(program, at)
             if end == at:
                 follows = program.words[at + 1]
-                end = program.after(at + 1) if follows == "(" and at + 2 < self.name.start else at + 1
+                end = (
+                    program.after(at + 1) if follows == "(" and at + 2 < self.name.start else at + 1
+                )
                 end = max(end, after_angle(program, at + 1)) if follows == "<" else end
                 spans += [] if program.words[at] in SPECIFIERS else [range(at, end)]
             at = end

@@ -227,7 +227,9 @@ class Scanner:
             return
         each.body = at
         # In a constructor's initialisers, the braces of `x{1}` follow a name.
-        while at < stop and not (words[at] == "{" and (at == each.body or words[at - 1] in ")}...")):
+        while at < stop and not (
+            words[at] == "{" and (at == each.body or words[at - 1] in ")}...")
+        ):
             at = program.after(at)
         each.end = program.after(at)
 

@@ -42,7 +42,9 @@ def after(index: int, text: str) -> Edit:
 
 
 def replaced(span: range | int, text: str = "") -> Edit:
-    return Edit(span, span + 1, text) if isinstance(span, int) else Edit(span.start, span.stop, text)
+    return (
+        Edit(span, span + 1, text) if isinstance(span, int) else Edit(span.start, span.stop, text)
+    )
 
 
 def outermost(edits: Iterable[Edit], span: range) -> list[Edit]:
@@ -71,7 +73,9 @@ def spelled(program: Program, span: range, edits: Iterable[Edit] = ()) -> str:
         is_spaced = edit.text and not edit.follows and program.is_spaced[edit.start]
         text += " " * bool(is_spaced) + edit.text
         done = edit.stop
-    return re.sub(r'("(?:\\.|[^"\\])*")| +', lambda m: m[1] or " ", text + plain(done, span.stop)).strip()
+    return re.sub(
+        r'("(?:\\.|[^"\\])*")| +', lambda m: m[1] or " ", text + plain(done, span.stop)
+    ).strip()
 
 
 def applied(text: str, edits: Iterable[TextEdit]) -> str:
@@ -227,6 +231,8 @@ def unchanged(path: Path, folders: tuple[Path, ...]) -> str:
     """A file that no boundary changes, as a part of a unit."""
     directives = parts("directives.j2")
     file = load_file(path)
-    changes = [(d.start, d.end, directives.include(to)) for d, to in includes_in(path, folders).items()]
+    changes = [
+        (d.start, d.end, directives.include(to)) for d, to in includes_in(path, folders).items()
+    ]
     changes += [(each.start, each.end, "") for each in file.directives if each.is_pragma_once]
     return f"{directives.line(path, 1)}\n{applied(file.text, changes).rstrip()}\n"

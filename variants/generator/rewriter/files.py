@@ -92,9 +92,19 @@ class SourceFile:
         )
 
 
-@cache
+loaded: dict[Path, SourceFile] = {}
+
+
 def load_file(path: Path) -> SourceFile:
-    return SourceFile(path, read_text(path))
+    if path not in loaded:
+        loaded[path] = SourceFile(path, read_text(path))
+    return loaded[path]
+
+
+def load_in_any_encoding(path: Path) -> SourceFile:
+    """For a project's source, which need not keep to an experiment's limits."""
+    loaded[path] = SourceFile(path, path.read_text("utf-8-sig", errors="surrogateescape"))
+    return loaded[path]
 
 
 @cache

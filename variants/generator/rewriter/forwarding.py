@@ -48,13 +48,19 @@ def as_twin(function: Function, qualifier: str) -> list[Edit]:
     edits += [replaced(range(at, function.head.stop)) for at in function.trailing("=")]
     if declaration.body:
         # Only its arguments' types lead to a friend that its class defines.
-        edits += [replaced(at, parts("forwarder.cu.j2").for_friend) for at in function.leading("friend")]
+        edits += [
+            replaced(at, parts("forwarder.cu.j2").for_friend) for at in function.leading("friend")
+        ]
     return requalified(function, qualifier) + edits
 
 
 def may_move(function: Function, parameter: Parameter) -> bool:
     before_name = function.program.words[parameter.span.start : parameter.name_at]
-    return [word for word in ["", *before_name] if word not in CV][-1] not in {*FUNDAMENTAL, "*", "&"} - {"auto"}
+    return [word for word in ["", *before_name] if word not in CV][-1] not in {
+        *FUNDAMENTAL,
+        "*",
+        "&",
+    } - {"auto"}
 
 
 def is_alone(callee: Callee, function: Function) -> bool:
@@ -65,7 +71,9 @@ def is_alone(callee: Callee, function: Function) -> bool:
     )
 
 
-def named(function: Function, parameters: list[Parameter], kind: str) -> tuple[list[Passed], list[Edit]]:
+def named(
+    function: Function, parameters: list[Parameter], kind: str
+) -> tuple[list[Passed], list[Edit]]:
     passed, edits = [], []
     for number, each in enumerate(parameters, start=1):
         name = each.name or str(parts("forwarder.cu.j2").unnamed(kind, number))

@@ -42,7 +42,11 @@ def declared_by(program: Program, start: int, stop: int) -> Iterator[int]:
         return
     if words[start] in CLASS_KEYS and (opening := program.find(("{",), start, stop)) < stop:
         yield from range(start, opening)
-        yield from program.outermost(opening + 1, program.partner[opening]) if words[start] == "enum" else ()
+        yield from (
+            program.outermost(opening + 1, program.partner[opening])
+            if words[start] == "enum"
+            else ()
+        )
         yield from range(program.after(opening), stop)
         return
     end = after_type(program, start)
@@ -95,7 +99,9 @@ def locals_of(function: Function) -> list[Local]:
     program, each = function.program, function.declaration
     parameters = [*function.parameters]
     for outer in (each, each.owner):
-        parameters += [p for at in (outer.templates if outer else []) for p in parameters_in(program, at)]
+        parameters += [
+            p for at in (outer.templates if outer else []) for p in parameters_in(program, at)
+        ]
     found = [Local(p.name, range(p.name_at, each.end), each.span) for p in parameters if p.name]
     for at in program.outermost(each.body, each.end):
         found += locals_in(program, at, each.end) if at in program.partner else []

@@ -6,7 +6,7 @@ import textwrap
 from dataclasses import dataclass
 
 from rewriter.callees import Callee, Function, functions_of
-from rewriter.declarators import is_name, name_at, split_list
+from rewriter.declarators import FUNDAMENTAL, is_name, name_at, split_list
 from rewriter.edits import Edit, excerpt, replaced, spelled
 from rewriter.kernels import all_functions
 from rewriter.locals import locals_of, starts_lambda
@@ -78,7 +78,8 @@ def calls_of(function: Function) -> list[Call]:
                 name
                 for name in namesakes
                 if name != full_name and name[-len(written) :] == written
-                if encloses(name[: -len(written)], each.scope) or written != full_name
+                if encloses(name[: -len(written)], each.scope)
+                or written != full_name
                 or is_member(program, caller)
             ]
             if rivals and words[start] != "::":
@@ -106,17 +107,21 @@ def may_dangle(program: Program, argument: range) -> bool:
     words = program.words
     own = {f.name.last for f in all_functions(program) if f.result_type.endswith("&")}
     return any(
-        words[at + 1] in "(<" and (words[at] in own or (words[at - 1] == "::" and words[at] in PASSING_THROUGH))
+        words[at + 1] in "(<"
+        and (words[at] in own or (words[at - 1] == "::" and words[at] in PASSING_THROUGH))
         for at in argument
     )
 
 
-def end_of_members(program: Program, at: int) -> int:
-    """Past `.position.y`, but not into `.norm()` or `.items[0]`."""
-    end = at
-    while program.words[end] == "." and is_name(program.words[end + 1]):
-        end += 2
-    return at if program.words[end] in ("(", "[", ".") else end
+def may_need_an_address(call: Call) -> bool:
+    """Whether the result is of a class, and is used for more than a copy."""
+    program = call.callee.program
+    is_whole = program.words[call.start - 1] in ("=", "return", ";", "{", "}")
+    is_copied = is_whole and program.words[program.after(call.opening)] == ";"
+    is_bound = program.words[call.start - 3] in ("&", "&&")
+    result = call.callee.result_type
+    is_scalar = result.endswith("*") or set(result.split()) <= FUNDAMENTAL - {"auto"}
+    return not is_scalar and (is_bound or not is_copied)
 
 
 class Paster:
@@ -164,7 +169,9 @@ class Paster:
         jumps = bool(returns) and not (
             len(returns) == 1 and ends[0] == inside[-1] and words[returns[0] - 1] in ";{}"
         )
-        if jumps and any(starts_lambda(program, at) or words[at] in ("struct", "class") for at in inside):
+        if jumps and any(
+            starts_lambda(program, at) or words[at] in ("struct", "class") for at in inside
+        ):
             raise refusal(program, returns[0], "some of its returns may be a lambda's")
         syntax = parts("boundaries/pasted.cu.j2")
         result = call.callee.result_type
@@ -183,8 +190,6 @@ class Paster:
         self.copies += 1
         syntax = parts("boundaries/pasted.cu.j2")
         label = syntax.label(self.copies)
-        closed = program.after(call.opening)
-        end = end_of_members(program, closed)
         bindings = self.bindings(call, around, {name[-1] for name in brought})
         body, jumps = self.body(call, around, label)
         opening = call.callee.declaration.body
@@ -197,12 +202,12 @@ class Paster:
             line=program.line_of(opening),
             body=body,
             label=label if jumps else "",
-            members=spelled(program, range(closed, end)),
+            needs_address=may_need_an_address(call),
         )
         inclusion, line = program.places[call.start]
         written = inclusion.file.text[inclusion.file.line_starts[line - 1] :].partition("\n")[0]
         indent = written[: len(written) - len(written.lstrip())]
-        return Edit(call.start, end, indented(text, indent).lstrip())
+        return Edit(call.start, program.after(call.opening), indented(text, indent).lstrip())
 
 
 def pasted(program: Program, callees: list[Callee]) -> list[Edit]:

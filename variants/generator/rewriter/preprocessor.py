@@ -18,11 +18,16 @@ from rewriter.syntax import fill
 
 # A macro with such a value can hide no declaration and no qualifier.
 PLAIN_VALUE = re.compile(r"-?[\d.][\w.+-]*|float|double|int|unsigned|long|true|false")
-MACRO_FLAG = re.compile(r"-[DU]|-macro|include|imacros")
+MACRO_FLAG = re.compile(r"-[DU]|-macro|include|imacros|isystem|options-file|optf")
 
 
 class NotPreprocessed(Exception):
     """The message is the compiler's."""
+
+    @property
+    def gist(self) -> str:
+        lines = str(self).split("\n")
+        return next((line for line in lines if re.search("error|fatal", line)), lines[0])
 
 
 @dataclass(frozen=True)
@@ -36,8 +41,9 @@ class Compiler:
     folders: tuple[Path, ...]  # where the user's headers are, in the order of the search
     environment: tuple[tuple[str, str], ...]
     prelude: Path | None = None  # a header that each unit includes first
+    start: Path | None = None  # of the paths in `flags`
 
-    def run(self, arguments: list[str], folder: str | None = None) -> tuple[str, str]:
+    def run(self, arguments: list[str], folder: Path | None = None) -> tuple[str, str]:
         variables = os.environ | dict(self.environment)
         # `flags` holds these already.
         variables |= dict.fromkeys(["NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS"], "")
@@ -122,9 +128,10 @@ def preprocessed(roots: tuple[Path, ...], compiler: Compiler) -> str:
     files = [load_file(root) for root in roots]
     with tempfile.TemporaryDirectory(prefix="callcost-") as folder:
         text = fill("probe.cu.j2", compiler=compiler, files=files)
-        Path(folder, "probe.cu").write_text(text, encoding="utf-8")
+        probe = Path(folder, "probe.cu")
+        probe.write_text(text, encoding="utf-8", errors="surrogateescape")
         is_file(Path(compiler.nvcc))  # another compiler at that path may expand otherwise
-        return searching.run([*compiler.command(), "probe.cu"], folder)[0]
+        return searching.run([*compiler.command(), str(probe)], compiler.start or probe.parent)[0]
 
 
 programs: dict[tuple[tuple[Path, ...], Compiler | tuple[Path, ...]], Program] = {}
@@ -138,5 +145,5 @@ def read_program(roots: tuple[Path, ...], compiler: Compiler) -> Program:
     with locks.setdefault(key, threading.Lock()):
         if key not in programs:
             text = joined(roots, compiler.folders) if plain else preprocessed(roots, compiler)
-            programs[key] = Program(text, roots, compiler.folders)
+            programs[key] = Program.of_marked(text, roots, compiler.folders)
         return programs[key]

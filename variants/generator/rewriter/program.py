@@ -50,19 +50,38 @@ def is_identifier(word: str) -> bool:
 
 
 class Program:
-    """A token is known by its index. `words` ends with empty ones, so that looking ahead is safe."""
+    """A token is known by its index. `words` ends with empty ones, for looking ahead."""
 
-    def __init__(self, marked: str, roots: tuple[Path, ...], folders: tuple[Path, ...]) -> None:
+    def __init__(self, folders: tuple[Path, ...] = ()) -> None:
         self.folders = folders
         self.words: list[str] = []
         self.is_spaced: list[bool] = []  # from the token before
         self.places: list[tuple[Inclusion, int]] = []
         self.inclusions: list[Inclusion] = []
         self.pragmas: list[str] = []  # that a macro held, each as one token, until the next token
-        self.read(marked, roots)
+        self.size = 0
+        self.partner: dict[int, int] = {}  # of each bracket
+
+    @staticmethod
+    def of_marked(marked: str, roots: tuple[Path, ...], folders: tuple[Path, ...]) -> "Program":
+        """From a preprocessor's output."""
+        program = Program(folders)
+        program.read(marked, roots)
+        return program.completed()
+
+    @staticmethod
+    def of_text(file: SourceFile) -> "Program":
+        """Of a text as it stands, with no macro expanded."""
+        program = Program()
+        program.inclusions.append(Inclusion(file, None))
+        program.add_tokens(file.text, program.inclusions[0], 1)
+        return program.completed()
+
+    def completed(self) -> "Program":
         self.size = len(self.words)
         self.partner = self.paired_brackets()
         self.words += [""] * 4
+        return self
 
     def read(self, marked: str, roots: tuple[Path, ...]) -> None:
         stack: list[Inclusion | None] = []  # None for a file that is not the user's

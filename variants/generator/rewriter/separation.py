@@ -72,9 +72,7 @@ def defined_after_its_class(function: Function, qualifier: str) -> list[Edit]:
         line=program.line_of(each.body),
         qualifiers=[qualifier, *sorted(each.head & SPACES)],
         classes=each.scope[len(outer.scope) :],
-        declarator=spelled(
-            program, range(function.name.start, arrow), function.without_defaults()
-        ),
+        declarator=spelled(program, range(function.name.start, arrow), function.without_defaults()),
         result=function.result_type,
         body=excerpt(program, each.body, []),
     )
@@ -93,7 +91,9 @@ def defined(function: Function, qualifier: str) -> list[Edit]:
 def separated(callee: Callee, home: Path | None, qualifier: str) -> list[Edit]:
     """In the unit of that callee file, or in the kernel's."""
     is_home = home in callee.definitions.values()
-    edits = declared_plainly(callee, f"{syntax().always_compiled} {qualifier}".strip() if is_home else "")
+    edits = declared_plainly(
+        callee, f"{syntax().always_compiled} {qualifier}".strip() if is_home else ""
+    )
     edits += [replaced(at) for each in callee.prototypes for at in each.leading("constexpr")]
     for function, own in callee.definitions.items():
         edits += defined(function, qualifier) if own == home else declared(function)
@@ -110,7 +110,11 @@ def made_inline(program: Program, each: Declaration) -> list[Edit]:
     stop = each.name.start if each.name and not each.body else each.body or each.end
     words = program.outermost(each.specifiers, stop)
     edits = [replaced(at) for at in words if program.words[at] == "static"]
-    return edits + ([] if each.head & INLINING - {"__noinline__"} else [before(each.specifiers, f"{syntax().shared} ")])
+    return edits + (
+        []
+        if each.head & INLINING - {"__noinline__"}
+        else [before(each.specifiers, f"{syntax().shared} ")]
+    )
 
 
 def is_state(program: Program, each: Declaration, target: str) -> bool:
@@ -152,9 +156,14 @@ def shared(program: Program, roots: set[Path], callees: list[Callee], target: st
 def as_plain_function(kernel: Function) -> list[Edit]:
     """It still instantiates the templates that it calls, and is then dropped."""
     program, each = kernel.program, kernel.declaration
-    is_instance = each.is_instantiation or program.words[each.start + 1 : each.start + 3] == ["<", ">"]
+    is_instance = each.is_instantiation or program.words[each.start + 1 : each.start + 3] == [
+        "<",
+        ">",
+    ]
     is_private = is_instance or bool(each.head & {"static", "friend"})
-    edits = [replaced(at, syntax().former_kernel(is_private)) for at in kernel.leading("__global__")]
+    edits = [
+        replaced(at, syntax().former_kernel(is_private)) for at in kernel.leading("__global__")
+    ]
     for at in kernel.head:
         word = program.words[at]
         if word in KERNEL_ATTRIBUTES:
