@@ -6,13 +6,14 @@ The first argument is `run`, `check`, or `build`, which stops short of the tests
 import fcntl
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
 from collections import Counter
 from dataclasses import asdict
 
-from common import OUT, ROOT, SetupError, say
+from common import OUT, ROOT, BuildProgress, SetupError, say
 from drawing import asks_for_drawing, provide_matplotlib
 from libraries import provide_libraries
 from programs import Programs, provide_programs
@@ -56,7 +57,7 @@ def configure(for_tests: bool) -> Programs:
 
 
 def build(programs: Programs, target: str) -> None:
-    """Standard output belongs to the program, so Ninja is heard only if it fails."""
+    """Standard output belongs to the program, so Ninja's own lines are shown only if it fails."""
     command = [programs.ninja, "-C", str(BUILD), target]
     with subprocess.Popen(
         command,
@@ -65,17 +66,14 @@ def build(programs: Programs, target: str) -> None:
         stdout=subprocess.PIPE,
         text=True,
     ) as ninja:
-        announced = False
+        progress = BuildProgress()
         said = []
         for line in ninja.stdout or ():
-            if line.startswith("["):
-                if not announced and "Compiling" in line:
-                    say("compiling; later runs reuse it")
-                    announced = True
-                if sys.stderr.isatty():
-                    print(f"\r\033[K{line.split()[0]}\r", end="", file=sys.stderr)
+            if step := re.match(r"\[(\d+)/(\d+)\] ", line):
+                progress.show(int(step[1]), int(step[2]), is_compile="Compiling" in line)
             else:
                 said.append(line)
+        progress.clear()
     if ninja.returncode:
         raise SetupError(f"the build failed:\n{''.join(said).rstrip()}")
 

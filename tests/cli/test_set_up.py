@@ -51,6 +51,24 @@ class SetUp(CliTest):
             "sudo apt-get install libfmt-dev libcli11-dev nlohmann-json3-dev", done.stderr
         )
 
+    def test_a_build_shows_its_progress_in_a_log_and_leaves_standard_output_alone(self):
+        (self.folder / "build.ninja").write_text(
+            "rule cc\n  command = touch $out\n  description = Compiling $out\n"
+            "build a: cc\nbuild b: cc a\nbuild c: cc b\n"
+        )
+        code = (
+            "import os, sys, types, launch; launch.BUILD = sys.argv[1]; "
+            "launch.BuildProgress.SECONDS_BETWEEN_LINES = 0; "
+            "launch.build(types.SimpleNamespace(ninja=os.environ['NINJA']), 'c')"
+        )
+        command = [sys.executable, "-B", "-c", code, self.folder]
+        first, again = (
+            subprocess.run(command, cwd=ROOT / "setup", capture_output=True, text=True)
+            for _ in range(2)
+        )
+        self.assertRegex(first.stderr, r"(?s)2 of 3 steps done.*3 of 3 steps done")
+        self.assertEqual((first.stdout, again.stdout, again.stderr), ("", "", ""))
+
 
 if __name__ == "__main__":
     unittest.main()
