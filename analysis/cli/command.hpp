@@ -43,7 +43,7 @@ struct CommandEntry {
   std::unique_ptr<Command> command;
 };
 
-// Each is in the file of its name.
+// Each command is defined in the file of its name.
 CommandEntry run_command();
 CommandEntry new_command();
 CommandEntry calibrate_command();

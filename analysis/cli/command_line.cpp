@@ -30,7 +30,7 @@ void declare(CLI::App& parser, const Option& option) {
           auto* added = parser.add_option(option.name, *target, option.help);
           added->type_name(option.placeholder)->required(option.required);
           if (option.name.starts_with('-')) {
-            // Otherwise a repeatable option would swallow the positional arguments after it.
+            // A repeatable option must not swallow the positional arguments after it.
             added->allow_extra_args(false)->type_size(option.values);
           }
         }

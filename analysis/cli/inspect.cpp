@@ -69,7 +69,8 @@ public:
   }
 
 private:
-  // So that one budget serves a CI job for each architecture.
+  // Other architectures' allowances are dropped, so that one budget serves each architecture's CI
+  // job.
   void keep_selected_architectures(Budget& budget) const {
     const auto dropped = std::erase_if(budget, [&](const Allowance& allowance) {
       return allowance.arch && !common_.selection().takes_architecture(allowance.arch) &&

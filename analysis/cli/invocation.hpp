@@ -4,7 +4,7 @@
 
 namespace callcost {
 
-// Leaves out --json and --html, so that repeating the command overwrites nothing.
+// An invocation leaves out --json and --html, so that repeating the command overwrites nothing.
 Invocation invocation_of(const std::vector<std::string>& arguments);
 
 } // namespace callcost

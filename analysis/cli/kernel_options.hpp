@@ -14,7 +14,7 @@ namespace callcost {
 // The options that inspect and diff share, and the steps that follow from them.
 class KernelOptions {
 public:
-  // Its formats follow those of any document.
+  // The command's own formats are offered after those that any document has.
   explicit KernelOptions(const std::vector<std::string>& own_formats);
 
   void add_to(std::vector<Option>& options);
@@ -37,7 +37,7 @@ public:
   [[nodiscard]] const Selection& selection() const { return selection_; }
   [[nodiscard]] const Launch& launch() const { return launch_; }
   [[nodiscard]] bool prints_text() const { return output_.wants_text(); }
-  // 0 for all.
+  // 0 means all rows.
   [[nodiscard]] std::size_t most_rows() const;
 
 private:

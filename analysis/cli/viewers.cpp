@@ -21,7 +21,7 @@ struct Viewer {
   Page (*page)(const SavedResult&);
 };
 
-// By the command that saved the result.
+// The viewer is chosen by the command that saved the result.
 const Viewer& viewer_of(const SavedResult& result) {
   static const std::map<std::string, Viewer> all{
       {"run",

@@ -5,7 +5,7 @@
 
 namespace callcost {
 
-// For a terminal, labelled as recorded.
+// The text of a saved result, which says that it was recorded earlier.
 Document text_of_result(const SavedResult& saved);
 
 Page page_of_result(const SavedResult& saved);

@@ -28,7 +28,8 @@ public:
 
   std::optional<double> percent(const std::string& key) {
     const auto* value = find(key);
-    // One warp is more than 1%, so such a figure was meant as a fraction.
+    // One warp is more than 1% of a multiprocessor, so an occupancy below 1 was meant as a
+    // fraction.
     if (value != nullptr && !(value->is_number() && *value > 1 && *value <= 100)) {
       refuse(key, "a percentage above 1 and up to 100, such as 50");
     }

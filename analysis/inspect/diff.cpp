@@ -76,8 +76,7 @@ void pair_namesakes(Sides& sides, Diff& diff) {
                     rest.after[0]->title()));
   }
   for (std::size_t index = 0; index < std::max(rest.before.size(), rest.after.size()); ++index) {
-    // One more copy is held against the largest of the old ones, so that it cannot slip past a
-    // rule.
+    // An extra copy is compared with the largest old one, so that it cannot slip past a rule.
     const auto* largest = sides.before.empty() ? nullptr : sides.before.front();
     diff.pairs.push_back({index < rest.before.size() ? rest.before[index] : largest,
                           index < rest.after.size() ? rest.after[index] : nullptr});

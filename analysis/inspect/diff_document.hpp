@@ -21,7 +21,7 @@ std::string describe_change(const Pair& pair);
 
 Document diff_document(const DiffReport& report);
 
-// Its parts.
+// The parts of diff's document.
 std::set<std::string> names_in(const Diff& diff);
 std::string count_changes(const Diff& diff);
 Table change_table(const std::vector<const Pair*>& pairs, const ShortNames& names);

@@ -8,7 +8,7 @@
 
 namespace callcost {
 
-// Only what does not simply hold is recorded.
+// A rule that a kernel breaks, or that could not be checked. Rules that hold are not recorded.
 struct Breach {
   enum class Kind { broken, unknown };
   Kind kind = Kind::broken;

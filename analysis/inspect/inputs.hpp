@@ -13,7 +13,7 @@ struct Input {
   std::optional<Error> why_empty;
 };
 
-// It prints none of the reading's warnings.
+// Makes an input of a log, without printing the log's warnings.
 Input input_from_log(LogReading reading, const std::string& origin);
 
 Input read_input(const std::string& path, const DepthOf& depth_of);

@@ -25,8 +25,8 @@ struct Inspection {
 
 Document inspection_document(const Inspection& inspection);
 
-// Its parts: a row for each kernel, the lines that explain something in those rows, and all that a
-// log says of spills outside kernels.
+// The parts of inspect's document: a row for each kernel, the lines that explain those rows, and
+// all that a log says of spills outside kernels.
 Table inspection_overview(const Inspection& inspection);
 List inspection_legend(const Inspection& inspection);
 void add_reported_spills(Document& document, const std::vector<FunctionReport>& functions);

@@ -95,7 +95,7 @@ SavedDiff::SavedDiff(const SavedResult& saved) {
     before_.entries.reserve(changes.size());
     after_.entries.reserve(changes.size());
     for (const auto& change : changes) {
-      // Without this word, the two times may be from different GPUs.
+      // Without `times_comparable`, the two times may be from different GPUs.
       const bool with_time = change.value("times_compared", false);
       const auto side = [&](Inventory& inventory, const Json& entry) {
         return entry.is_null() ? nullptr

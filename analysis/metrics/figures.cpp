@@ -47,7 +47,7 @@ constexpr auto table = std::to_array<Metric>({
      .advice =
          "A stack comes from calls, spills and arrays that are indexed at run time. `callcost "
          "inspect --calls --spills` shows the first two."},
-    // As ptxas prints them, without the callees'.
+    // These two spill figures are ptxas's own, without the callees'.
     {.key = "spill_store_bytes", .stored = &Resources::spill_store_bytes},
     {.key = "spill_load_bytes", .stored = &Resources::spill_load_bytes},
     {.name = "spills",

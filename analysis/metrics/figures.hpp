@@ -28,9 +28,9 @@ struct Metric {
   std::string_view advice;   // for someone who sees it rise
   std::string_view diff_key; // its column in diff's CSV, where that is not `key`
 
-  // What the input shows so far.
+  // The figure as the input shows it, before any link that is still to come.
   [[nodiscard]] Bounds of(const Kernel& kernel) const;
-  // What holds for the finished program. A link only adds, so before it there is no upper bound.
+  // The figure of the finished program. A link only adds, so before it there is no upper bound.
   [[nodiscard]] Bounds final_of(const Kernel& kernel) const;
   [[nodiscard]] OptionalCount saved_value(const Kernel& kernel) const;
   // Why the final figure is not known exactly, and the remedy; empty if it is.
@@ -41,11 +41,11 @@ struct Metric {
 
 std::span<const Metric> metrics();
 
-// "spills" names two. Empty for a word that names none.
+// The metrics of that name: two for "spills", and none for an unknown word.
 std::vector<const Metric*> metrics_named(std::string_view name);
 std::vector<std::string> metric_names();
 
-// Those that diff compares, in the table's order.
+// The figures that diff compares, in the table's order.
 std::vector<Bounds> compared_figures(const Kernel& kernel);
 
 // "walk(int) calls itself at tree.cu:7"

@@ -181,7 +181,7 @@ void read_beside_kernels(const Json& json, Inventory& inventory) {
   if (json.contains("unread")) {
     return;
   }
-  // A result from before that field does not say whose callees these are, so they may be anyone's.
+  // An older result does not say which kernel calls which function, so any kernel may call any.
   std::int64_t stores = 0;
   std::int64_t loads = 0;
   for (const auto& function : inventory.functions) {

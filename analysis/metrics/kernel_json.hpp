@@ -30,7 +30,7 @@ void from_json(const Json& json, Unread& unread);
 void to_json(Json& json, const Occupancy& occupancy);
 void from_json(const Json& json, Occupancy& occupancy);
 
-// What a saved inspection holds besides its kernels, which must have been read.
+// Reads a saved inspection's functions and notices. Its kernels must have been read first.
 void read_beside_kernels(const Json& json, Inventory& inventory);
 
 } // namespace callcost

@@ -15,7 +15,7 @@ constexpr std::string_view call_in_pipeline =
     "A function call stops ptxas from overlapping the kernel's wgmma instructions, so each waits "
     "for the one before it.";
 
-// The first whose words occur in a notice is its kind.
+// A notice is of the first kind whose words occur in it.
 constexpr auto kinds = std::to_array<NoticeKind>({
     {"serialized due to wgmma pipeline crossing", serialised, call_in_pipeline, inline_the_call,
      true},

@@ -11,7 +11,7 @@ namespace {
 constexpr int warp_size = 32;
 constexpr std::size_t kib = 1024;
 
-// What a driver would report, and cuda_occupancy.h therefore does not know.
+// The limits of a multiprocessor, which cuda_occupancy.h expects to be told by a driver.
 struct Multiprocessor {
   int arch;
   int threads;
@@ -66,7 +66,7 @@ cudaOccDeviceProp properties_of(const Multiprocessor& multiprocessor) {
   return device;
 }
 
-// Where several limits meet, the first that no change to the kernel could lift.
+// Where several limits meet, this names the first that no change to the kernel could lift.
 std::string limit_of(const cudaOccResult& result) {
   for (const auto& [factor, limit] : {std::pair{OCC_LIMIT_WARPS, "warps"},
                                       {OCC_LIMIT_BLOCKS, "blocks"},

@@ -97,7 +97,8 @@ bool name_matches(const std::string& pattern, const Entry& entry) {
   const auto matches = [&](std::string_view text) {
     return pattern == text || matches_glob(pattern, std::string(text));
   };
-  // Otherwise --exclude 'std::*' would hide every kernel that returns an enable_if.
+  // The return type is left out, or --exclude 'std::*' would hide every kernel that returns an
+  // enable_if.
   const std::string own(without_return_type(name));
   return pattern == name || matches(own) || (own != name && matches("void " + own)) ||
          matches(without_signature(name)) || matches(bare_name(name)) ||
@@ -124,7 +125,7 @@ std::string suggest_names(const std::string& pattern, const std::vector<Entry>& 
 }
 
 bool Selection::takes_architecture(const std::optional<std::string>& arch) const {
-  // sm_90 takes sm_90a too.
+  // A selection of sm_90 takes sm_90a too.
   return architectures.empty() || std::ranges::any_of(architectures, [&](const auto& wanted) {
            return arch == wanted + "a" || architecture_key(arch) == architecture_key(wanted);
          });
@@ -192,7 +193,7 @@ void drop_superseded(std::vector<Entry>& entries) {
     return;
   }
   using Figures = std::vector<Bounds>;
-  // By symbol, which tells the static kernels of two units apart.
+  // Kernels are matched by symbol, which tells the static kernels of two units apart.
   const auto key_of = [](const Entry& entry) {
     return std::pair(entry.kernel.symbol, architecture_key(entry.kernel.arch));
   };

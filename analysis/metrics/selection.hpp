@@ -14,7 +14,8 @@ std::string_view without_return_type(std::string_view name); // fx::blend<float,
 std::string_view without_signature(std::string_view name);   // fx::blend<float, 4>
 std::string_view bare_name(std::string_view name);           // fx::blend
 
-// A pattern may match any of those, the symbol, or a variant's name. A return type counts as void.
+// A pattern may match the name with or without its signature, the symbol, or a variant's name. Any
+// return type counts as void.
 bool name_matches(const std::string& pattern, const Entry& entry);
 
 // sm_100f is a way to compile for sm_100, and a binary does not record it.

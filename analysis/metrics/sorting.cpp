@@ -42,7 +42,7 @@ void sort_entries(std::vector<Entry>& entries, const std::string& order) {
   if (order == "input") {
     return;
   }
-  // Entries are large, so their places are sorted.
+  // Entries are large, so pointers to them are sorted.
   std::vector<std::pair<Badness, Entry*>> places;
   places.reserve(entries.size());
   for (auto& entry : entries) {

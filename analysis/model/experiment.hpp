@@ -46,7 +46,7 @@ struct Argument {
   std::optional<std::string> function;
   std::optional<ArrayFile> array;
   std::optional<std::array<double, 2>> uniform;
-  // A value is one of the sizes, by name, or fixed bytes.
+  // A value is either the name of a size, such as "elements", or fixed bytes.
   std::optional<std::string> size;
   std::vector<std::uint8_t> packed;
 };

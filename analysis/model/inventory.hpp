@@ -31,7 +31,7 @@ struct Entry {
   std::optional<VariantRow> row;
   std::optional<Occupancy> occupancy;
 
-  // A variant's name, since the kernels of all variants are named alike.
+  // A variant goes by its own name, since the kernels of all variants are named alike.
   [[nodiscard]] const std::string& title() const { return row ? row->variant : kernel.name; }
   [[nodiscard]] bool runs_on_gpu() const { return !row || row->target == "cuda"; }
 };
@@ -40,7 +40,7 @@ struct Entry {
 struct Unread {
   std::string source;
   std::string reason; // follows the source's name, and ends with the remedy
-  // Of the kernel, where the input tells which one it is.
+  // The kernel's symbol, where the input tells which kernel was not read.
   std::optional<std::string> symbol;
   std::optional<std::string> name;
 
@@ -57,7 +57,7 @@ struct Inventory {
   TimedOn timed_on;
   std::optional<std::string> gap; // says which part of a split run this is, unless it is whole
 
-  // Takes the other's kernels, and all that it says of them.
+  // Adds the other inventory's kernels, with its notices and its unread parts.
   void append(Inventory other) {
     std::ranges::move(other.entries, std::back_inserter(entries));
     std::ranges::move(other.functions, std::back_inserter(functions));

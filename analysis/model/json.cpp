@@ -11,7 +11,7 @@ namespace {
 
 constexpr const char* give_a_result = "Give a file that callcost saved with --json.";
 
-// The parser's own callback could tell, but with one it takes quadratic time over a list.
+// nlohmann's parser callback could tell the depth, but makes parsing a list quadratic.
 bool nests_too_deeply(std::string_view text) {
   int depth = 0;
   bool is_quoted = false;
@@ -89,7 +89,7 @@ Json start_result(const std::string& command) {
           {"invocation", own_invocation()}};
 }
 
-// Both forms are ASCII, so that no name in a result can drive the terminal on which it is printed.
+// JSON is written as ASCII, so that no name in a result can drive the terminal that prints it.
 std::string to_text(const Json& json) {
   return json.dump(1, ' ', true, Json::error_handler_t::replace) + "\n";
 }

@@ -36,7 +36,7 @@ Json parse_result(std::string_view text, const std::string& origin);
 // A result's opening fields: its format, the command that made it, this release and the invocation.
 Json start_result(const std::string& command);
 
-// Indented, with a final newline. Bytes that are not UTF-8 become U+FFFD.
+// Writes indented JSON with a final newline. Bytes that are not UTF-8 become U+FFFD.
 std::string to_text(const Json& json);
 std::string to_line(const Json& json);
 
@@ -47,8 +47,8 @@ template <typename T> void read_optional(const Json& json, const char* key, T& v
   }
 }
 
-// A function that lists a record's fields to one of these serves both directions, so that the two
-// cannot drift apart.
+// A function that lists a record's fields can be given a Writer or a Reader, so that writing and
+// reading cannot drift apart.
 struct Writer {
   Json& json;
   template <typename Value> void operator()(const char* key, const Value& value) const {
@@ -59,7 +59,7 @@ struct Writer {
   }
 };
 
-// For a record that is absent, and whose fields stand flat in its row.
+// Writes null for each field of an absent record whose fields stand flat in its row.
 struct NullWriter {
   Json& json;
   void operator()(const char* key, const auto& /*value*/) const { json[key] = nullptr; }
@@ -92,8 +92,8 @@ template <typename Read> auto reading(const std::string& origin, Read read) {
 
 } // namespace callcost
 
-// Both directions for a struct whose members are its JSON fields. nlohmann's own macro does not
-// take ordered_json before 3.12.
+// Defines to_json and from_json for a struct whose members are its JSON fields. nlohmann's own
+// macro does not take ordered_json before 3.12.
 #define CALLCOST_JSON_FIELDS(Type, ...)                                                            \
   [[maybe_unused]] inline void to_json(Json& nlohmann_json_j, const Type& nlohmann_json_t) {       \
     NLOHMANN_JSON_EXPAND(NLOHMANN_JSON_PASTE(NLOHMANN_JSON_TO, __VA_ARGS__))                       \

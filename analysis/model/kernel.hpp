@@ -8,7 +8,7 @@
 
 namespace callcost {
 
-// Empty where the input does not say; never 0 in its place.
+// A count is empty where the input does not give it. 0 never stands for unknown.
 using OptionalCount = std::optional<std::int64_t>;
 
 // What an input shows of a figure that it may not state exactly.
@@ -20,8 +20,8 @@ struct Bounds {
   auto operator<=>(const Bounds&) const = default;
 };
 
-// As the tools print them. The spill bytes are one function's own, and a callee's include the
-// registers that it saves for its caller.
+// A function's resources as ptxas and nvlink print them. The spill bytes are its own, and a
+// callee's include the registers that it saves for its caller.
 struct Resources {
   OptionalCount registers;
   OptionalCount stack_bytes;
@@ -95,7 +95,7 @@ struct Code {
   std::optional<std::string> registers_set_by;
   std::vector<Call> calls;
   std::vector<Spill> spills;
-  // No store outside the stack, no atomic and no call but to helpers: nothing can be observed.
+  // The kernel has no store outside its stack, no atomic, and no call except to helpers.
   bool work_eliminated = false;
   // False for older code in which some stack traffic may as well be a variable.
   bool all_spills_known = false;
@@ -117,7 +117,7 @@ struct Kernel {
   // Relocatable code that no link has seen: registers, stack and shared memory may yet rise.
   bool awaits_link = false;
   std::optional<UnboundedStack> unbounded_stack; // outranks resources.stack_bytes
-  // What ptxas reports for the functions that it may reach: saves and spills, not told apart.
+  // The spill bytes that ptxas reports for the callees, in which saves and spills are one figure.
   OptionalCount callee_spill_bytes;
   OptionalCount callee_spill_load_bytes;
   std::optional<std::vector<Notice>> notices; // a binary keeps none
@@ -130,7 +130,7 @@ struct Kernel {
   [[nodiscard]] OptionalCount calls() const;
 
   void set_unbounded(UnboundedStack why);
-  // Each source file's name that it holds.
+  // Visits each source file's name that the kernel holds.
   void for_each_file(const std::function<void(std::string&)>& change);
 };
 
@@ -142,7 +142,7 @@ struct FunctionReport {
   Resources resources;
 };
 
-// Theoretical: what one multiprocessor can hold, not what a run achieved.
+// Theoretical occupancy: what one multiprocessor can hold, not what a run achieved.
 struct Occupancy {
   std::int64_t block_size = 0;
   std::int64_t active_warps = 0;
@@ -155,7 +155,7 @@ struct Occupancy {
   }
 };
 
-// As JSON, for a cache.
+// Kernels as JSON, for a cache.
 std::string kernels_to_text(const std::vector<Kernel>& kernels);
 std::vector<Kernel> parse_kernels(std::string_view text, const std::string& origin);
 

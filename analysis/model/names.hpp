@@ -9,7 +9,7 @@ namespace callcost {
 // Opens the brackets of a name whose signature the demangler cannot read.
 inline constexpr const char* still_mangled = "(mangled: ";
 
-// Shell-style: `*` and `?` match slashes too.
+// Matches as a shell does, except that `*` and `?` match slashes too.
 bool matches_glob(const std::string& pattern, const std::string& name);
 
 // Up to `most` of the known names, nearest first, for a "did you mean".
@@ -19,7 +19,7 @@ std::vector<std::string> nearest_names(const std::string& typed, std::vector<std
 // "a", "a and b", "a, b and c".
 std::string listed(const std::vector<std::string>& names, const std::string& conjunction = "and");
 
-// Sixteen hexadecimal digits.
+// A hash of sixteen hexadecimal digits.
 std::string short_hash(std::string_view text);
 
 // The item of that name, or null.

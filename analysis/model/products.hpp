@@ -11,7 +11,7 @@ inline constexpr const char* cpu_library_file = "variant.so";
 inline constexpr const char* cpu_listing_file = "variant.asm";
 inline constexpr const char* host_library_file = "host.so";
 
-// What nvdisasm is given before the cubin's name. Its data-flow pass only labels the jumps of
+// The options for nvdisasm. Its data-flow pass is off, since that only labels the jumps of
 // architectures that it no longer reads.
 inline constexpr std::array<const char*, 3> listing_flags{"-c", "-g", "-ndf"};
 

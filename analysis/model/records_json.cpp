@@ -2,7 +2,8 @@
 
 namespace callcost {
 
-// An unknown word reads as the first entry, so that one must claim nothing.
+// An unknown word reads as the first entry, which must therefore be the verdict that claims
+// nothing.
 NLOHMANN_JSON_SERIALIZE_ENUM(Verdict, {{Verdict::undecided, "undecided"},
                                        {Verdict::same, "same"},
                                        {Verdict::slower, "slower"},

@@ -16,7 +16,7 @@ struct Invocation {
   std::string system;                 // as in "Linux 6.8.0 x86_64"
 };
 
-// That of this process. main fills it in, and every result opens with it.
+// This process's invocation. main fills it in, and every result opens with it.
 Invocation& own_invocation();
 
 // What --json saved, parsed once. Each kind of result has a function that reads it from this.

@@ -8,7 +8,7 @@
 
 namespace callcost {
 
-// How a row of any result fared: a variant, a build, a host boundary or an API.
+// The status of a row in any result: a variant, a build, a host boundary or an API.
 enum class Status : std::uint8_t {
   failed,      // it did not build, or it faulted or hung
   skipped,     // it does not apply to this project
@@ -18,7 +18,7 @@ enum class Status : std::uint8_t {
   measured,
 };
 
-// As results and tables spell them, in the order above.
+// The statuses as results and tables spell them, in the enum's order.
 inline constexpr std::array status_words{"failed", "skipped", "unavailable",
                                          "wrong",  "static",  "measured"};
 

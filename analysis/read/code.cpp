@@ -20,7 +20,7 @@ CallKind kind_of_call(const Cubin& cubin, const std::string& callee) {
   if (callee.empty()) {
     return CallKind::indirect;
   }
-  // What a link leaves undefined, the driver provides.
+  // The driver provides the functions that a link leaves undefined.
   const auto* symbol = cubin.find_symbol(callee);
   const bool from_driver = !cubin.relocatable && symbol != nullptr && symbol->section == 0;
   return from_driver ? CallKind::runtime : kind_of_callee(callee);
@@ -51,14 +51,15 @@ StackUse stack_use_of(const Section* section, const Instruction& instruction) {
   if (section == nullptr || !section->spill_marks) {
     return use;
   }
-  // The marks are on spills to shared memory too, which look like any other access to it.
+  // ptxas marks spills to shared memory too, which otherwise look like any other access to it.
   if (std::ranges::binary_search(*section->spill_marks, instruction.address)) {
     return StackUse::spill;
   }
   if (use == StackUse::none || use == StackUse::save) {
     return use;
   }
-  // A last use is ptxas's own doing, so the marks must have been lost.
+  // Only ptxas's own spills are loaded as a last use, so one with no mark shows that marks were
+  // lost.
   const bool marks_lost =
       section->spill_marks->empty() && scan::contains(instruction.opcode, ".LU");
   return marks_lost ? StackUse::unclear : StackUse::local;
@@ -92,7 +93,7 @@ bool add_spills(const Cubin& cubin, const Function& function, std::vector<Spill>
   return all_known;
 }
 
-// As ptxas gives them: the function's own, and only those in local memory.
+// Counts spills as ptxas does: the function's own, and only those in local memory.
 void count_own_spills(const Cubin& cubin, const Function& function, Resources& resources) {
   std::vector<Spill> spills;
   if (!add_spills(cubin, function, spills)) {
@@ -145,7 +146,7 @@ const Function& register_setter(const Cubin& cubin, const Listing& listing,
     const auto used = registers_used_by(function);
     const auto* symbol = symbol_of(cubin, function);
     if (!function.is_kernel && symbol != nullptr && symbol->registers) {
-      // The calling convention's minimum is no callee's doing.
+      // The calling convention's minimum of registers is blamed on no callee.
       return std::pair(*symbol->registers > fewest_with_calls ? *symbol->registers : 0, used);
     }
     return std::pair(used + kept_by_hardware, used);

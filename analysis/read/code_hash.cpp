@@ -89,7 +89,7 @@ private:
     }
   }
 
-  // Only what is read, so that another kernel's constants do not change this one's hash.
+  // Only the constants that are read count, so that another kernel's do not change this one's hash.
   void add_constant(const Section* bank, const ConstantOperand& constant,
                     const Instruction& instruction) {
     if (bank == nullptr) {

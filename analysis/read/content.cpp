@@ -74,7 +74,8 @@ std::vector<Fatbin> fatbins_in(std::string_view binary) {
   return fatbins;
 }
 
-// What a program loads. It also keeps the relocatable code that went into its device link.
+// The fat binaries that a program loads. It also holds the relocatable code from before its device
+// link.
 std::string_view loaded_fatbins(std::string_view program) {
   const auto file = elf::value_at<Elf64_Ehdr>(program, 0);
   const auto header = [&](std::size_t index) {
@@ -92,11 +93,11 @@ std::string_view loaded_fatbins(std::string_view program) {
   return {};
 }
 
-// The logs of some services are JSON too.
+// Being JSON does not make a result, since the logs of some services are JSON too.
 bool is_result(std::string_view first_bytes) {
   std::string text(first_bytes);
   std::erase(text, '\0');
-  // Also behind a comment or a code fence, so that the error is about JSON and not about a log.
+  // A result behind a comment or a code fence counts too, so that the error is about JSON.
   if (contains(text, "\"format\":") && contains(text, "\"callcost\":")) {
     return true;
   }

@@ -110,7 +110,7 @@ Code reached_from(const std::string& start, const CpuFunctions& functions) {
       reached.push_back(symbol);
     }
   };
-  // By index, since the list grows.
+  // The loop goes by index, since the list grows.
   for (std::size_t next = 0; next < reached.size(); ++next) { // NOLINT(modernize-loop-convert)
     const auto& function = functions.at(reached[next]);
     code.instructions += function.instructions;
@@ -148,7 +148,8 @@ std::vector<Kernel> read_cpu_listing(std::string_view listing) {
   });
   std::vector<Kernel> kernels;
   for (const auto& [name, function] : functions) {
-    // The compiler's own parts of a function, which it reaches by a jump or a call.
+    // The compiler splits cold and cloned parts off a function, and reaches them by a jump or a
+    // call.
     if (!scan::contains(name, ".cold") && !scan::contains(name, ".part")) {
       auto& kernel = kernels.emplace_back(
           Kernel{.symbol = name, .name = stable_name(name.substr(0, name.find('.')))});

@@ -155,7 +155,7 @@ private:
     }
   }
 
-  // From sm_100 on there is a second copy, for a second form of the code, with its own symbols.
+  // From sm_100 on the attributes have a second copy, for a second form of the code.
   void read_attributes(std::size_t index) {
     const bool is_copy = cubin_.sections[index].name != ".nv.info";
     // Until the link, only a function's own frame is known.
@@ -188,7 +188,7 @@ private:
     });
   }
 
-  // Pairs of numbers, in lists that each open with a pair (0, -n).
+  // The call graph is pairs of numbers, in lists that each open with a pair (0, -n).
   void read_call_graph(std::string_view bytes) {
     constexpr std::uint32_t address_taken = no_bound - 1;
     constexpr std::uint32_t indirect_callers = no_bound - 2;

@@ -49,7 +49,7 @@ struct Symbol {
   std::vector<std::uint32_t> calls_signatures;
 };
 
-// Its views point into the bytes that it was read from.
+// A cubin's views point into the bytes that it was read from.
 struct Cubin {
   std::string arch;
   bool relocatable = false;
@@ -70,7 +70,7 @@ Cubin parse_cubin(std::string_view bytes);
 // Throws if a 64-bit ELF file of any machine ends before its table of sections does.
 void check_elf_is_whole(std::string_view first_bytes, std::uint64_t file_size);
 
-// Of a kernel whose callees lie in other sections.
+// Whether a kernel calls functions that lie in other sections.
 bool makes_calls(const Cubin& cubin, const Symbol& kernel);
 
 // Registers, stack and shared memory, as `cuobjdump -res-usage` gives them. Spills are unknown.

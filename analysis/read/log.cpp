@@ -59,7 +59,8 @@ public:
   LogReading finish();
 
 private:
-  // nvlink's records have the shape of ptxas's, an entry and a nameless usage, and tangle alike.
+  // nvlink's records have the shape of ptxas's, an entry and a nameless usage, and interleave
+  // alike.
   struct Job {
     PtxasJob compiler;
     std::map<std::string, PtxasJob, std::less<>> linkers; // by target

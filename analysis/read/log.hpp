@@ -37,7 +37,7 @@ private:
   std::unique_ptr<State> state_;
 };
 
-// For setting builds side by side: shared_bytes is the kernel's own, whichever tool reported it.
+// Reads a log for comparing builds: shared_bytes is the kernel's own, whichever tool reported it.
 LogReading read_log(std::string_view text);
 
 } // namespace callcost

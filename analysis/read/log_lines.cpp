@@ -15,7 +15,7 @@ using namespace scan;
 
 bool is_control(char letter) { return static_cast<unsigned char>(letter) < ' '; }
 
-// Eight bytes at a time, since every byte of a log passes through here.
+// The test takes eight bytes at a time, since every byte of a log passes through here.
 bool has_control(std::string_view line) {
   constexpr std::uint64_t each_byte = 0x0101010101010101;
   std::uint64_t below_space = 0;
@@ -26,7 +26,8 @@ bool has_control(std::string_view line) {
   return (below_space & each_byte * 0x80) != 0 || std::ranges::any_of(line, is_control);
 }
 
-// What follows ESC: "[1;31m", a hyperlink or title up to BEL or ESC, or a character set's "(B".
+// Skips what follows ESC: "[1;31m", a hyperlink or title up to BEL or ESC, or a character set's
+// "(B".
 void skip_escape(std::string_view& text) {
   if (take(text, "[")) {
     take_while(text, [](char letter) { return letter >= ' ' && letter <= '?'; });
@@ -87,7 +88,8 @@ std::string_view take_plain(std::string_view& text) {
       return plain;
     }
   }
-  // Whole, so that a later byte of UTF-8 is not taken for a Windows quotation mark.
+  // A character is taken whole, so that a later byte of UTF-8 does not pass for a Windows quotation
+  // mark.
   std::size_t size = 1;
   while (static_cast<unsigned char>(text[0]) >= 0xC0 && size < text.size() &&
          (static_cast<unsigned char>(text[size]) & 0xC0U) == 0x80) {

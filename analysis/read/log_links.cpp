@@ -32,7 +32,7 @@ void mark_reserved_shared(Kernel& kernel) {
   }
 }
 
-// A link only adds, so one with lower figures is that of a namesake in another program.
+// A link only adds, so a link record with lower figures is that of a namesake in another program.
 bool may_be_link_of(const Kernel& compiled, const Kernel& link) {
   const auto exceeds = [&](OptionalCount Resources::* figure) {
     return link.resources.*figure && compiled.resources.*figure > link.resources.*figure;

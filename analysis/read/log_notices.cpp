@@ -62,7 +62,7 @@ bool may_be_kernel(const PlacedNotice& said) {
 }
 
 void add_once(std::vector<Notice>& notices, const Notice& notice) {
-  // A bound, so that a log with one notice on every line is read in linear time.
+  // The search is bounded, so that a log with one notice on every line is read in linear time.
   constexpr std::ptrdiff_t looked_at = 64;
   const auto recent = notices.end() - std::min(std::ssize(notices), looked_at);
   if (std::find(recent, notices.end(), notice) == notices.end()) {
@@ -93,7 +93,7 @@ public:
     }
   }
 
-  // Empty if it belongs to no kernel that the log reports.
+  // The kernels that a notice belongs to; none if the log does not report them.
   [[nodiscard]] std::vector<std::size_t> of(const PlacedNotice& said) const {
     if (const auto found = in_unit_.find({said.unit.value_or(-1), said.symbol});
         found != in_unit_.end()) {
@@ -108,7 +108,7 @@ public:
     return namesakes;
   }
 
-  // Returns its index, or nothing where the notice is not about a kernel.
+  // Returns the new kernel's index, or nothing where the notice is not about a kernel.
   std::optional<std::size_t> add_kernel_named_by(const PlacedNotice& said) {
     if (said.symbol.empty() || callees_.contains(said.symbol) || !may_be_kernel(said)) {
       return std::nullopt;

@@ -19,7 +19,7 @@ struct Phrase {
   bool follows_figure = false;
 };
 
-// Where two start alike, the longer stands first.
+// Where two phrases start alike, the longer stands first.
 constexpr auto phrases = std::to_array<Phrase>({
     {"Compiling entry function", RecordKind::entry},
     {"Function properties for '", RecordKind::link_properties},
@@ -190,7 +190,7 @@ bool stands_without_tag(const Record& record, std::string_view body,
            (take(body, ",") ? starts_with_term(body)
                             : body.empty() && record.kind == RecordKind::usage);
   }
-  // These two never have a tag, so their place has to vouch for a part of one.
+  // These two kinds of record never have a tag, so a part of one counts only in its usual place.
   return !record.cut || (record.kind == RecordKind::frame && previous == RecordKind::properties) ||
          (record.kind == RecordKind::dump_usage && previous == RecordKind::dump_function);
 }
@@ -217,7 +217,8 @@ bool ends_with_tag(std::string_view text) {
 }
 
 bool may_hold_record(std::string_view line) {
-  // Each starts with a letter that is rare in a build log, since the search stops at every one.
+  // Each mark starts with a letter that is rare in a build log, since the search stops at every
+  // one.
   constexpr auto marks =
       std::to_array<std::string_view>({"fo ", "fo:", "fo&", "Compil", "Function", "Stack", "Used",
                                        "gister", "gcount", "ytes", "Value of", "REG:", "= sm_"});

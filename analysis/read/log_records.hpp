@@ -33,7 +33,7 @@ struct Record {
   // ptxas subtracts what it spills to shared memory, even where that leaves less than nothing.
   bool has_negative_spills = false;
   bool names_barriers = false; // as only recent toolkits do
-  // Of a notice, and of the warning about a stack.
+  // The words of a notice, or of the warning about a stack.
   std::string_view text;
   std::string_view code;
 };

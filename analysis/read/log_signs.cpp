@@ -10,7 +10,7 @@ namespace {
 
 using namespace scan;
 
-// Whole, so that "-dc" is not found in "-dcuda", nor "-rdc" in "-rdc=false".
+// A flag must match whole, so that "-dc" is not found in "-dcuda", nor "-rdc" in "-rdc=false".
 bool starts_with_flag(std::string_view text, std::initializer_list<std::string_view> flags) {
   return std::ranges::any_of(flags, [&](std::string_view flag) {
     auto rest = text;

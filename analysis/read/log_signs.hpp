@@ -24,7 +24,7 @@ struct BuildSigns {
   [[nodiscard]] std::int64_t device_links() const {
     return std::max(links_announced, link_commands);
   }
-  // Of an archive that cuobjdump has listed: the first with PTX or LTO code alone.
+  // The first member with only PTX or LTO code, in an archive that cuobjdump has listed.
   [[nodiscard]] std::optional<std::string> member_without_code() const;
 
 private:

@@ -43,7 +43,7 @@ std::optional<RegisterRange> written_registers(const Instruction& instruction) {
   }
   std::string_view rest = instruction.operands;
   auto first = take_until(rest, ',');
-  // These write a predicate first, and a register second.
+  // These instructions write a predicate first, and a register second.
   if (first.starts_with('P') &&
       (mnemonic == "LOP3" || mnemonic == "SHFL" || mnemonic.starts_with("ATOM"))) {
     first = trimmed(take_until(rest, ','));

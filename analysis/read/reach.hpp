@@ -18,7 +18,7 @@ struct CallEdge {
   bool is_indirect = false;
 };
 
-// To the functions that the listing holds. An indirect call goes to every one that it could.
+// The calls to functions that the listing holds. An indirect call goes to every possible target.
 std::vector<CallEdge> calls_made_by(const Cubin& cubin, const Listing& listing,
                                     const Function& caller);
 

@@ -25,7 +25,7 @@ std::optional<std::vector<std::uint32_t>> spill_marks_in(std::string_view attrib
     if (number != annotations_attribute) {
       return;
     }
-    // Pairs of a kind and an address. Another kind may have another size.
+    // The marks are pairs of a kind and an address. An unknown kind may have another size.
     for (std::size_t at = 0; at + 8 <= value.size(); at += 8) {
       understood &= elf::value_at<std::uint32_t>(value, at) == spill_annotation;
       addresses.push_back(elf::value_at<std::uint32_t>(value, at + 4));

@@ -68,7 +68,7 @@ UnboundedStack caused_by(Cause cause, const Function& function, const Instructio
           .line = instruction.line};
 }
 
-// Depth first, on a list of its own: a chain of calls may be longer than this program's stack.
+// The walk keeps a list of its own, since a chain of calls may be deeper than this program's stack.
 class StackWalk {
 public:
   StackWalk(const Cubin& cubin, const Listing& listing) : cubin_(cubin), listing_(listing) {}

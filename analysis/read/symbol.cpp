@@ -96,7 +96,7 @@ std::string with_plain_namespace(std::string_view symbol, std::string_view start
                                  std::string_view plain) {
   std::string result;
   for (auto found = symbol.find(start); found != nowhere; found = symbol.find(start)) {
-    // These names take 10 to 999 bytes, and digits before the length belong to something else.
+    // Such names take 10 to 999 bytes, and digits before the length belong to something else.
     auto digits = found;
     while (digits > 0 && found - digits < 3 && is_digit(symbol[digits - 1])) {
       --digits;

@@ -20,8 +20,8 @@ std::string stable_symbol(std::string_view symbol);
 // Takes out the namespace in which nvcc puts internal names.
 std::string without_internal_namespace(std::string demangled);
 
-// Demangled and stable. The C++ runtime demangles no symbol longer than its limit, nor is one
-// followed past max_name_bytes: those give their stable_symbol.
+// The name, demangled and stable. A symbol that is too long for the C++ runtime, or whose name
+// would outgrow max_name_bytes, gives its stable_symbol.
 std::string stable_name(std::string_view symbol);
 
 // Whose function this is, as far as its name tells. Never `indirect`.

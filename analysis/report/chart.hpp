@@ -1,6 +1,6 @@
 #pragma once
 
-// What a chart shows, in the units of its axes. Whoever draws it works nothing out.
+// What a chart shows, in the units of its axes. The code that draws it computes nothing.
 
 #include <array>
 #include <optional>

@@ -48,7 +48,7 @@ struct Table {
 // Does nothing where the table has no such column.
 void drop_column(Table& table, const std::string& title);
 
-// Those that hold only "?". The first names the rows, and stays.
+// Drops the columns that hold only "?", except the first, which names the rows.
 void drop_unknown_columns(Table& table);
 
 Table without_empty_columns(Table table);
@@ -72,7 +72,7 @@ struct CodeView {
 using Block = std::variant<Heading, Paragraph, List, Verbatim, Table, Chart, CodeView>;
 using Document = std::vector<Block>;
 
-// Only a page shows these. The other formats skip them.
+// Only a page shows charts and code views. The other formats skip them.
 template <typename Part>
 concept Picture = std::is_same_v<Part, Chart> || std::is_same_v<Part, CodeView>;
 

@@ -6,7 +6,7 @@
 
 namespace callcost {
 
-// The first is the default.
+// The first format is the default.
 std::vector<std::string> document_formats();
 
 std::string render_as(const std::string& format, const Document& document);

@@ -13,7 +13,7 @@ std::string figure_cell(OptionalCount figure, const char* if_unknown = "?");
 std::string occupancy_cell(const std::optional<Occupancy>& occupancy);
 std::string occupancy_field(const std::optional<Occupancy>& occupancy); // a bare percentage
 
-// Four: the time, the ratio, its interval and the verdict.
+// Adds four cells: the time, the ratio, its interval and the verdict.
 void add_time_cells(const std::optional<Timing>& timing, const std::optional<Ratio>& ratio,
                     Cells& row);
 

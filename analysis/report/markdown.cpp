@@ -26,7 +26,7 @@ std::string escaped(std::string_view text) {
   return result;
 }
 
-// At the start of a line, these would open a list, a rule or code.
+// Escapes the characters that would open a list, a rule or code at the start of a line.
 std::string escaped_line(std::string_view text) {
   auto line = escaped(text);
   line.erase(0, line.find_first_not_of(' '));

@@ -4,7 +4,7 @@
 
 namespace callcost {
 
-// GitHub's flavour. Every string stays text: none can open a tag, a link or another cell.
+// Renders GitHub's Markdown. Every string stays text: none can open a tag, a link or another cell.
 std::string render_markdown(const Document& document);
 
 } // namespace callcost

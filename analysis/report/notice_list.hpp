@@ -14,7 +14,7 @@ public:
   void add(const std::string& where, const Kernel& kernel);
   void add_stack(const std::string& where, const Kernel& kernel);
 
-  // Adds nothing where there is none. An empty heading is left out, and `most` of 0 shows all.
+  // Adds nothing if the list is empty. An empty heading is left out, and `most` of 0 shows all.
   void add_to(Document& document, const std::string& heading, std::size_t most) const;
 
 private:

@@ -19,7 +19,8 @@
 namespace callcost {
 namespace {
 
-// Equal for all names of one file. Empty for a pipe or a terminal, where a write replaces nothing.
+// A file's identity is equal for all its names. It is empty for a pipe or a terminal, where a write
+// replaces nothing.
 std::string file_identity(Path path) {
   struct stat status = {};
   if (stat(path.c_str(), &status) == 0) {
@@ -38,7 +39,7 @@ bool is_of_kind(const Path& file, OutputFile::Kind kind) {
   constexpr std::size_t head_bytes = 16 << 10;
   std::string head(head_bytes, '\0');
   std::ifstream(file, std::ios::binary).read(head.data(), std::ssize(head));
-  // The marks are those of templates/page/.
+  // A page is known by the marks that templates/page/ puts in it.
   if (kind == OutputFile::Kind::page) {
     return head.starts_with("<!DOCTYPE html>") && scan::contains(head, " · callcost</title>");
   }
@@ -79,7 +80,7 @@ bool is_standard_output(const std::string& path) {
 }
 
 void check_outputs(const std::vector<OutputFile>& outputs, const std::vector<std::string>& inputs) {
-  // Each file that is spoken for, with the name of what goes there.
+  // The files that already have a purpose, each with the name of that purpose.
   std::vector<std::pair<std::string, std::string>> taken{
       {file_identity("/dev/stdout"), "standard output"},
       {file_identity("/dev/stderr"), "standard error"}};

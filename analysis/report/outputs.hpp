@@ -18,8 +18,8 @@ struct OutputFile {
   Kind kind = Kind::result;
 };
 
-// "-", or one of the system's names for it. Opening such a name again would empty a file that
-// standard output is appended to.
+// Whether the path is "-" or a name such as /dev/stdout. Opening such a name again would empty a
+// file that standard output is appended to.
 bool is_standard_output(const std::string& path);
 
 // Call before the work. Throws if an output cannot be written, or would replace an input, another
@@ -36,7 +36,7 @@ public:
 
   // Call before the work, with the files that the command reads. See check_outputs.
   void check(const std::vector<std::string>& inputs = {}) const;
-  // The same for a file in which the command keeps its result whatever --json says.
+  // Checks the file in which the command keeps its result whatever --json says.
   void check_own_copy(const Path& copy) const;
   // Keeps a partial result in the file, if there is one.
   void checkpoint(std::string_view json) const;

@@ -5,9 +5,9 @@
 
 namespace callcost {
 
-// Four digits and their unit.
+// A time in four digits, with its unit.
 std::string format_time(double time_ns);
-// The same apart, so that a column can share the unit and the decimals that suit `scale_ns`.
+// A time without its unit, so that a column can share the unit and the decimals of `scale_ns`.
 std::string format_bare_time(double time_ns, double scale_ns);
 std::string time_unit(double scale_ns);
 

@@ -81,7 +81,7 @@ std::string bare_text(const std::string& name, std::size_t width) {
   return spelt(shortening_of(std::string(without_signature(name)), width));
 }
 
-// Shows the first place at which they differ. Those that agree there go on to their next.
+// Shows the first place at which the names differ. Names that agree there go on to the next place.
 void tell_apart(const std::vector<Shortening*>& alike, std::size_t width) {
   const std::size_t reach = std::clamp<std::size_t>(width / 8, 6, 16);
   std::vector<std::vector<Shortening*>> waiting{alike};

@@ -21,9 +21,9 @@ public:
   explicit ShortNames(const std::set<std::string>& names = {}, std::size_t width = usual_width);
 
   [[nodiscard]] std::string operator()(const std::string& name) const;
-  // For narrow columns: without its parameters, unless it has a namesake.
+  // The name without its parameters, for narrow columns, unless it has a namesake.
   [[nodiscard]] std::string function(const std::string& name) const;
-  // Whether another would read the same if both lost their parameters.
+  // Whether another name would read the same if both lost their parameters.
   [[nodiscard]] bool has_namesake(const std::string& name) const;
 
 private:
@@ -32,10 +32,10 @@ private:
   std::multiset<std::string> without_parameters_;
 };
 
-// For a name that stands alone.
+// Shortens a name that is shown with no others.
 std::string short_name(std::string_view name);
 
-// Its own, and those of the functions that it reaches.
+// Adds the kernel's name, and the names of the functions that it reaches.
 void add_names(std::set<std::string>& names, const Kernel& kernel);
 std::set<std::string> names_in(std::span<const Entry> entries);
 

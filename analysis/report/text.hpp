@@ -8,7 +8,7 @@ namespace callcost {
 
 inline constexpr std::size_t text_columns = 100;
 
-// For a terminal, within text_columns: prose wraps, and so do a table's widest text cells.
+// Renders for a terminal, within text_columns. Prose wraps, and so do a table's widest text cells.
 std::string render_text(const Document& document);
 
 bool fits_unwrapped(const Table& table);

@@ -7,7 +7,7 @@
 
 namespace callcost {
 
-// Makes the folder. The lock's file marks it as callcost's, so that a mistyped --build-dir never
+// Makes a build folder. Its lock file marks it as callcost's, so that a mistyped --build-dir never
 // fills a folder of the user's.
 inline void mark_build_folder(const Path& folder, const char* lock_name) {
   std::error_code failure;

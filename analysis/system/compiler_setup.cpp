@@ -20,7 +20,7 @@ std::string absolute_folders(const std::string& list) {
   return folders;
 }
 
-// Of a command as a compiler prints it, with parts of a word in double quotes.
+// The first word of a command that a compiler printed. Parts of a word may be in double quotes.
 std::string first_word(std::string_view command) {
   std::string word;
   bool is_quoted = false;

@@ -15,8 +15,8 @@ using Variables = std::map<std::string, std::string>;
 // The variables from which nvcc takes further flags, each empty if it is not set.
 Variables inherited_flags();
 
-// Those, and the others that nvcc and the host compiler read. Paths are made absolute, since the
-// compilers run in another folder.
+// Every variable that nvcc and the host compiler read. Paths are made absolute, since the compilers
+// run in another folder.
 Variables compiler_environment();
 
 struct CompilerSetup {

@@ -5,7 +5,7 @@
 
 namespace callcost {
 
-// Standard error takes these three, so that standard output holds only the result.
+// Notes, warnings and progress go to standard error, so that standard output holds only the result.
 void note(const std::string& message);
 void warn(const std::string& message);
 // Rewrites one line on a terminal. Elsewhere it prints a line every few seconds.

@@ -22,10 +22,10 @@ std::string read_file(const Path& path);
 // Replaces the file in one step, so that a reader or an interrupt never meets half of it.
 void write_file(const Path& path, std::string_view content);
 
-// Fails now, rather than after the work whose result it was to hold.
+// Throws if the path cannot be written, so that a command fails before its work and not after.
 void require_writable(const Path& path);
 
-// For a message: relative if it lies under the current folder, and whole otherwise.
+// A path as messages show it: relative if it lies under the current folder, and whole otherwise.
 std::string shown_path(const Path& path);
 
 class Descriptor {
@@ -45,7 +45,7 @@ private:
 
 enum class Sharing { exclusive, shared };
 
-// Held until the descriptor closes. `on_wait` is called once if another process has the lock.
+// The lock is held until the descriptor closes. `on_wait` is called once if another process has it.
 [[nodiscard]] Descriptor lock_file(const Path& path, const std::function<void()>& on_wait,
                                    Sharing sharing = Sharing::exclusive);
 
@@ -59,11 +59,11 @@ public:
   TemporaryFolder& operator=(const TemporaryFolder&) = delete;
   ~TemporaryFolder();
 
-  // What the path of each one starts with.
+  // The start of every temporary folder's path.
   static std::string prefix();
 
   [[nodiscard]] const Path& path() const { return path_; }
-  // Throws if nothing more fits. Some tools leave a cut file then, and say nothing of it.
+  // Throws if the folder is full. Some tools then leave a cut file, and say nothing of it.
   void require_room() const;
 
 private:

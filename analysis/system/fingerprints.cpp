@@ -39,7 +39,7 @@ std::string digest_of_file(const Path& file) {
   return digest;
 }
 
-// What follows #include, #include_next and __has_include. One in a comment does no harm.
+// Adds the names after #include, #include_next and __has_include. One in a comment does no harm.
 void add_included_names(std::string_view text, std::set<std::string>& names) {
   constexpr std::string_view word = "include";
   for (auto at = text.find(word); at < text.size(); at = text.find(word, at)) {
@@ -65,7 +65,7 @@ std::vector<std::string> header_search(const BuildInputs& inputs, std::set<Path>
     if (std::error_code absent; is_regular_file(source, absent)) {
       add_included_names(read_file(source), names);
     }
-    // A macro may have named it.
+    // A header that was read may have been named by a macro.
     for (const auto& folder : folders) {
       if (const auto start = (folder / "").string(); source.string().starts_with(start)) {
         names.insert(source.string().substr(start.size()));
@@ -86,7 +86,7 @@ class ChangesSince {
 public:
   explicit ChangesSince(ChangeTime start) : start_(start) {}
 
-  // The file itself, or a link or folder on the way to it.
+  // Whether the file has changed, or a link or folder on the way to it.
   bool affect(const Path& path, bool did_exist) {
     if (std::error_code absent; did_exist && !exists(path, absent)) {
       struct stat folder = {};
@@ -165,7 +165,7 @@ std::string Fingerprints::content_of(const Path& file) {
   return digest;
 }
 
-// With the place that links lead to, since the files beside it there may be others.
+// A file's state includes the place that links lead to, since it has other neighbours there.
 const std::string& Fingerprints::state_of(const Path& file) {
   const auto [known, is_new] = states_.try_emplace(file);
   if (is_new) {
@@ -250,7 +250,7 @@ bool Fingerprints::record(const Path& record, const BuildInputs& inputs, ChangeT
   auto folders = inputs.include_folders;
   Words questions;
   for (auto [command, flags] : inputs.compilers) {
-    // Asked again without the flags, so that one process answers for every variant.
+    // The compiler is asked again without the flags, so that one process answers for every variant.
     questions.push_back("compiler" + tabbed(command));
     command.insert(command.end(), flags.begin(), flags.end());
     const auto& setup = setup_of(command);
@@ -270,7 +270,7 @@ bool Fingerprints::record(const Path& record, const BuildInputs& inputs, ChangeT
   for (const auto& question : questions) {
     text += fmt::format("{}\t{}\n", answer(question, record.parent_path()), question);
   }
-  // After the reading, so that no change falls between the two.
+  // Changes are looked for after the files were read, so that none falls between the two steps.
   ChangesSince changes(started);
   const auto any_changed = [&](const auto& files, bool did_exist) {
     return std::ranges::any_of(files, [&](auto& file) { return changes.affect(file, did_exist); });

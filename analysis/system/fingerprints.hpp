@@ -17,7 +17,8 @@ struct BuildInputs {
     std::vector<std::string> flags;
   };
   std::vector<Compiler> compilers;
-  // What they read. A header that would now be found in place of one of these is a change too.
+  // The files that the compilers read. A header that would now be found in place of one is a
+  // change.
   std::set<Path> sources;
   std::set<Path> written_sources; // by the build itself, so they are among the products
   std::set<Path> include_folders; // besides the compilers' own
@@ -28,7 +29,7 @@ struct BuildInputs {
   std::set<Path> products;
 };
 
-// Where the record of that product is kept.
+// The file that holds a product's fingerprints.
 inline Path fingerprints_beside(Path product) { return product.replace_extension(".fingerprints"); }
 
 // How often a build whose inputs change under it is begun, before that is an error.
@@ -37,11 +38,11 @@ inline constexpr int most_build_attempts = 3;
 // When a file last changed in any way. No program can set this, as it can the file's date.
 using ChangeTime = std::chrono::nanoseconds;
 
-// By the clock that dates files, which lags behind the precise one.
+// The time by the clock that dates files, which lags behind the precise clock.
 ChangeTime file_time_now();
 ChangeTime change_time_of(const Path& file);
 
-// The files as they are at one moment: each is read once, so make another to look again.
+// A snapshot of the files. Each is read only once, so a later look needs a new snapshot.
 class Fingerprints {
 public:
   explicit Fingerprints(const Path& build_folder) : remembered_(build_folder / "digests") {}

@@ -28,7 +28,7 @@ bool is_under_nohup() {
 void handle_signals() {
   for (const int signal : {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGUSR1, SIGUSR2, SIGALRM, SIGXCPU}) {
     if (signal != SIGHUP || !is_under_nohup()) {
-      // Without SA_RESTART, so that a wait for a lock or a child ends at once.
+      // SA_RESTART is left out, so that a signal ends a wait for a lock or a child at once.
       struct sigaction action = {};
       action.sa_handler = interrupt;
       sigaction(signal, &action, nullptr);

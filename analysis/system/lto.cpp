@@ -13,7 +13,8 @@ namespace callcost {
 LinkFlags link_flags(const std::vector<std::string>& flags) {
   const std::map<std::string, std::string> switches{
       {"fmad", "fma"}, {"ftz", "ftz"}, {"prec-div", "prec-div"}};
-  // The optimiser refuses an option twice. -prec-sqrt is not among them: the link passes it itself.
+  // The LTO optimiser refuses an option that is given twice. -prec-sqrt is left to the link, which
+  // passes it itself.
   std::map<std::string, bool> switched;
   std::vector<std::string> for_ptxas;
   std::string cap;

@@ -11,7 +11,7 @@ std::string processor_name();
 // As in "x86_64".
 std::string processor_architecture();
 
-// The one that CUDAHOSTCXX names, or g++.
+// The compiler that CUDAHOSTCXX names, or g++.
 std::string host_compiler();
 
 // As in "g++ 12.2.0".

@@ -4,7 +4,7 @@
 
 namespace callcost {
 
-// Those that this process may run on, which under a batch system are fewer than the machine's.
+// The cores that this process may run on. A batch system allows fewer than the machine has.
 std::size_t usable_cores();
 
 // Calls `work` with each index under `count`. The first exception stops the rest, and is thrown.

@@ -5,8 +5,8 @@
 namespace callcost {
 namespace {
 
-// Its code point and its bytes: none where the text is not UTF-8, since a terminal may take a stray
-// byte for a C1 control.
+// The first character's code point and its length in bytes. The length is 0 where the text is not
+// UTF-8, since a terminal may take a stray byte for a C1 control.
 std::pair<char32_t, std::size_t> first_character(std::string_view text) {
   const auto lead = static_cast<unsigned char>(text[0]);
   const auto size = static_cast<std::size_t>(std::countl_one(lead));

@@ -8,7 +8,7 @@
 
 namespace callcost {
 
-// Stays loaded until the process ends: drivers and compilers do not take kindly to unloading.
+// A library stays loaded until the process ends, since drivers and compilers crash when unloaded.
 class SharedLibrary {
 public:
   explicit SharedLibrary(const std::string& name)

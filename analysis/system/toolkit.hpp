@@ -16,7 +16,7 @@ struct Toolkit {
   std::string version; // as in "13.0.88"
 };
 
-// The file of --time is the only one that a dry run writes. Given last, this takes its place.
+// A dry run of nvcc still writes the file that --time names. This flag, given last, overrides that.
 inline constexpr const char* dry_run_flag = "--time=-";
 
 // The toolkit of that nvcc, or the one that set-up chose. A toolkit that lacks cuobjdump or

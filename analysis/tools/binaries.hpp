@@ -18,10 +18,11 @@ Content content_of_file(const Path& path);
 
 bool holds_code(Content content);
 
-// It has no entries for a binary with no device code. `origin` names it in them and in errors.
+// The inventory has no entries for a binary with no device code. `origin` names the binary in
+// entries and in errors.
 Inventory read_binary(const Path& path, const std::string& origin, const DepthOf& depth_of);
 
-// Every binary under the folder, once.
+// Reads every binary under the folder, once.
 Inventory read_folder(const Path& folder, const DepthOf& depth_of);
 
 } // namespace callcost

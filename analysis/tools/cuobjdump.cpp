@@ -17,7 +17,7 @@
 namespace callcost {
 namespace {
 
-// Under a fixed name, since cuobjdump makes the cubins' names of it.
+// The binary is linked under a fixed name, from which cuobjdump makes the cubins' names.
 constexpr const char* link_name = "binary";
 
 void run_cuobjdump(const Path& binary, Process process) {
@@ -82,7 +82,7 @@ std::vector<Path> extract_cubins(const Path& binary, const Path& folder) {
   }
   run_cuobjdump(without_source_names(binary, scratch.path() / link_name), process);
   scratch.require_room(); // cuobjdump leaves a cut cubin, and succeeds.
-  // They are named binary.NUMBER.ARCH.cubin.
+  // cuobjdump names the cubins binary.NUMBER.ARCH.cubin.
   std::vector<std::pair<OptionalCount, Path>> numbered;
   for (const auto& file : std::filesystem::directory_iterator(folder)) {
     const std::string name = file.path().filename();

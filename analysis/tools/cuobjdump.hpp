@@ -8,7 +8,7 @@
 
 namespace callcost {
 
-// In the order of the binary.
+// The cubins come in the order in which the binary holds them.
 std::vector<Path> extract_cubins(const Path& binary, const Path& folder);
 
 // The symbols of the kernels in the fatbin's PTX.

@@ -14,7 +14,7 @@ bool runs_on(const std::string& arch, const Device& device) {
 }
 
 Descriptor lock_device(const Device& device, Sharing sharing) {
-  // In /tmp whatever TMPDIR says, so that every user and job on the machine meets the same file.
+  // The lock lies in /tmp whatever TMPDIR says, so that every user and job meets the same file.
   return lock_file(
       fmt::format("/tmp/callcost-{}.lock", device.uuid),
       [] { note("waiting for another run on this GPU"); }, sharing);

@@ -16,7 +16,8 @@ using Uses = std::map<std::string, std::vector<std::string*>>;
 Uses long_symbols(std::vector<Entry>& entries) {
   Uses uses;
   const auto consider = [&](std::string& name) {
-    // Word characters alone, so that c++filt reads each as one symbol and none as an option.
+    // A name must be all word characters, so that c++filt reads it as one symbol and not as an
+    // option.
     if (name.size() > longest_for_the_runtime && name.starts_with("_Z") &&
         std::ranges::all_of(name, scan::is_word)) {
       uses[name].push_back(&name);

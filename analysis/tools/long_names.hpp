@@ -8,7 +8,7 @@ namespace callcost {
 // Thrust are. One that is too much for c++filt as well stays mangled.
 void demangle_long_names(std::vector<Entry>& entries);
 
-// With their long names demangled.
+// Makes entries of kernels, with their long names demangled.
 std::vector<Entry> entries_of(std::vector<Kernel> kernels, const std::string& source);
 
 } // namespace callcost

@@ -27,7 +27,7 @@ std::vector<std::string> split_at_spaces(const std::string& text) {
   return {std::istream_iterator<std::string>(words), {}};
 }
 
-// Those that are set, of the compilers' and of Meson's own.
+// The compilers' and Meson's variables that are set.
 Variables build_environment() {
   auto variables = compiler_environment();
   for (const char* name : {"CXX", "CXX_LD", "CPPFLAGS", "CXXFLAGS", "LDFLAGS"}) {
@@ -123,7 +123,7 @@ BuildInputs MesonFolder::inputs_known_to_ninja() const {
   };
   ask({"deps"}, inputs.sources,
       [](auto& line) { return line.starts_with("    ") ? line.substr(4) : ""; });
-  // With no rule named, the files that no rule makes.
+  // Given no rule, Ninja lists the files that no rule makes.
   ask({"targets", "rule"}, inputs.files, [](auto& line) { return line; });
   ask({"targets", "all"}, inputs.files, [](auto& line) { return line.substr(0, line.rfind(':')); });
   return inputs;

@@ -14,9 +14,10 @@ namespace callcost {
 struct MesonProject {
   Path source;
   std::vector<std::string> options; // for `meson setup`
-  // Written into the build folder for the project to read, by name. A change configures it again.
+  // Files to write into the build folder for the project to read. A change configures it again.
   std::map<std::string, std::string> files;
-  // Otherwise the folder has one set for all its targets, and any change builds them all again.
+  // Without fingerprints for each target, the folder has one set, and any change builds it all
+  // again.
   bool has_own_fingerprints = false;
 };
 
@@ -32,7 +33,7 @@ public:
   // Builds from what the files hold now, whatever their dates. Gives what Ninja said if any target
   // failed. The others are still built.
   [[nodiscard]] std::optional<std::string> build(const std::vector<std::string>& targets) const;
-  // The same, but by dates alone.
+  // Builds by dates alone, and answers as `build` does.
   [[nodiscard]] std::optional<std::string> run_ninja(const std::vector<std::string>& targets) const;
   // Builds one target. If that fails, gives the first error and how to see the rest.
   [[nodiscard]] std::optional<std::string> why_unbuilt(const std::string& target) const;
@@ -47,10 +48,10 @@ private:
   Descriptor lock_;
 };
 
-// For a build that was begun most_build_attempts times.
+// The error for a build that was begun most_build_attempts times.
 Error files_keep_changing(const Path& folder);
 
-// Within a folder that --build-dir names, and that other commands may be given too.
+// A command's own folder within the one that --build-dir names, which other commands may share.
 Path own_part_of(const Path& shared, const char* name);
 
 } // namespace callcost

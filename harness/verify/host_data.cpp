@@ -54,7 +54,7 @@ HostData::HostData(Group group, const std::string& host_library) : group_(std::m
   }
 }
 
-// In huge pages: faulting gigabytes in small ones takes longer than all the timing.
+// Buffers lie in huge pages: faulting gigabytes in small ones takes longer than all the timing.
 HostData::Bytes HostData::allocate(std::size_t size) {
   constexpr std::size_t huge_page = std::size_t{1} << 21;
   const std::size_t alignment = size < huge_page ? 64 : huge_page;

@@ -13,7 +13,7 @@ std::vector<std::string> cpu_compiler(const Recipe& recipe) {
       "-fvisibility=hidden", "-fno-math-errno",
       // Where a function happens to start would otherwise decide a few percent of its time.
       "-falign-functions=64",
-      // These would turn the call that is being measured into a jump, or guess its target.
+      // These two optimisations would turn the measured call into a jump, or guess its target.
       "-fno-optimize-sibling-calls", "-fno-devirtualize"};
   if (recipe.link == "lto") {
     words.emplace_back("-flto");
@@ -33,12 +33,13 @@ Step host_code_step(const Recipe& recipe, const Toolkit& toolkit) {
 
 std::vector<Step> cpu_steps(const Recipe& recipe, const Toolkit& toolkit) {
   std::vector<Step> steps;
-  // Without the recipe's flags: linked with -ffast-math, a library sets the rounding of every
-  // other in the process. Under LTO each function keeps the flags that it was compiled with.
+  // The link gets none of the recipe's flags: linked with -ffast-math, a library sets the rounding
+  // of every other in the process. Under LTO each function keeps the flags that it was compiled
+  // with.
   auto link = cpu_compiler(recipe);
   for (const auto& [unit, text] : recipe.units) {
     auto compile = cpu_compiler(recipe);
-    // nvcc's default build system, and its view of a unit that is not relocatable.
+    // A unit is compiled as nvcc would: as C++17, and as a whole program unless it is relocatable.
     compile.insert(compile.end(), {"-std=gnu++17", "-isystem", toolkit.root / "include"});
     if (recipe.link == "none") {
       compile.emplace_back("-fwhole-program");

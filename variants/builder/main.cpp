@@ -58,7 +58,7 @@ void lay_out_folder(const Recipe& recipe, const Toolkit& toolkit) {
 
 void run_steps(const Recipe& recipe, const Toolkit& toolkit, BuildRecord& record) {
   auto environment = recipe.environment;
-  // The recipe's flags hold these already.
+  // The recipe's flags already hold those of these variables.
   for (const auto& [name, flags] : inherited_flags()) {
     environment[name] = "";
   }
@@ -94,7 +94,7 @@ void run_steps(const Recipe& recipe, const Toolkit& toolkit, BuildRecord& record
                         printed);
     }
     if (step.is_build_time) {
-      // Not wall time, which would depend on how many variants build at once.
+      // Processor time is counted, since wall time would depend on how many variants build at once.
       seconds += finished.processor_seconds;
       record.reports.push_back(step.report);
     }
@@ -125,11 +125,12 @@ std::set<Path> own_files(const Recipe& recipe) {
   return files;
 }
 
-// Only for one who runs Ninja by hand.
+// The depfile serves only someone who runs Ninja by hand.
 std::string depfile_text(const Path& target, const std::set<Path>& files) {
   std::string text = target.string() + ":";
   for (const auto& file : files) {
-    // Ninja has no escape for these, and would refuse the depfile or never find the file.
+    // Ninja has no escape for these characters, and would refuse the depfile or never find the
+    // file.
     if (file.string().find_first_of("|;*<>?^`'\"&:\\\t\r\n") != std::string::npos) {
       continue;
     }
