@@ -65,8 +65,8 @@ def units_of_build(meson: str) -> list[Unit]:
 def runtime_headers() -> list[str]:
     """The folders of the optional runtimes' headers, as `callcost host` finds them."""
     own = os.environ.get("CALLCOST_RUNTIMES") or OUT / "runtimes"
-    survey = ROOT / "harness/hosts/survey.py"
-    found = subprocess.check_output([sys.executable, survey, own, "."], text=True)
+    detector = ROOT / "harness/hosts/detect_runtimes.py"
+    found = subprocess.check_output([sys.executable, detector, own, "."], text=True)
     folders = dict.fromkeys(Path(path).parent for path in re.findall(r"header=([^']+)", found))
     # jni.h keeps its other half in linux/.
     nested = [inner for folder in folders for inner in (folder, folder / "linux")]
@@ -74,7 +74,7 @@ def runtime_headers() -> list[str]:
 
 
 def unit_on_demand(file: Path, build_flags: list[str], toolkit: Path) -> Unit:
-    """Experiments, guests and the like are built when a command needs them, each its own way."""
+    """Experiments, runtime processes and the like are built when a command needs them, each its own way."""
     flags = [f"-I{folder}" for folder in file.parents if folder.is_relative_to(ROOT)]
     if file.suffix == ".cpp":
         return Unit([file], flags + build_flags)

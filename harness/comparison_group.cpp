@@ -68,7 +68,7 @@ std::unique_ptr<CandidateBench> time_together(WorkloadBuffers& workload_buffers,
   std::size_t loads = 0;
   sample(*bench, timed,
          {settings.seconds_per_variant, workload_buffers.overhead_ns(), settings.least_loads},
-         random, [&](const LoadNs& load) {
+         random, [&](const ObservationNs& load) {
            emit({.kind = "load", .load_ns = load});
            if (++loads % 6 != 0) {
              return;

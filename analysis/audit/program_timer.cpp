@@ -17,7 +17,7 @@ namespace {
 // A kernel with less of the time than this does not keep the rounds going.
 constexpr double minor_share = 0.01;
 
-struct Entrant {
+struct ProgramCandidate {
   AuditedBuild* build = nullptr; // null for the baseline's twin, which measures the noise
   Path program;
   std::vector<std::map<std::string, KernelTrace>> runs;
@@ -51,10 +51,10 @@ public:
       : runner_(runner), audit_(audit), original_(runner, original, audit) {
     for (std::size_t index = 0; index < programs.size(); ++index) {
       if (!programs[index].empty()) {
-        entrants_.push_back({&audit.builds[index], programs[index]});
+        candidates_.push_back({&audit.builds[index], programs[index]});
       }
     }
-    entrants_.push_back({nullptr, programs[0]});
+    candidates_.push_back({nullptr, programs[0]});
   }
 
   void run_rounds(double seconds) {
@@ -62,8 +62,8 @@ public:
     std::size_t round = 0;
     for (const auto checkpoint : checkpoints) {
       std::vector<std::size_t> running;
-      for (std::size_t index = 0; index < entrants_.size(); ++index) {
-        if (entrants_[index].is_running) {
+      for (std::size_t index = 0; index < candidates_.size(); ++index) {
+        if (candidates_[index].is_running) {
           running.push_back(index);
         }
       }
@@ -75,55 +75,55 @@ public:
       for (BalancedOrder order(running, random); round < checkpoint; ++round) {
         for (const auto index : order.next()) {
           progress(fmt::format("timing: round {} of {}", round + 1, checkpoint));
-          run_once(entrants_[index]);
+          run_once(candidates_[index]);
         }
       }
-      for (std::size_t index = 1; index + 1 < entrants_.size(); ++index) {
-        entrants_[index].is_running &= !is_settled(index);
+      for (std::size_t index = 1; index + 1 < candidates_.size(); ++index) {
+        candidates_[index].is_running &= !is_settled(index);
       }
     }
   }
 
   void conclude_all() {
     original_.list_outputs(audit_);
-    for (std::size_t index = 0; index + 1 < entrants_.size(); ++index) {
+    for (std::size_t index = 0; index + 1 < candidates_.size(); ++index) {
       conclude_build(index);
     }
   }
 
 private:
-  void run_once(Entrant& entrant) {
-    if (!entrant.is_running) {
+  void run_once(ProgramCandidate& candidate) {
+    if (!candidate.is_running) {
       return;
     }
-    auto run = runner_.run(entrant.program, original_.patience_seconds());
+    auto run = runner_.run(candidate.program, original_.patience_seconds());
     spent_seconds_ += run.seconds;
     ++runs_;
-    const bool is_baseline = entrant.build == nullptr || &entrant == entrants_.data();
-    original_.compare(run, is_baseline && !entrant.runs.empty(), entrant.differences);
+    const bool is_baseline = candidate.build == nullptr || &candidate == candidates_.data();
+    original_.compare(run, is_baseline && !candidate.runs.empty(), candidate.differences);
     if (const auto fault = original_.fault_of(run, !audit_.against)) {
-      auto& build = is_baseline ? *entrants_[0].build : *entrant.build;
+      auto& build = is_baseline ? *candidates_[0].build : *candidate.build;
       build.status = Status::wrong;
       build.reason = *fault + (run.last_words.empty() ? "" : ". It said: " + run.last_words);
       // With no baseline there is nothing to compare.
-      for (auto& other : entrants_) {
-        if (is_baseline || &other == &entrant) {
+      for (auto& other : candidates_) {
+        if (is_baseline || &other == &candidate) {
           other.is_running = false;
           other.runs.clear();
         }
       }
       return;
     }
-    entrant.runs.push_back(std::move(run.kernels));
+    candidate.runs.push_back(std::move(run.kernels));
   }
 
   // One run of the program is one observation.
   [[nodiscard]] Conclusion conclusion(std::size_t index, const std::string& kernel) const {
-    std::vector<TimedCandidate> candidates;
-    for (const auto& entrant : entrants_) {
-      auto& timed = candidates.emplace_back(TimedCandidate{
-          entrant.build != nullptr ? entrant.build->name : "", 0, entrant.build == nullptr});
-      for (const auto& run : entrant.runs) {
+    std::vector<TimedCandidate> series;
+    for (const auto& candidate : candidates_) {
+      auto& timed = series.emplace_back(TimedCandidate{
+          candidate.build != nullptr ? candidate.build->name : "", 0, candidate.build == nullptr});
+      for (const auto& run : candidate.runs) {
         const double total_ns = time_in(run, kernel);
         if (total_ns <= 0) {
           timed.samples_ns.clear();
@@ -132,23 +132,23 @@ private:
         timed.samples_ns.push_back({total_ns});
       }
     }
-    return compare(candidates, index, 0);
+    return compare(series, index, 0);
   }
 
   [[nodiscard]] bool is_settled(std::size_t index) const {
     const auto total = conclusion(index, "");
     return total.timing && total.is_certain &&
-           std::ranges::all_of(entrants_[index].runs[0], [&](const auto& kernel) {
+           std::ranges::all_of(candidates_[index].runs[0], [&](const auto& kernel) {
              return kernel.second.total_ns < minor_share * total.timing->time_ns ||
                     conclusion(index, kernel.first).is_certain;
            });
   }
 
   void conclude_build(std::size_t index) {
-    const auto& entrant = entrants_[index];
-    auto& build = *entrant.build;
-    if (!entrant.runs.empty() || build.status == Status::wrong) {
-      build.output_differences = original_.repeatable(entrant.differences);
+    const auto& candidate = candidates_[index];
+    auto& build = *candidate.build;
+    if (!candidate.runs.empty() || build.status == Status::wrong) {
+      build.output_differences = original_.repeatable(candidate.differences);
     }
     const auto total = conclusion(index, "");
     if (!total.timing) {
@@ -163,9 +163,9 @@ private:
     }
     for (auto& row : build.kernels) {
       const auto name = stable_name(row.kernel.symbol);
-      const auto found = entrant.runs[0].find(name);
-      if (found == entrant.runs[0].end() || namesakes[name] > 1) {
-        row.launches = found == entrant.runs[0].end() ? OptionalCount(0) : std::nullopt;
+      const auto found = candidate.runs[0].find(name);
+      if (found == candidate.runs[0].end() || namesakes[name] > 1) {
+        row.launches = found == candidate.runs[0].end() ? OptionalCount(0) : std::nullopt;
         continue;
       }
       const auto& trace = found->second;
@@ -199,7 +199,7 @@ private:
   const ProgramRunner& runner_;
   Audit& audit_;
   Original original_;
-  std::vector<Entrant> entrants_; // the baseline first, its twin last
+  std::vector<ProgramCandidate> candidates_; // the baseline first, its twin last
   double spent_seconds_ = 0;
   double runs_ = 0;
 };

@@ -22,9 +22,9 @@
 namespace callcost {
 namespace {
 
-void choose_guests(std::vector<Guest>& guests, const std::vector<std::string>& patterns) {
+void choose_rows(std::vector<RuntimeProcess>& processes, const std::vector<std::string>& patterns) {
   std::vector<std::string> names;
-  std::ranges::transform(guests, std::back_inserter(names), &Guest::name);
+  std::ranges::transform(processes, std::back_inserter(names), &RuntimeProcess::name);
   for (const auto& pattern : patterns) {
     if (std::ranges::none_of(names, [&](auto& name) { return matches_glob(pattern, name); })) {
       throw bad_input(fmt::format("--only {} matches no boundary", pattern),
@@ -32,15 +32,15 @@ void choose_guests(std::vector<Guest>& guests, const std::vector<std::string>& p
                                   listed(nearest_names(pattern, names, 1)), listed(names)));
     }
   }
-  std::erase_if(guests, [&](const Guest& guest) {
+  std::erase_if(processes, [&](const RuntimeProcess& runtime) {
     return !patterns.empty() && std::ranges::none_of(patterns, [&](auto& pattern) {
-      return matches_glob(pattern, guest.name);
+      return matches_glob(pattern, runtime.name);
     });
   });
 }
 
-MesonProject hosts_project(const HostSurvey& survey, const std::optional<Device>& device) {
-  MesonProject project{installation().source_root / "harness/hosts", survey.meson_options};
+MesonProject hosts_project(const DetectedRuntimes& detected, const std::optional<Device>& device) {
+  MesonProject project{installation().source_root / "harness/hosts", detected.meson_options};
   const auto toolkit = find_toolkit();
   project.options.push_back("-Dnvcc=" + toolkit.nvcc.string());
   project.options.push_back("-Dtoolkit_include=" + (toolkit.root / "include").string());
@@ -50,8 +50,9 @@ MesonProject hosts_project(const HostSurvey& survey, const std::optional<Device>
   return project;
 }
 
-// A guest that does not compile costs its row. They build together, and singly only to tell which.
-void build_guests(const MesonFolder& folder, std::vector<HostBoundary>& rows) {
+// A runtime process that does not compile costs its row. They build together, and singly only to
+// tell which.
+void build_rows(const MesonFolder& folder, std::vector<HostBoundary>& rows) {
   std::vector<std::string> targets;
   for (const auto& row : rows) {
     if (!row.reason) {
@@ -93,13 +94,13 @@ public:
     const auto build_folder =
         weakly_canonical(absolute(build_folder_.empty() ? installation().cache / "hosts"
                                                         : own_part_of(build_folder_, "hosts")));
-    auto survey = survey_runtimes(build_folder);
-    choose_guests(survey.rows, only_);
-    auto rows = plan_rows(survey);
+    auto detected = detect_runtimes(build_folder);
+    choose_rows(detected.rows, only_);
+    auto rows = plan_rows(detected);
 
     const InterruptGuard guard;
-    const MesonFolder folder(hosts_project(survey, device_), build_folder);
-    build_guests(folder, rows);
+    const MesonFolder folder(hosts_project(detected, device_), build_folder);
+    build_rows(folder, rows);
     HostResult result{today(),
                       {processor_name(), static_cast<int>(usable_cores())},
                       static_cast<int>(settings.processes),
@@ -107,7 +108,7 @@ public:
     try {
       for (std::size_t index = 0; index < rows.size(); ++index) {
         if (!rows[index].reason) {
-          std::ranges::copy_if(measure(rows[index], survey.rows[index], settings),
+          std::ranges::copy_if(measure(rows[index], detected.rows[index], settings),
                                std::back_inserter(result.warnings), [&](const auto& warning) {
                                  return std::ranges::count(result.warnings, warning) == 0;
                                });
@@ -140,17 +141,17 @@ private:
             within("--timeout", timeout_.value_or(usual.timeout_seconds), 0.5, 86400.0)};
   }
 
-  // One for each guest, with a reason if it cannot run.
-  std::vector<HostBoundary> plan_rows(const HostSurvey& survey) {
+  // One for each runtime process, with a reason if it cannot run.
+  std::vector<HostBoundary> plan_rows(const DetectedRuntimes& detected) {
     const auto gpu = gpu_.optional_gpu();
     device_ = gpu.device;
     std::vector<HostBoundary> rows;
-    for (const auto& guest : survey.rows) {
-      auto& row = rows.emplace_back(HostBoundary{guest.name, guest.method});
-      if (!guest.missing.empty()) {
+    for (const auto& runtime : detected.rows) {
+      auto& row = rows.emplace_back(HostBoundary{runtime.name, runtime.method});
+      if (!runtime.missing.empty()) {
         row.status = Status::unavailable;
-        row.reason = how_to_install(survey, guest.missing);
-      } else if (guest.needs_cuda && !device_) {
+        row.reason = how_to_install(detected, runtime.missing);
+      } else if (runtime.needs_cuda && !device_) {
         row.status = gpu.status_without;
         row.reason = gpu.reason_without;
       }
@@ -158,15 +159,15 @@ private:
     return rows;
   }
 
-  std::vector<std::string> measure(HostBoundary& row, Guest guest,
+  std::vector<std::string> measure(HostBoundary& row, RuntimeProcess runtime,
                                    const SweepSettings& settings) const {
     Descriptor lock;
-    if (device_ && (guest.needs_cuda || guest.may_use_gpu)) {
+    if (device_ && (runtime.needs_cuda || runtime.may_use_gpu)) {
       lock = lock_device(*device_);
-      guest.environment["CALLCOST_DEVICE"] = std::to_string(device_->ordinal);
+      runtime.environment["CALLCOST_DEVICE"] = std::to_string(device_->ordinal);
     }
-    auto warnings = sweep_boundary(row, guest, settings);
-    if (device_ && guest.may_use_gpu && row.device && *row.device != device_->name) {
+    auto warnings = sweep_boundary(row, runtime, settings);
+    if (device_ && runtime.may_use_gpu && row.device && *row.device != device_->name) {
       warnings.push_back(
           fmt::format("{} ran on {}, and not on the {}. To show it NVIDIA's driver, "
                       "write libnvidia-opencl.so.1 in /etc/OpenCL/vendors/nvidia.icd.",

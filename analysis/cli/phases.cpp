@@ -67,10 +67,10 @@ public:
     const PhasesMachine machine{processor_name(), bench_.optional_gpu()};
     const auto& gpu = machine.gpu.device;
     const InterruptGuard guard;
-    const Contenders contenders(machine, choice, build_folder(gpu), limits.timeout_seconds);
+    const ApiCandidates candidates(machine, choice, build_folder(gpu), limits.timeout_seconds);
     std::vector<RowChoice::Row> found;
-    for (const auto& contender : contenders.all()) {
-      found.push_back({contender.row.api, contender.row.name});
+    for (const auto& candidate : candidates.all()) {
+      found.push_back({candidate.row.api, candidate.row.name});
     }
     choice.require_matches(found);
 
@@ -81,7 +81,7 @@ public:
                         .gpu = gpu,
                         .workloads = workloads};
     const auto lock = gpu ? lock_device(*gpu) : Descriptor();
-    sample_phases(result, contenders, choice, limits);
+    sample_phases(result, candidates, choice, limits);
     result.interrupted = interrupted();
     if (std::ranges::count(result.apis, Status::measured, &ApiRow::status) == 0) {
       stop_if_interrupted(); // An empty result must not replace a saved one.

@@ -106,12 +106,12 @@ public:
 
 private:
   [[nodiscard]] std::vector<RuntimeNeed> chosen_needs() const {
-    auto survey = survey_runtimes(".");
-    auto& needs = survey.needs;
-    const auto& rows = survey.rows;
+    auto detected = detect_runtimes(".");
+    auto& needs = detected.needs;
+    const auto& rows = detected.rows;
     std::vector<std::string> known;
     std::ranges::transform(needs, std::back_inserter(known), &RuntimeNeed::name);
-    std::ranges::transform(rows, std::back_inserter(known), &Guest::name);
+    std::ranges::transform(rows, std::back_inserter(known), &RuntimeProcess::name);
     auto wanted = names_;
     for (const auto& name : names_) {
       if (const auto* row = find_named(rows, name)) {

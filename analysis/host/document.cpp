@@ -67,11 +67,11 @@ Table sweep_table(const HostRows& rows) {
   return table;
 }
 
-std::string format_lead(const std::optional<std::uint64_t>& size, const std::string& rival,
+std::string format_lead(const std::optional<std::uint64_t>& size, const std::string& baseline,
                         std::uint64_t largest) {
-  return size ? fmt::format("beats {} from {} doubles", rival, format_count(*size))
+  return size ? fmt::format("beats {} from {} doubles", baseline, format_count(*size))
               : fmt::format("is not clearly ahead of {} at {} doubles, the most that were tried",
-                            rival, format_count(largest));
+                            baseline, format_count(largest));
 }
 
 std::string describe_row(const HostBoundary& row, const HostRows& rows) {

@@ -53,10 +53,10 @@ std::vector<SweepPoint> points_of(const HostSamples& samples) {
 }
 
 Settling settling_of(const HostSamples& samples, const Timing& empty_call) {
-  Settling settling{median(each_run(samples, &GuestRun::warm_up_ns))};
+  Settling settling{median(each_run(samples, &ProcessReport::warm_up_ns))};
   if (samples.runs.front().compilations) {
     settling.compilations = std::llround(median(
-        each_run(samples, [](const GuestRun& run) { return run.compilations.value_or(0); })));
+        each_run(samples, [](const ProcessReport& run) { return run.compilations.value_or(0); })));
     settling.compilations_while_timed = 0;
     for (const auto& run : samples.runs) {
       *settling.compilations_while_timed += run.compilations_while_timed;
@@ -106,7 +106,7 @@ std::optional<double> bandwidth_of(const SweepPoint& smallest, const SweepPoint&
 
 std::vector<std::string> doubts_about(const HostBoundary& row, const HostSamples& samples) {
   std::vector<std::string> warnings;
-  if (median(each_run(samples, &GuestRun::lost_share)) > most_idle_loss) {
+  if (median(each_run(samples, &ProcessReport::lost_share)) > most_idle_loss) {
     warnings.emplace_back("Other programs kept this machine busy, so first calls and launches "
                           "look slower than they are. Run it again when it is idle.");
   }
@@ -116,7 +116,7 @@ std::vector<std::string> doubts_about(const HostBoundary& row, const HostSamples
                                    "Run it again on a quieter machine.",
                                    row.name));
   }
-  const auto restless = std::ranges::count_if(samples.runs, [](const GuestRun& run) {
+  const auto restless = std::ranges::count_if(samples.runs, [](const ProcessReport& run) {
     return !run.is_settled || run.compilations_while_timed > 0;
   });
   if (restless > 0) {
@@ -150,7 +150,7 @@ std::vector<std::string> conclude_boundary(HostBoundary& row, const HostSamples&
   row.sweep.assign(points.begin() + 1, points.end());
   row.settling = settling_of(samples, row.empty_call->timing);
 
-  row.first_call_samples_ns = each_run(samples, &GuestRun::first_call_ns);
+  row.first_call_samples_ns = each_run(samples, &ProcessReport::first_call_ns);
   if (!samples.cold_first_ns.empty()) {
     row.first_call_cached_ns = median(row.first_call_samples_ns);
     row.first_call_samples_ns = samples.cold_first_ns;
@@ -165,10 +165,10 @@ std::vector<std::string> conclude_boundary(HostBoundary& row, const HostSamples&
   return doubts_about(row, samples);
 }
 
-std::optional<std::uint64_t> leads_from(const HostBoundary& row, const HostBoundary& rival) {
+std::optional<std::uint64_t> leads_from(const HostBoundary& row, const HostBoundary& baseline) {
   return holds_from(row.sweep, [&](const SweepPoint& point) {
-    const auto other = std::ranges::find(rival.sweep, point.size, &SweepPoint::size);
-    return other != rival.sweep.end() && point.timing.high_ns < other->timing.low_ns;
+    const auto other = std::ranges::find(baseline.sweep, point.size, &SweepPoint::size);
+    return other != baseline.sweep.end() && point.timing.high_ns < other->timing.low_ns;
   });
 }
 

@@ -7,7 +7,7 @@
 namespace callcost {
 
 // What one fresh process reports about itself.
-struct GuestRun {
+struct ProcessReport {
   double first_call_ns = 0;
   double warm_up_ns = 0;
   bool is_settled = false;
@@ -20,14 +20,14 @@ struct HostSamples {
   std::vector<std::uint64_t> sizes; // 0, the empty call, comes first
   // For each size the plain call and then the boundary, and last the control. Times of one call.
   std::vector<TimedCandidate> candidates;
-  std::vector<GuestRun> runs;        // one for each load
+  std::vector<ProcessReport> runs;   // one for each load
   std::vector<double> cold_first_ns; // from processes whose cache on disk was empty
 };
 
 // Fills in the row's figures, and gives the warnings about them.
 std::vector<std::string> conclude_boundary(HostBoundary& row, const HostSamples& samples);
 
-// The size from which on the row's whole interval lies under the rival's.
-std::optional<std::uint64_t> leads_from(const HostBoundary& row, const HostBoundary& rival);
+// The size from which on the row's whole interval lies under the baseline's.
+std::optional<std::uint64_t> leads_from(const HostBoundary& row, const HostBoundary& baseline);
 
 } // namespace callcost

@@ -1,7 +1,7 @@
 host_sources = files(
   'document.cpp',
   'findings.cpp',
-  'guest_process.cpp',
+  'runtime_process.cpp',
   'page.cpp',
   'sweep.cpp',
 )

@@ -1,5 +1,5 @@
 #include "host/result.hpp"
-#include "model/host_survey.hpp"
+#include "model/detected_runtimes.hpp"
 #include "model/records_json.hpp"
 
 namespace callcost {
@@ -80,12 +80,12 @@ HostResult parse_host_result(const SavedResult& saved) {
 }
 
 CALLCOST_JSON_FIELDS(RuntimeNeed, name, title, home, apt, conda)
-CALLCOST_JSON_FIELDS(Guest, name, method, needs, missing, command, environment, cache_variables,
-                     needs_cuda, may_use_gpu)
-CALLCOST_JSON_FIELDS(HostSurvey, needs, rows, meson_options)
+CALLCOST_JSON_FIELDS(RuntimeProcess, name, method, needs, missing, command, environment,
+                     cache_variables, needs_cuda, may_use_gpu)
+CALLCOST_JSON_FIELDS(DetectedRuntimes, needs, rows, meson_options)
 
-HostSurvey parse_host_survey(const std::string& text) {
-  return parse_json(text, "the survey of runtimes").get<HostSurvey>();
+DetectedRuntimes parse_detected_runtimes(const std::string& text) {
+  return parse_json(text, "the list of runtimes").get<DetectedRuntimes>();
 }
 
 } // namespace callcost

@@ -1,6 +1,6 @@
 #include "host/sweep.hpp"
 
-#include "host/guest_process.hpp"
+#include "host/runtime_process.hpp"
 #include "schedule/scheduler.hpp"
 #include "stats/verdicts.hpp"
 #include "system/console.hpp"
@@ -17,23 +17,25 @@ constexpr int cold_processes = 3;
 
 // A load is a fresh process: where the loader puts the code, and what the JIT makes of it, differ
 // from one process to the next and not within one.
-class GuestBench : public Bench {
+class RuntimeBench : public Bench {
 public:
-  GuestBench(const Guest& guest, std::vector<GuestSamples> candidates, double timeout_seconds)
-      : guest_(guest), candidates_(std::move(candidates)), timeout_seconds_(timeout_seconds) {}
+  RuntimeBench(const RuntimeProcess& runtime, std::vector<PlannedBatch> candidates,
+               double timeout_seconds)
+      : runtime_(runtime), candidates_(std::move(candidates)), timeout_seconds_(timeout_seconds) {}
 
   void reload(const std::vector<std::size_t>&) override {}
 
   std::vector<double> time_ns(const std::vector<std::size_t>& sequence) override {
-    last = run_guest_process(guest_, {candidates_, sequence}, scratch_.path(), timeout_seconds_);
+    last =
+        run_runtime_process(runtime_, {candidates_, sequence}, scratch_.path(), timeout_seconds_);
     return last.batch_ns;
   }
 
-  GuestAnswer last;
+  ProcessAnswer last;
 
 private:
-  const Guest& guest_;
-  std::vector<GuestSamples> candidates_;
+  const RuntimeProcess& runtime_;
+  std::vector<PlannedBatch> candidates_;
   double timeout_seconds_;
   TemporaryFolder scratch_;
 };
@@ -46,9 +48,10 @@ std::vector<std::uint64_t> sizes_up_to(std::uint64_t largest) {
   return sizes;
 }
 
-HostSamples take_samples(HostBoundary& row, const Guest& guest, const SweepSettings& settings) {
+HostSamples take_samples(HostBoundary& row, const RuntimeProcess& runtime,
+                         const SweepSettings& settings) {
   HostSamples samples{sizes_up_to(settings.largest_size)};
-  std::vector<GuestSamples> planned;
+  std::vector<PlannedBatch> planned;
   for (const auto size : samples.sizes) {
     const auto plain = samples.candidates.size();
     samples.candidates.insert(samples.candidates.end(),
@@ -64,10 +67,10 @@ HostSamples take_samples(HostBoundary& row, const Guest& guest, const SweepSetti
                               .least_loads = settings.processes,
                               .most_loads = settings.processes,
                               .warm_up_ns = 0};
-  GuestBench bench(guest, planned, settings.timeout_seconds);
+  RuntimeBench bench(runtime, planned, settings.timeout_seconds);
   auto batches = samples.candidates;
   Random random{std::random_device{}()};
-  sample(bench, batches, budget, random, [&](const LoadNs& load) {
+  sample(bench, batches, budget, random, [&](const ObservationNs& load) {
     for (std::size_t index = 0; index < load.size(); ++index) {
       for (double& time_ns : samples.candidates[index].samples_ns.emplace_back(load[index])) {
         // To a tenth of a picosecond, which halves the result's size.
@@ -83,10 +86,10 @@ HostSamples take_samples(HostBoundary& row, const Guest& guest, const SweepSetti
     row.device = bench.last.device;
   }
 
-  for (int count = 0; count < cold_processes && !guest.cache_variables.empty(); ++count) {
+  for (int count = 0; count < cold_processes && !runtime.cache_variables.empty(); ++count) {
     const TemporaryFolder empty_cache;
     samples.cold_first_ns.push_back(
-        run_guest_process(guest, {}, empty_cache.path(), settings.timeout_seconds)
+        run_runtime_process(runtime, {}, empty_cache.path(), settings.timeout_seconds)
             .run.first_call_ns);
   }
   return samples;
@@ -94,10 +97,10 @@ HostSamples take_samples(HostBoundary& row, const Guest& guest, const SweepSetti
 
 } // namespace
 
-std::vector<std::string> sweep_boundary(HostBoundary& row, const Guest& guest,
+std::vector<std::string> sweep_boundary(HostBoundary& row, const RuntimeProcess& runtime,
                                         const SweepSettings& settings) {
   try {
-    return conclude_boundary(row, take_samples(row, guest, settings));
+    return conclude_boundary(row, take_samples(row, runtime, settings));
   } catch (const LostRow& lost) {
     row.status = lost.status;
     row.reason = lost.what();

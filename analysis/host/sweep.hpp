@@ -1,7 +1,7 @@
 #pragma once
 
 #include "host/result.hpp"
-#include "model/host_survey.hpp"
+#include "model/detected_runtimes.hpp"
 
 namespace callcost {
 
@@ -12,8 +12,9 @@ struct SweepSettings {
   double timeout_seconds = 30;
 };
 
-// Measures a guest that has been built, or gives the row the reason why not. Returns warnings.
-std::vector<std::string> sweep_boundary(HostBoundary& row, const Guest& guest,
+// Measures a runtime process that has been built, or gives the row the reason why not. Returns
+// warnings.
+std::vector<std::string> sweep_boundary(HostBoundary& row, const RuntimeProcess& runtime,
                                         const SweepSettings& settings);
 
 } // namespace callcost

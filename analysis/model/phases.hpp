@@ -81,7 +81,7 @@ std::string to_text(const PhasesResult& result);
 PhasesResult parse_phases(const SavedResult& saved);
 
 // A program that runs a workload once, as harness/phases/apis/program.hpp describes.
-struct PhasesEntrant {
+struct PhasesCandidate {
   std::string name; // as events call it
   std::string workload;
   std::vector<std::string> command;
@@ -98,7 +98,7 @@ struct PhasesJob {
   std::string folder;  // of the programs and their kernels
   std::string scratch; // for inputs, outputs and kernel caches
   std::vector<PhasesWorkload> workloads;
-  std::vector<PhasesEntrant> entrants;
+  std::vector<PhasesCandidate> candidates;
   std::size_t runs = 0;
   std::optional<double> seconds; // once these are spent, the fewest runs for an interval will do
   double timeout_seconds = 0;

@@ -82,8 +82,8 @@ CALLCOST_JSON_FIELDS(PhasesWorkload, name, elements, input_bytes, output_bytes, 
                      error_unit, plain_loop_ns)
 CALLCOST_JSON_FIELDS(PhasesResult, date, toolkit, processor, threads, gpu, interrupted, warnings,
                      workloads, apis)
-CALLCOST_JSON_FIELDS(PhasesEntrant, name, workload, command, environment, is_steady_only)
-CALLCOST_JSON_FIELDS(PhasesJob, folder, scratch, workloads, entrants, runs, seconds,
+CALLCOST_JSON_FIELDS(PhasesCandidate, name, workload, command, environment, is_steady_only)
+CALLCOST_JSON_FIELDS(PhasesJob, folder, scratch, workloads, candidates, runs, seconds,
                      timeout_seconds)
 
 std::string to_text(const PhasesResult& result) {

@@ -25,14 +25,14 @@ std::string format_spread(const ApiRow& row) {
   return format_interval({.value = row.typical->wall_ns, .low = low, .high = high});
 }
 
-Table phases_table(const Rivals& rivals) {
+Table phases_table(const ComparableRows& rows) {
   Table table{{{"ms", Align::left}}};
   for (const char* title : phase_titles) {
     table.columns.push_back({title});
   }
   table.columns.insert(table.columns.end(),
                        {{"wall"}, {"95%"}, {"ratio"}, {"verdict", Align::left}});
-  for (const auto* row : rivals) {
+  for (const auto* row : rows) {
     auto& cells = table.rows.emplace_back(1, row->name);
     std::ranges::transform(row->typical->phases_ns, std::back_inserter(cells), in_milliseconds);
     cells.insert(cells.end(), {in_milliseconds(row->typical->wall_ns), format_spread(*row),
@@ -42,14 +42,14 @@ Table phases_table(const Rivals& rivals) {
   return table;
 }
 
-Table payback_table(const Rivals& rivals, const PhasesWorkload& workload) {
+Table payback_table(const ComparableRows& rows, const PhasesWorkload& workload) {
   Table table{{{"", Align::left},
                {"first run ms"},
                {"steady kernel ms"},
                {"overhead in kernels"},
                {"runs to pay back"},
                {"max error"}}};
-  for (const auto* row : rivals) {
+  for (const auto* row : rows) {
     const bool is_weighed = row->steady_kernel_ns && workload.plain_loop_ns;
     table.rows.push_back(
         {row->name, row->first_run ? in_milliseconds(row->first_run->wall_ns) : "",
@@ -76,10 +76,10 @@ std::string format_gap(const PhaseGap& gap) {
                         format_time(faster.phases_ns[kernel_phase])));
 }
 
-void add_baselines(Document& document, const Rivals& rivals, const PhasesWorkload& workload) {
+void add_baselines(Document& document, const ComparableRows& rows, const PhasesWorkload& workload) {
   document.insert(
       document.end(),
-      {Heading{heading_of(rivals)},
+      {Heading{heading_of(rows)},
        Paragraph{fmt::format(
            "{} elements: {:.1f} MB in, {:.1f} MB out, right to {:g} {}.{}",
            format_count(workload.elements), static_cast<double>(workload.input_bytes) / 1e6,
@@ -88,8 +88,8 @@ void add_baselines(Document& document, const Rivals& rivals, const PhasesWorkloa
            workload.plain_loop_ns ? fmt::format(" A plain loop on one core takes {}.",
                                                 format_time(*workload.plain_loop_ns))
                                   : "")},
-       phases_table(rivals), payback_table(rivals, workload)});
-  if (const auto gap = telling_gap(rivals)) {
+       phases_table(rows), payback_table(rows, workload)});
+  if (const auto gap = telling_gap(rows)) {
     document.emplace_back(Paragraph{format_gap(*gap)});
   }
 }
@@ -132,7 +132,7 @@ List absences(const PhasesResult& result) {
   return list;
 }
 
-List reading_notes(const PhasesResult& result, const std::vector<Rivals>& groups) {
+List reading_notes(const PhasesResult& result, const std::vector<ComparableRows>& groups) {
   List notes{{"Each run is a fresh process. The first finds no compiled kernel on disk, and is "
               "not among the others.",
               "The overhead is set-up, copies and release. It is paid back once the job, with that "
@@ -143,8 +143,8 @@ List reading_notes(const PhasesResult& result, const std::vector<Rivals>& groups
     notes.items.emplace_back("cuda-streams overlaps its copies with its kernels, so they count "
                              "once, under kernel, and in its steady kernel too.");
   }
-  if (std::ranges::any_of(groups, [&](const Rivals& rivals) {
-        return rivals.front()->hardware != groups.front().front()->hardware;
+  if (std::ranges::any_of(groups, [&](const ComparableRows& rows) {
+        return rows.front()->hardware != groups.front().front()->hardware;
       })) {
     notes.items.emplace_back("Tables of different hardware differ by the hardware, not by the "
                              "API. A ratio is to the first row of its own table.");
@@ -154,8 +154,8 @@ List reading_notes(const PhasesResult& result, const std::vector<Rivals>& groups
 
 } // namespace
 
-std::string heading_of(const Rivals& rivals) {
-  const auto& first = *rivals.front();
+std::string heading_of(const ComparableRows& rows) {
+  const auto& first = *rows.front();
   const auto kind = first.device_kind == "cpu"   ? "the CPU, "
                     : first.device_kind == "gpu" ? "the GPU, "
                                                  : "";
@@ -170,11 +170,11 @@ Document phases_document(const PhasesResult& result, bool is_recorded) {
       result.gpu ? fmt::format("with {}, driver {}, CUDA {}", result.gpu->name,
                                result.gpu->driver.value_or("unknown"), result.toolkit)
                  : "with no CUDA GPU")}};
-  const auto groups = rivals_in(result);
+  const auto groups = comparison_groups(result);
   for (const auto& workload : result.workloads) {
-    for (const auto& rivals : groups) {
-      if (rivals.front()->workload == workload.name) {
-        add_baselines(document, rivals, workload);
+    for (const auto& rows : groups) {
+      if (rows.front()->workload == workload.name) {
+        add_baselines(document, rows, workload);
       }
     }
   }

@@ -11,7 +11,7 @@ inline constexpr ByPhase<const char*> phase_titles{"set-up", "copy in", "kernel"
 
 Document phases_document(const PhasesResult& result, bool is_recorded);
 
-std::string heading_of(const Rivals& rivals);
+std::string heading_of(const ComparableRows& rows);
 
 Page phases_page(const PhasesResult& result);
 

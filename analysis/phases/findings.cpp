@@ -43,9 +43,9 @@ std::optional<PhaseIntervals> intervals_of(const ApiRow& row) {
   return intervals;
 }
 
-bool is_always_slower(const ApiRow& row, const ApiRow& rival) {
+bool is_always_slower(const ApiRow& row, const ApiRow& baseline) {
   return std::ranges::min(row.runs, {}, wall_of).wall_ns >
-         std::ranges::max(rival.runs, {}, wall_of).wall_ns;
+         std::ranges::max(baseline.runs, {}, wall_of).wall_ns;
 }
 
 // The paired test cannot decide on under 11 runs. Two equal rows fail to overlap once in 1,716
@@ -62,7 +62,7 @@ std::optional<Ratio> wall_ratio(const ApiRow& row, const ApiRow& baseline) {
   return ratio;
 }
 
-bool are_rivals(const ApiRow& one, const ApiRow& other) {
+bool are_comparable(const ApiRow& one, const ApiRow& other) {
   return one.typical && other.typical && one.workload == other.workload &&
          one.hardware == other.hardware;
 }
@@ -115,18 +115,18 @@ void conclude_phases(PhasesResult& result) {
     }
     conclude_row(row, find_named(result.workloads, row.workload)->plain_loop_ns);
     const auto& baseline = *std::ranges::find_if(
-        result.apis, [&](const ApiRow& other) { return are_rivals(row, other); });
+        result.apis, [&](const ApiRow& other) { return are_comparable(row, other); });
     if (&baseline != &row) {
       row.ratio = wall_ratio(row, baseline);
     }
   }
 }
 
-std::vector<Rivals> rivals_in(const PhasesResult& result) {
-  std::vector<Rivals> groups;
+std::vector<ComparableRows> comparison_groups(const PhasesResult& result) {
+  std::vector<ComparableRows> groups;
   for (const auto& row : result.apis) {
     const auto group = std::ranges::find_if(
-        groups, [&](const Rivals& rivals) { return are_rivals(row, *rivals.front()); });
+        groups, [&](const ComparableRows& rows) { return are_comparable(row, *rows.front()); });
     if (group != groups.end()) {
       group->push_back(&row);
     } else if (row.typical) {
@@ -136,12 +136,12 @@ std::vector<Rivals> rivals_in(const PhasesResult& result) {
   return groups;
 }
 
-std::optional<PhaseGap> telling_gap(const Rivals& rivals) {
+std::optional<PhaseGap> telling_gap(const ComparableRows& rows) {
   const auto by_wall = [](const ApiRow* row) { return row->typical->wall_ns; };
-  const auto cuda = std::ranges::find(rivals, "cuda", &ApiRow::api);
-  const auto shader = std::ranges::find(rivals, "vulkan", &ApiRow::api);
+  const auto cuda = std::ranges::find(rows, "cuda", &ApiRow::api);
+  const auto shader = std::ranges::find(rows, "vulkan", &ApiRow::api);
   const auto [faster, slower] = std::ranges::minmax(
-      cuda != rivals.end() && shader != rivals.end() ? Rivals{*cuda, *shader} : rivals, {},
+      cuda != rows.end() && shader != rows.end() ? ComparableRows{*cuda, *shader} : rows, {},
       by_wall);
   const auto ratio = wall_ratio(*slower, *faster);
   if (!ratio || ratio->verdict != Verdict::slower) {

@@ -16,10 +16,10 @@ std::optional<std::uint64_t> runs_to_pay_back(double wall_ns, double kernel_ns, 
 void conclude_phases(PhasesResult& result);
 
 // The rows of one workload on one piece of hardware, which alone may be compared.
-using Rivals = std::vector<const ApiRow*>;
-std::vector<Rivals> rivals_in(const PhasesResult& result);
+using ComparableRows = std::vector<const ApiRow*>;
+std::vector<ComparableRows> comparison_groups(const PhasesResult& result);
 
-// Two rivals whose wall times are told apart.
+// Two comparable rows whose wall times are told apart.
 struct PhaseGap {
   const ApiRow* slower;
   const ApiRow* faster;
@@ -27,6 +27,6 @@ struct PhaseGap {
 };
 
 // CUDA, as it is first written, against the shader; or else the slowest against the fastest.
-std::optional<PhaseGap> telling_gap(const Rivals& rivals);
+std::optional<PhaseGap> telling_gap(const ComparableRows& rows);
 
 } // namespace callcost

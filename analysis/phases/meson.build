@@ -1,6 +1,6 @@
 phases_sources = files(
   'choice.cpp',
-  'contenders.cpp',
+  'candidates.cpp',
   'document.cpp',
   'drivers.cpp',
   'findings.cpp',

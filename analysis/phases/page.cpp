@@ -10,25 +10,25 @@
 namespace callcost {
 namespace {
 
-Chart phases_chart(const Rivals& rivals) {
+Chart phases_chart(const ComparableRows& rows) {
   StackPlot plot{"time of one whole job, ms", {phase_titles.begin(), phase_titles.end()}};
-  for (const auto* row : rivals) {
+  for (const auto* row : rows) {
     auto& bar =
         plot.rows.emplace_back(StackPlot::Row{row->name, format_time(row->typical->wall_ns)});
     for (const double time_ns : row->typical->phases_ns) {
       bar.values.emplace_back(time_ns / 1e6);
     }
   }
-  const auto& first = *rivals.front();
+  const auto& first = *rows.front();
   return {
       fmt::format("phases/{}/{}", first.workload, first.name),
       fmt::format("{}: where the time goes on {}", first.workload, first.hardware.value_or("?")),
       "A typical run in a fresh process. The figure is its wall time.", plot};
 }
 
-std::string phases_sentence(const Rivals& rivals) {
+std::string phases_sentence(const ComparableRows& rows) {
   const auto* fastest =
-      std::ranges::min(rivals, {}, [](const ApiRow* row) { return row->typical->wall_ns; });
+      std::ranges::min(rows, {}, [](const ApiRow* row) { return row->typical->wall_ns; });
   const auto& [wall_ns, phases_ns] = *fastest->typical;
   const auto* longest = std::ranges::max_element(phases_ns);
   const auto share = [&, whole = wall_ns](std::size_t phase) {
@@ -40,7 +40,7 @@ std::string phases_sentence(const Rivals& rivals) {
   const auto phase = static_cast<std::size_t>(longest - phases_ns.data());
   return fmt::format("{} on {} takes {} with {}{}: {}{}.", fastest->workload,
                      fastest->hardware.value_or("?"), format_time(wall_ns), fastest->name,
-                     rivals.size() > 1 ? fmt::format(", the least of {} ways", rivals.size()) : "",
+                     rows.size() > 1 ? fmt::format(", the least of {} ways", rows.size()) : "",
                      share(phase), phase == kernel_phase ? "" : ", " + share(kernel_phase));
 }
 
@@ -49,14 +49,14 @@ std::string phases_sentence(const Rivals& rivals) {
 Page phases_page(const PhasesResult& result) {
   auto page = page_from_text("Where a whole job's time goes", phases_document(result, false));
   page.answer = troubles_of(result.apis, result.interrupted);
-  const auto groups = rivals_in(result);
-  for (const auto& rivals : groups) {
-    page.answer.push_back(phases_sentence(rivals));
+  const auto groups = comparison_groups(result);
+  for (const auto& rows : groups) {
+    page.answer.push_back(phases_sentence(rows));
     const auto heading = std::ranges::find_if(page.body, [&](const Block& block) {
       const auto* each = std::get_if<Heading>(&block);
-      return each != nullptr && each->text == heading_of(rivals);
+      return each != nullptr && each->text == heading_of(rows);
     });
-    page.body.insert(std::ranges::next(heading, 1, page.body.end()), phases_chart(rivals));
+    page.body.insert(std::ranges::next(heading, 1, page.body.end()), phases_chart(rows));
   }
   if (groups.empty()) {
     page.answer.emplace_back("Nothing could be measured; the reasons are below.");

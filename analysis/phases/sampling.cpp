@@ -19,20 +19,20 @@ constexpr const char* awaits_its_turn = "not yet run";
 // Makes the job, and takes the harness's events into the result.
 class PhasesSampler {
 public:
-  PhasesSampler(PhasesResult& result, const Contenders& contenders, const RowChoice& choice,
+  PhasesSampler(PhasesResult& result, const ApiCandidates& candidates, const RowChoice& choice,
                 PhasesJob limits)
       : result_(result), job_(std::move(limits)) {
-    job_.folder = contenders.folder();
+    job_.folder = candidates.folder();
     for (const auto& workload : result.workloads) {
-      const auto before = job_.entrants.size();
-      for (const auto& contender : contenders.all()) {
-        if (choice.has(workload.name, {contender.row.api, contender.row.name})) {
-          add_row(workload.name, contender);
+      const auto before = job_.candidates.size();
+      for (const auto& candidate : candidates.all()) {
+        if (choice.has(workload.name, {candidate.row.api, candidate.row.name})) {
+          add_row(workload.name, candidate);
         }
       }
-      if (job_.entrants.size() > before) {
+      if (job_.candidates.size() > before) {
         job_.workloads.push_back(workload);
-        add_plain_loop(workload.name, contenders.plain_loop());
+        add_plain_loop(workload.name, candidates.plain_loop());
       }
     }
     std::erase_if(result.workloads, [&](const PhasesWorkload& workload) {
@@ -41,7 +41,7 @@ public:
   }
 
   void measure() {
-    if (job_.entrants.empty()) {
+    if (job_.candidates.empty()) {
       return;
     }
     const TemporaryFolder scratch;
@@ -62,26 +62,26 @@ public:
   }
 
 private:
-  void enter(const std::string& workload, const Contender& contender, bool is_steady_only) {
+  void enter(const std::string& workload, const ApiCandidate& candidate, bool is_steady_only) {
     auto kernel = workload;
     std::ranges::replace(kernel, '-', '_');
-    job_.entrants.push_back({workload + "/" + contender.row.name, workload, contender.command,
-                             contender.environment, is_steady_only});
-    job_.entrants.back().command.push_back(kernel);
+    job_.candidates.push_back({workload + "/" + candidate.row.name, workload, candidate.command,
+                               candidate.environment, is_steady_only});
+    job_.candidates.back().command.push_back(kernel);
   }
 
-  void add_row(const std::string& workload, const Contender& contender) {
-    auto& row = result_.apis.emplace_back(contender.row);
+  void add_row(const std::string& workload, const ApiCandidate& candidate) {
+    auto& row = result_.apis.emplace_back(candidate.row);
     row.workload = workload;
-    if (!contender.command.empty()) {
+    if (!candidate.command.empty()) {
       row.status = Status::failed;
       row.reason = awaits_its_turn;
-      enter(workload, contender, false);
-      row_of_[job_.entrants.back().name] = result_.apis.size() - 1;
+      enter(workload, candidate, false);
+      row_of_[job_.candidates.back().name] = result_.apis.size() - 1;
     }
   }
 
-  void add_plain_loop(const std::string& workload, const Contender& loop) {
+  void add_plain_loop(const std::string& workload, const ApiCandidate& loop) {
     if (loop.command.empty()) {
       lose_plain_loop(workload, *loop.row.reason);
     } else {
@@ -101,7 +101,7 @@ private:
       take_row(result_.apis[row_of_.at(event.name)], event, is_sound);
       return;
     }
-    const auto& workload = find_named(job_.entrants, event.name)->workload;
+    const auto& workload = find_named(job_.candidates, event.name)->workload;
     if (is_sound) {
       ++loops_;
       crowded_loops_ += event.message == crowded_message ? 1 : 0;
@@ -147,7 +147,7 @@ private:
 
   PhasesResult& result_;
   PhasesJob job_;
-  std::map<std::string, std::size_t> row_of_; // by entrant; the plain loops have none
+  std::map<std::string, std::size_t> row_of_; // by candidate; the plain loops have none
   std::map<std::string, std::vector<double>> loop_samples_ns_;
   int loops_ = 0;
   int crowded_loops_ = 0;
@@ -155,9 +155,9 @@ private:
 
 } // namespace
 
-void sample_phases(PhasesResult& result, const Contenders& contenders, const RowChoice& choice,
+void sample_phases(PhasesResult& result, const ApiCandidates& candidates, const RowChoice& choice,
                    PhasesJob limits) {
-  PhasesSampler(result, contenders, choice, std::move(limits)).measure();
+  PhasesSampler(result, candidates, choice, std::move(limits)).measure();
 }
 
 } // namespace callcost

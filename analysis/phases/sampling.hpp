@@ -1,12 +1,12 @@
 #pragma once
 
-#include "phases/contenders.hpp"
+#include "phases/candidates.hpp"
 
 namespace callcost {
 
 // Adds the chosen rows to the result, and has the harness sample those that can run. After Ctrl-C
 // it returns with the samples so far. Of `limits`, only the runs and the seconds are read.
-void sample_phases(PhasesResult& result, const Contenders& contenders, const RowChoice& choice,
+void sample_phases(PhasesResult& result, const ApiCandidates& candidates, const RowChoice& choice,
                    PhasesJob limits);
 
 } // namespace callcost

@@ -10,7 +10,7 @@ namespace callcost {
 namespace {
 
 constexpr double checkpoint_count = checkpoints.size();
-constexpr std::size_t least_loads_for_interval = 7;
+constexpr std::size_t least_observations = 7;
 // What any launch costs differs from one CUDA context to the next, by up to this share of an empty
 // launch either way. A context takes too long to make for each load to have its own.
 constexpr double context_share = 0.03;
@@ -32,7 +32,7 @@ Timer timer_of(const std::vector<TimedCandidate>& candidates) {
 
 // One logarithm for each load. Launches of one load share its addresses and its moment, so they are
 // not independent, and counting them as such would call identical code different.
-class LoadLogs {
+class ObservationLogs {
 public:
   // Of two means of `rounds` readings each.
   void add_ratio(double own_ns, double baseline_ns, std::size_t rounds, const Timer& timer) {
@@ -75,9 +75,9 @@ private:
 
 // Each load's is the ratio of two means, over the rounds that both had. A mean of each round's
 // ratio would be biased by a coarse tick.
-LoadLogs log_ratios(const SamplesNs& samples, const SamplesNs& baseline, std::size_t most_loads,
-                    const Timer& timer) {
-  LoadLogs logs;
+ObservationLogs log_ratios(const SamplesNs& samples, const SamplesNs& baseline,
+                           std::size_t most_loads, const Timer& timer) {
+  ObservationLogs logs;
   for (std::size_t load = 0; load < std::min({samples.size(), baseline.size(), most_loads});
        ++load) {
     const std::size_t rounds = std::min(samples[load].size(), baseline[load].size());
@@ -95,7 +95,7 @@ double farthest(const Estimate& estimate) { return std::max(-estimate.low, estim
 double noise_floor(const std::vector<TimedCandidate>& candidates, std::size_t loads,
                    const Timer& timer) {
   double widest_gap = 0;
-  LoadLogs longest;
+  ObservationLogs longest;
   for (const auto& timed : candidates) {
     if (!timed.is_identical) {
       continue;
@@ -105,7 +105,7 @@ double noise_floor(const std::vector<TimedCandidate>& candidates, std::size_t lo
     if (ratios.size() == loads) {
       widest_gap = std::max(widest_gap, std::abs(ratios.estimate(interval_risk).value));
     }
-    if (ratios.size() >= std::max(longest.size(), least_loads_for_interval)) {
+    if (ratios.size() >= std::max(longest.size(), least_observations)) {
       longest = ratios;
     }
   }
@@ -119,9 +119,9 @@ Timing summarise(const std::vector<TimedCandidate>& candidates, const TimedCandi
                  const Timer& timer) {
   std::size_t shared = own.samples_ns.size();
   for (const auto& timed : candidates) {
-    shared = std::min(shared, std::max(timed.samples_ns.size(), least_loads_for_interval));
+    shared = std::min(shared, std::max(timed.samples_ns.size(), least_observations));
   }
-  LoadLogs logs;
+  ObservationLogs logs;
   for (const auto& load : std::span(own.samples_ns).first(shared)) {
     logs.add_time(trimmed_mean(load, timer.tick_ns), load.size(), timer);
   }
@@ -136,13 +136,13 @@ Timing summarise(const std::vector<TimedCandidate>& candidates, const TimedCandi
 Conclusion compare_with(const Timer& timer, const std::vector<TimedCandidate>& candidates,
                         std::size_t index, std::size_t baseline) {
   const auto& timed = candidates[index];
-  if (timed.samples_ns.size() < least_loads_for_interval) {
+  if (timed.samples_ns.size() < least_observations) {
     return {};
   }
   Conclusion conclusion{.timing = summarise(candidates, timed, timer), .is_certain = true};
   const auto ratios =
       log_ratios(timed.samples_ns, candidates[baseline].samples_ns, timed.samples_ns.size(), timer);
-  if (ratios.size() < least_loads_for_interval) {
+  if (ratios.size() < least_observations) {
     return conclusion;
   }
   const double floor = noise_floor(candidates, ratios.size(), timer);

@@ -16,18 +16,19 @@ Path runtimes_folder() {
       Path(environment_variable("CALLCOST_RUNTIMES", installation().downloads / "runtimes")));
 }
 
-HostSurvey survey_runtimes(const Path& build_folder) {
+DetectedRuntimes detect_runtimes(const Path& build_folder) {
   const auto tools = installation();
-  return parse_host_survey(
-      output_of({{tools.python, "-I", "-B", tools.source_root / "harness/hosts/survey.py",
+  return parse_detected_runtimes(
+      output_of({{tools.python, "-I", "-B", tools.source_root / "harness/hosts/detect_runtimes.py",
                   runtimes_folder(), build_folder}}));
 }
 
-std::string how_to_install(const HostSurvey& survey, const std::vector<std::string>& missing) {
+std::string how_to_install(const DetectedRuntimes& detected,
+                           const std::vector<std::string>& missing) {
   std::vector<std::string> titles;
   std::vector<std::string> packages;
   std::vector<std::string> command{"callcost", "runtimes", "--install"};
-  for (const auto& need : survey.needs) {
+  for (const auto& need : detected.needs) {
     if (std::ranges::count(missing, need.name) > 0) {
       titles.push_back(need.title);
       command.push_back(need.name);

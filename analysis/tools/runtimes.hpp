@@ -1,6 +1,6 @@
 #pragma once
 
-#include "model/host_survey.hpp"
+#include "model/detected_runtimes.hpp"
 #include "system/files.hpp"
 
 namespace callcost {
@@ -8,10 +8,11 @@ namespace callcost {
 // Where runtimes that the system's packages lack are installed: $CALLCOST_RUNTIMES, or the cache.
 Path runtimes_folder();
 
-// The guests' commands point into `build_folder`.
-HostSurvey survey_runtimes(const Path& build_folder);
+// The runtime processes' commands point into `build_folder`.
+DetectedRuntimes detect_runtimes(const Path& build_folder);
 
 // Why a row with these needs is unavailable, and the command that installs them.
-std::string how_to_install(const HostSurvey& survey, const std::vector<std::string>& missing);
+std::string how_to_install(const DetectedRuntimes& detected,
+                           const std::vector<std::string>& missing);
 
 } // namespace callcost

@@ -1,6 +1,6 @@
 #pragma once
 
-// It uses the standard library alone, since the CUDA guest of `host` is built with it.
+// It uses the standard library alone, since the CUDA runtime process of `host` is built with it.
 
 #include <cstdlib>
 #include <initializer_list>

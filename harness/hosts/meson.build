@@ -1,4 +1,4 @@
-# The project that `callcost host` configures: one guest program for each boundary.
+# The project that `callcost host` configures: one runtime process for each boundary.
 project(
   'callcost-hosts',
   'cpp',
@@ -18,15 +18,15 @@ endforeach
 
 here = include_directories('.')
 callee = shared_library('callee', 'callee/exported.cpp', include_directories: here)
-referee = shared_library(
-  'referee',
+timing_loop = shared_library(
+  'timing_loop',
   'callee/plain.cpp',
-  'referee/batches.cpp',
-  'referee/referee.cpp',
+  'timing_loop/batches.cpp',
+  'timing_loop/timing_loop.cpp',
   include_directories: here,
   dependencies: meson.get_compiler('cpp').find_library('dl'),
 )
-referee_dep = declare_dependency(link_with: referee, include_directories: here)
+timing_loop_dep = declare_dependency(link_with: timing_loop, include_directories: here)
 
 # Each gives its rows an alias target of their own name, which builds all that they need.
 foreach folder : get_option('folders')

@@ -19,8 +19,8 @@ namespace {
 constexpr std::size_t rounds_per_steady_time = 3;
 constexpr double least_idle_share = 0.7;
 
-// Each entrant's compiled kernels go to an empty folder of its own. Its first run then compiles and
-// its later ones do not, whatever the user ran before.
+// Each candidate's compiled kernels go to an empty folder of its own. Its first run then compiles
+// and its later ones do not, whatever the user ran before.
 std::map<std::string, std::string> kernel_caches_in(const Path& folder) {
   create_directories(folder);
   std::map<std::string, std::string> variables;
@@ -52,14 +52,14 @@ public:
   }
 
   [[nodiscard]] Event run_once(std::size_t index, std::size_t round, bool takes_steady) const {
-    const auto& entrant = job_.entrants[index];
-    const auto& workload = *find_named(job_.workloads, entrant.workload);
+    const auto& candidate = job_.candidates[index];
+    const auto& workload = *find_named(job_.workloads, candidate.workload);
     const Path output_file = output_file_of(workload);
-    Process process{.arguments = entrant.command,
+    Process process{.arguments = candidate.command,
                     .folder = job_.folder,
                     .environment = kernel_caches_in(scratch_ / fmt::format("cache-{}", index)),
                     .silence_limit = std::chrono::duration<double>(job_.timeout_seconds)};
-    process.environment.insert(entrant.environment.begin(), entrant.environment.end());
+    process.environment.insert(candidate.environment.begin(), candidate.environment.end());
     // As PoCL's and lavapipe's do. Threads that spin lose whole time slices when a core is shared.
     process.environment["OMP_WAIT_POLICY"] = "passive";
     process.arguments.insert(process.arguments.end(),
@@ -70,16 +70,16 @@ public:
     const auto finished = run_process(process);
     // Only a plain loop, which never waits, shows whether it had a core to itself.
     const bool was_crowded =
-        entrant.is_steady_only &&
+        candidate.is_steady_only &&
         finished.processor_seconds < least_idle_share * stopwatch.read().wall_ns / 1e9;
     const auto times = times_in(finished.output);
     if (!finished.succeeded() || times.size() != 1 + phase_names.size() + (takes_steady ? 1 : 0)) {
-      return {.kind = "failed", .name = entrant.name, .message = why_it_failed(finished)};
+      return {.kind = "failed", .name = candidate.name, .message = why_it_failed(finished)};
     }
     const auto judgement = checks_.at(workload.name).judge_output(output_file);
     const char* kind = round == 0 ? "first" : "run";
     return {.kind = judgement.fault ? "wrong" : kind,
-            .name = entrant.name,
+            .name = candidate.name,
             .message = judgement.fault.value_or(was_crowded ? crowded_message : ""),
             .max_error = judgement.max_error,
             .checked = judgement.checked,
@@ -101,7 +101,7 @@ private:
 void run_phases(const PhasesJob& job) {
   const auto start = std::chrono::steady_clock::now();
   const Rounds rounds(job);
-  std::vector<std::size_t> everyone(job.entrants.size());
+  std::vector<std::size_t> everyone(job.candidates.size());
   std::iota(everyone.begin(), everyone.end(), 0);
   Random random(std::random_device{}());
   BalancedOrder order(everyone, random);
@@ -109,7 +109,7 @@ void run_phases(const PhasesJob& job) {
   for (std::size_t round = 0; round <= job.runs; ++round) {
     const bool takes_steady = round % rounds_per_steady_time == 0;
     for (const auto index : order.next()) {
-      if (is_out[index] || (job.entrants[index].is_steady_only && !takes_steady)) {
+      if (is_out[index] || (job.candidates[index].is_steady_only && !takes_steady)) {
         continue;
       }
       const auto event = rounds.run_once(index, round, takes_steady);

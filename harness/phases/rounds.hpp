@@ -4,7 +4,7 @@
 
 namespace callcost {
 
-// Starts each entrant once a round, in balanced order, and verifies every output. One that
+// Starts each candidate once a round, in balanced order, and verifies every output. One that
 // crashes, hangs or is wrong sits out the rest.
 void run_phases(const PhasesJob& job);
 

@@ -33,8 +33,8 @@ std::vector<double> warm_up(Bench& bench, const Indices& all, const SamplingBudg
 }
 
 // The first launch of a load finds no code in the caches, and is not kept.
-LoadNs time_load(Bench& bench, Indices active, const Indices& rounds, BalancedOrder& order,
-                 Random& random) {
+ObservationNs time_module_load(Bench& bench, Indices active, const Indices& rounds,
+                               BalancedOrder& order, Random& random) {
   std::ranges::shuffle(active, random);
   bench.reload(active);
   std::ranges::shuffle(active, random);
@@ -48,7 +48,7 @@ LoadNs time_load(Bench& bench, Indices active, const Indices& rounds, BalancedOr
                          [&](std::size_t index) { return round < rounds[index]; });
   }
   const auto times = bench.time_ns(sequence);
-  LoadNs load(rounds.size());
+  ObservationNs load(rounds.size());
   for (std::size_t place = active.size(); place < sequence.size(); ++place) {
     load[sequence[place]].push_back(times[place]);
   }
@@ -89,7 +89,7 @@ std::size_t add_control(std::vector<TimedCandidate>& candidates) {
 }
 
 void sample(Bench& bench, std::vector<TimedCandidate>& candidates, const SamplingBudget& budget,
-            Random& random, const std::function<void(const LoadNs&)>& on_load) {
+            Random& random, const std::function<void(const ObservationNs&)>& on_load) {
   Indices active(candidates.size());
   std::iota(active.begin(), active.end(), 0);
   const auto cost_ns = warm_up(bench, active, budget);
@@ -101,7 +101,8 @@ void sample(Bench& bench, std::vector<TimedCandidate>& candidates, const Samplin
         budget_ns / static_cast<double>(checkpoints.back()) / std::max(cost, least_charge_ns);
     rounds.push_back(static_cast<std::size_t>(std::max(launches - 1, 1.0)));
   }
-  // A near rival sits in all its baseline's rounds, or they would not meet the same neighbours.
+  // A candidate of like cost sits in all its baseline's rounds, or they would not meet the same
+  // neighbours.
   for (std::size_t index = 0; index < candidates.size(); ++index) {
     const auto baseline = candidates[index].baseline;
     if (cost_ns[index] < 2 * cost_ns[baseline]) {
@@ -121,7 +122,7 @@ void sample(Bench& bench, std::vector<TimedCandidate>& candidates, const Samplin
     }
     BalancedOrder order(active, random);
     for (; loads < std::min(checkpoint, budget.most_loads); ++loads) {
-      const auto load = time_load(bench, active, rounds, order, random);
+      const auto load = time_module_load(bench, active, rounds, order, random);
       for (const auto index : active) {
         candidates[index].samples_ns.push_back(load[index]);
       }

@@ -26,7 +26,7 @@ struct SamplingBudget {
 };
 
 // For each of the candidates; empty where it sat out.
-using LoadNs = std::vector<std::vector<double>>;
+using ObservationNs = std::vector<std::vector<double>>;
 
 // Adds the second copy of the first baseline, from which the noise floor is measured.
 // Returns the index of its original.
@@ -35,7 +35,7 @@ std::size_t add_control(std::vector<TimedCandidate>& candidates);
 // Times the candidates in interleaved rounds, load by load, until each verdict is certain or the
 // looks are used up. The control must be last.
 void sample(Bench& bench, std::vector<TimedCandidate>& candidates, const SamplingBudget& budget,
-            Random& random, const std::function<void(const LoadNs&)>& on_load);
+            Random& random, const std::function<void(const ObservationNs&)>& on_load);
 
 // How many lengths `measure_timer` asks for.
 inline constexpr std::size_t probe_lengths = 48;

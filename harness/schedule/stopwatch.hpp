@@ -1,6 +1,6 @@
 #pragma once
 
-// It uses the standard library alone, since the guests of `host` are built with it.
+// It uses the standard library alone, since the runtime processes of `host` are built with it.
 
 #include <sys/resource.h>
 

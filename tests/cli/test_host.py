@@ -95,18 +95,20 @@ class Host(HostTest):
         self.assertEqual(rows["opencl"]["status"], "unavailable")
         self.assertIn("callcost runtimes --install pocl", rows["opencl"]["reason"])
 
-    def test_the_referee_sees_through_cheats_and_waits_for_a_late_jit(self):
+    def test_the_timing_loop_sees_through_cheats_and_waits_for_a_late_jit(self):
         self.rows(*only("inline"), "--largest", 1)
-        guest = self.compile(
-            "cheating_guest",
+        program = self.compile(
+            "cheating_bridges",
             f"-I{ROOT / 'harness/hosts'}",
-            self.build / "libreferee.so",
+            self.build / "libtiming_loop.so",
             f"-Wl,-rpath,{self.build}",
         )
 
         def answer(way):
             plan = "2  0 0  10 0  0 1"
-            lines = subprocess.run([guest, way], input=plan, capture_output=True, text=True).stdout
+            lines = subprocess.run(
+                [program, way], input=plan, capture_output=True, text=True
+            ).stdout
             return dict(line.split(" ", 1) for line in lines.splitlines() if " " in line)
 
         self.assertNotIn("wrong", answer("honest"))
@@ -119,7 +121,7 @@ class Host(HostTest):
 
     def test_each_cpp_loop_keeps_its_call_and_inline_has_none(self):
         self.rows(*only("inline"), "--largest", 1)
-        files = [self.build / "native/guest", self.build / "libreferee.so"]
+        files = [self.build / "native/runtime-process", self.build / "libtiming_loop.so"]
         listing = subprocess.check_output(["objdump", "-dC", *files], text=True)
         loops = re.findall(r"(\w+)>?::(?:empty|sum)_calls\([^\n]*\)>:\n(.*?)\n\n", listing, re.S)
         calls = {"PlainCall": r"(call|bl)\s.*plain_", "InlineCallee": None}
@@ -148,7 +150,7 @@ class Host(HostTest):
         self.assertEqual(saved["boundaries"][0]["status"], "measured")
         self.assertLess(len(saved["boundaries"]), 3)
 
-    def test_the_guests_are_built_from_what_the_headers_hold_now(self):
+    def test_the_runtime_processes_are_built_from_what_the_headers_hold_now(self):
         self.build = self.folder / "own build" / self.PART
         header = self.folder / "site/functional"
         header.parent.mkdir()
@@ -156,10 +158,10 @@ class Host(HostTest):
         arguments = (*only("inline"), "--largest", 1)
         environment = os.environ | {"CPATH": "site"}
         self.rows(*arguments, env=environment)
-        built = (self.build / "native/guest").stat().st_mtime_ns
+        built = (self.build / "native/runtime-process").stat().st_mtime_ns
         header.touch()
         self.rows(*arguments, env=environment)
-        self.assertEqual((self.build / "native/guest").stat().st_mtime_ns, built)
+        self.assertEqual((self.build / "native/runtime-process").stat().st_mtime_ns, built)
 
         header.write_text("#error an older copy\n")
         os.utime(header, (1e9, 1e9))

@@ -102,8 +102,8 @@ class Phases(PhasesTest):
         self.addCleanup(os.sched_setaffinity, 0, cores)
         os.sched_setaffinity(0, {min(cores)})
         for _ in range(2):
-            rival = self.enterContext(subprocess.Popen(["yes"], stdout=subprocess.DEVNULL))
-            self.addCleanup(rival.kill)
+            busy = self.enterContext(subprocess.Popen(["yes"], stdout=subprocess.DEVNULL))
+            self.addCleanup(busy.kill)
         self.rows(self.arguments(OPENMP))
         self.assertIn("busy", self.saved["warnings"][0])
 

@@ -66,7 +66,7 @@ TEST_CASE("rows are compared on their own hardware alone") {
   CHECK(*rows[1].overhead_in_kernels == doctest::Approx(319.5));
   CHECK(rows[1].payback_runs == 33);
 
-  const auto groups = rivals_in(result);
+  const auto groups = comparison_groups(result);
   REQUIRE(groups.size() == 2);
   const auto gap = telling_gap(groups[0]);
   REQUIRE(gap);

@@ -49,7 +49,7 @@ std::vector<TimedCandidate> sampled(FakeBench& bench, std::size_t count, Random&
                                     SamplingBudget budget = {}) {
   std::vector<TimedCandidate> candidates(count);
   add_control(candidates);
-  sample(bench, candidates, budget, random, [](const LoadNs&) {});
+  sample(bench, candidates, budget, random, [](const ObservationNs&) {});
   return candidates;
 }
 
@@ -104,7 +104,7 @@ TEST_CASE("stopping early does not raise the rate of false alarms") {
   CHECK(alarms <= 3);
 }
 
-TEST_CASE("a far slower rival does not get its baseline's number of rounds") {
+TEST_CASE("a far slower candidate does not get its baseline's number of rounds") {
   Random random(4);
   FakeBench bench({5e4, 7e6, 5e4}, 0.001, random);
   const auto candidates = sampled(bench, 2, random);

@@ -11,16 +11,16 @@ using namespace callcost;
 
 namespace {
 
-// A baseline, a rival and the control. Each load has a bias of its own, and all share a drift.
+// A baseline, a candidate and the control. Each load has a bias of its own, and all share a drift.
 std::vector<TimedCandidate> synthetic(double slowdown, std::mt19937_64& random,
                                       std::size_t loads = 24, double noise = 0.002) {
   std::normal_distribution<double> normal;
-  std::vector<TimedCandidate> candidates{{"baseline", 0}, {"rival", 0}, {"control", 0, true}};
+  std::vector<TimedCandidate> candidates{{"baseline", 0}, {"candidate", 0}, {"control", 0, true}};
   for (std::size_t load = 0; load < loads; ++load) {
     for (auto& timed : candidates) {
       const double typical_ns = 1e6 * (1 + 0.001 * static_cast<double>(load)) *
                                 (1 + noise * normal(random)) *
-                                (timed.name == "rival" ? 1 + slowdown : 1);
+                                (timed.name == "candidate" ? 1 + slowdown : 1);
       auto& launches = timed.samples_ns.emplace_back();
       for (int round = 0; round < 8; ++round) {
         launches.push_back(typical_ns * (1 + noise / 2 * normal(random)));
@@ -30,7 +30,7 @@ std::vector<TimedCandidate> synthetic(double slowdown, std::mt19937_64& random,
   return candidates;
 }
 
-Ratio rival_of(const std::vector<TimedCandidate>& candidates) {
+Ratio ratio_of_candidate(const std::vector<TimedCandidate>& candidates) {
   return compare(candidates, 1, 0).ratio.value();
 }
 
@@ -63,7 +63,8 @@ TEST_CASE("the step between readings is the tick, whatever rounding adds") {
 
 TEST_CASE("programs that always read the same tick of an unknown timer are not called the same") {
   const SamplesNs readings(12, {4096});
-  const auto ratio = rival_of({{"baseline", 0, false, readings}, {"rival", 0, false, readings}});
+  const auto ratio =
+      ratio_of_candidate({{"baseline", 0, false, readings}, {"candidate", 0, false, readings}});
   CHECK(ratio.verdict == Verdict::undecided);
   CHECK(ratio.high > 1.25);
 }
@@ -80,7 +81,7 @@ TEST_CASE("two runs agree though each context adds its own cost to every launch"
         }
       }
     }
-    return rival_of(candidates);
+    return ratio_of_candidate(candidates);
   };
   const auto cheap = run_with(-120);
   const auto dear = run_with(120);
@@ -101,7 +102,7 @@ TEST_CASE("an interval still holds where each load resembles the one before") {
         time_ns *= std::exp(drift);
       }
     }
-    const auto ratio = rival_of(candidates);
+    const auto ratio = ratio_of_candidate(candidates);
     covered += ratio.low <= 1.5 && 1.5 <= ratio.high ? 1 : 0;
   }
   CHECK(covered >= 180);
@@ -111,12 +112,12 @@ TEST_CASE("a planted slowdown is found, and its interval holds it") {
   std::mt19937_64 random(1);
   int covered = 0;
   for (int trial = 0; trial < 200; ++trial) {
-    const auto ratio = rival_of(synthetic(0.01, random));
+    const auto ratio = ratio_of_candidate(synthetic(0.01, random));
     CHECK(ratio.verdict == Verdict::slower);
     covered += ratio.low <= 1.01 && 1.01 <= ratio.high ? 1 : 0;
   }
   CHECK(covered >= 190);
-  CHECK(rival_of(synthetic(-0.01, random)).verdict == Verdict::faster);
+  CHECK(ratio_of_candidate(synthetic(-0.01, random)).verdict == Verdict::faster);
 }
 
 TEST_CASE("identical code is not called different, though each load is steadily off") {
@@ -124,7 +125,7 @@ TEST_CASE("identical code is not called different, though each load is steadily 
   int alarms = 0;
   int same = 0;
   for (int trial = 0; trial < 500; ++trial) {
-    const auto verdict = rival_of(synthetic(0, random)).verdict;
+    const auto verdict = ratio_of_candidate(synthetic(0, random)).verdict;
     alarms += verdict == Verdict::slower || verdict == Verdict::faster ? 1 : 0;
     same += verdict == Verdict::same ? 1 : 0;
   }
@@ -135,13 +136,13 @@ TEST_CASE("identical code is not called different, though each load is steadily 
 TEST_CASE("a difference no larger than that between identical copies is no difference") {
   std::mt19937_64 random(3);
   auto candidates = synthetic(0.004, random, 48, 0.0005);
-  REQUIRE(rival_of(candidates).verdict == Verdict::slower);
+  REQUIRE(ratio_of_candidate(candidates).verdict == Verdict::slower);
   for (auto& load : candidates[2].samples_ns) {
     for (double& time : load) {
       time *= 1.005;
     }
   }
-  CHECK(rival_of(candidates).verdict == Verdict::same);
+  CHECK(ratio_of_candidate(candidates).verdict == Verdict::same);
   CHECK(compare(candidates, 1, 0).timing->noise_floor == doctest::Approx(0.005).epsilon(0.001));
 }
 
@@ -149,7 +150,7 @@ TEST_CASE("the same machine code is the same, whatever the clock says") {
   std::mt19937_64 random(4);
   auto candidates = synthetic(0.05, random);
   candidates[1].is_identical = true;
-  CHECK(rival_of(candidates).verdict == Verdict::same);
+  CHECK(ratio_of_candidate(candidates).verdict == Verdict::same);
   CHECK(compare(candidates, 0, 0).timing->noise_floor > 0.04);
 }
 

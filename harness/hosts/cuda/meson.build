@@ -3,7 +3,7 @@ cubin = custom_target(
   output: 'kernels.cubin',
   command: [get_option('nvcc'), '-cubin', '-arch=' + get_option('arch'), '-o', '@OUTPUT@', '@INPUT@'],
 )
-guest = executable('guest', 'guest.cpp', cpp_args: ['-idirafter', get_option('toolkit_include')], dependencies: referee_dep)
+program = executable('runtime-process', 'runtime_process.cpp', cpp_args: ['-idirafter', get_option('toolkit_include')], dependencies: timing_loop_dep)
 foreach row : ['cuda-launch', 'cuda-queued', 'cuda-graph']
-  alias_target(row, guest, cubin)
+  alias_target(row, program, cubin)
 endforeach

@@ -48,11 +48,11 @@ final class Ffm {
   }
 
   public static void main(String[] arguments) throws Throwable {
-    library = Referee.built("libcallee.so");
+    library = TimingLoop.built("libcallee.so");
     long start = System.nanoTime();
     emptyCalls(1);
     long firstCallNs = System.nanoTime() - start;
-    segment = Arena.global().allocate(JAVA_DOUBLE, Referee.largestSize());
-    Referee.run(Ffm.class, firstCallNs, "");
+    segment = Arena.global().allocate(JAVA_DOUBLE, TimingLoop.largestSize());
+    TimingLoop.run(Ffm.class, firstCallNs, "");
   }
 }

@@ -31,9 +31,9 @@ final class Jna {
   }
 
   public static void main(String[] arguments) {
-    library = Referee.built("libcallee.so");
+    library = TimingLoop.built("libcallee.so");
     long start = System.nanoTime();
     emptyCalls(1);
-    Referee.run(Jna.class, System.nanoTime() - start, "JNA " + Native.VERSION + ", ");
+    TimingLoop.run(Jna.class, System.nanoTime() - start, "JNA " + Native.VERSION + ", ");
   }
 }

@@ -20,10 +20,10 @@ final class Jni {
   }
 
   public static void main(String[] arguments) {
-    String library = Referee.built("java/libjni-callee.so");
+    String library = TimingLoop.built("java/libjni-callee.so");
     long start = System.nanoTime();
     System.load(library);
     emptyCalls(1);
-    Referee.run(Jni.class, System.nanoTime() - start, "");
+    TimingLoop.run(Jni.class, System.nanoTime() - start, "");
   }
 }

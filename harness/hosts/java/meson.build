@@ -6,7 +6,7 @@ jni_dep = declare_dependency(
   compile_args: ['-isystem', found['jdk.home'] / 'include', '-isystem', found['jdk.home'] / 'include/linux'],
   include_directories: here,
 )
-java_referee = shared_library('java-referee', 'referee.cpp', dependencies: [jni_dep, referee_dep])
+java_timing_loop = shared_library('java-timing-loop', 'timing_loop.cpp', dependencies: [jni_dep, timing_loop_dep])
 jni_callee = shared_library('jni-callee', 'jni_callee.cpp', dependencies: jni_dep)
 
 # For each row its main class, its compiler with any arguments, and the library that it calls.
@@ -19,9 +19,9 @@ if 'jdk22.javac' in found
 endif
 foreach row, parts : java_rows
   classes = custom_target(
-    input: [parts[0] + '.java', 'Referee.java'],
+    input: [parts[0] + '.java', 'TimingLoop.java'],
     output: row + '-classes',
     command: [parts[1], '-J-XX:TieredStopAtLevel=1', '-proc:none', '-d', '@OUTPUT@', '@INPUT@'],
   )
-  alias_target(row, classes, java_referee, parts[2])
+  alias_target(row, classes, java_timing_loop, parts[2])
 endforeach

@@ -5,12 +5,12 @@ foreach row : ['lua', 'luajit']
     alias_target(
       row,
       executable(
-        row + '-guest',
-        'guest.cpp',
+        row + '-runtime-process',
+        'runtime_process.cpp',
         cpp_args: ['-isystem', fs.parent(found[row + '.header'])],
         link_args: library,
         build_rpath: fs.parent(library),
-        dependencies: referee_dep,
+        dependencies: timing_loop_dep,
       ),
     )
   endif

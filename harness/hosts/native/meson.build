@@ -1,4 +1,4 @@
-guest = executable('guest', 'callees.cpp', 'guest.cpp', dependencies: referee_dep)
+program = executable('runtime-process', 'callees.cpp', 'runtime_process.cpp', dependencies: timing_loop_dep)
 foreach row : ['inline', 'function-pointer', 'virtual', 'std-function', 'shared-library']
-  alias_target(row, guest, callee)
+  alias_target(row, program, callee)
 endforeach

@@ -1,1 +1,1 @@
-alias_target('ctypes', callee, referee)
+alias_target('ctypes', callee, timing_loop)

@@ -32,7 +32,7 @@ endforeach
 
 runner = static_library('runner', 'program.cpp')
 
-# PoCL and lavapipe compile for the processor that they find, so their rivals do too. Its name is
+# PoCL and lavapipe compile for the processor that they find, so the other CPU rows do too. Its name is
 # in the command only so that a build folder that two machines share is built again.
 native = ['-march=native', '-fno-math-errno', '-fno-trapping-math']
 native += ['-DPROCESSOR=' + get_option('processor').underscorify()]

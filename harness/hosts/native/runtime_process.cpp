@@ -1,8 +1,8 @@
-// guest ROW [LIBRARY]: the boundaries within C++.
+// runtime-process ROW [LIBRARY]: the boundaries within C++.
 
 #include "callee/callee.hpp"
 #include "native/callees.hpp"
-#include "referee/bridge.hpp"
+#include "timing_loop/bridge.hpp"
 
 #include <string_view>
 
@@ -63,7 +63,7 @@ private:
 
 template <typename Callee> int run_native(const Callee& callee) {
   NativeBridge<Callee> bridge(callee);
-  return run_guest(bridge);
+  return run_timing_loop(bridge);
 }
 
 } // namespace
@@ -86,5 +86,5 @@ int main(int, char** arguments) {
   }
   PointerCallee found;
   LibraryBridge bridge(found, arguments[2]);
-  return run_guest(bridge);
+  return run_timing_loop(bridge);
 }

@@ -1,4 +1,4 @@
-#include "host/guest_process.hpp"
+#include "host/runtime_process.hpp"
 
 #include "model/error.hpp"
 #include "system/interrupt.hpp"
@@ -12,9 +12,9 @@
 namespace callcost {
 namespace {
 
-using GuestLines = std::map<std::string, std::string>; // by their first word
+using AnswerLines = std::map<std::string, std::string>; // by their first word
 
-std::string format_plan(const GuestPlan& plan) {
+std::string format_plan(const TimingPlan& plan) {
   auto text = fmt::format("{}\n", plan.candidates.size());
   for (const auto& timed : plan.candidates) {
     text += fmt::format("{} {:d}\n", timed.size, timed.is_plain);
@@ -25,8 +25,8 @@ std::string format_plan(const GuestPlan& plan) {
   return text;
 }
 
-GuestLines by_first_word(const std::string& output) {
-  GuestLines lines;
+AnswerLines by_first_word(const std::string& output) {
+  AnswerLines lines;
   std::istringstream stream(output);
   for (std::string line; std::getline(stream, line);) {
     if (const auto space = line.find(' '); space != std::string::npos) {
@@ -36,7 +36,7 @@ GuestLines by_first_word(const std::string& output) {
   return lines;
 }
 
-std::vector<double> numbers_in(GuestLines& lines, const std::string& word, std::size_t count) {
+std::vector<double> numbers_in(AnswerLines& lines, const std::string& word, std::size_t count) {
   std::istringstream stream(lines[word]);
   std::vector<double> numbers{std::istream_iterator<double>(stream), {}};
   if (numbers.size() != count) {
@@ -55,7 +55,7 @@ std::string first_words_of(const std::string& said) {
   return words.empty() ? "" : ", and said:" + words;
 }
 
-void require_success(const Finished& finished, const GuestLines& lines, double timeout_seconds) {
+void require_success(const Finished& finished, const AnswerLines& lines, double timeout_seconds) {
   for (const auto& [word, status] :
        {std::pair("wrong", Status::wrong), std::pair("unavailable", Status::unavailable),
         std::pair("failed", Status::failed)}) {
@@ -79,15 +79,15 @@ void require_success(const Finished& finished, const GuestLines& lines, double t
 
 } // namespace
 
-GuestAnswer run_guest_process(const Guest& guest, const GuestPlan& plan, const Path& scratch,
-                              double timeout_seconds) {
-  Process process{.arguments = guest.command,
+ProcessAnswer run_runtime_process(const RuntimeProcess& runtime, const TimingPlan& plan,
+                                  const Path& scratch, double timeout_seconds) {
+  Process process{.arguments = runtime.command,
                   .folder = scratch,
-                  .environment = guest.environment,
+                  .environment = runtime.environment,
                   .silence_limit = std::chrono::duration<double>(timeout_seconds),
                   .input = absolute(scratch / "plan")};
   write_file(process.input, format_plan(plan));
-  for (const auto& variable : guest.cache_variables) {
+  for (const auto& variable : runtime.cache_variables) {
     process.environment[variable] = absolute(scratch);
   }
   Finished finished;
@@ -101,7 +101,7 @@ GuestAnswer run_guest_process(const Guest& guest, const GuestPlan& plan, const P
   require_success(finished, lines, timeout_seconds);
 
   const auto number = [&](const std::string& word) { return numbers_in(lines, word, 1).front(); };
-  GuestAnswer answer{{number("first_call_ns")}, lines["runtime"], lines["device"]};
+  ProcessAnswer answer{{number("first_call_ns")}, lines["runtime"], lines["device"]};
   if (plan.sequence.empty()) {
     return answer;
   }

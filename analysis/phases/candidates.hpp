@@ -2,7 +2,7 @@
 
 // Which APIs and devices this machine has, and the programs that run on them.
 
-#include "model/host_survey.hpp"
+#include "model/detected_runtimes.hpp"
 #include "model/phases.hpp"
 #include "phases/choice.hpp"
 #include "phases/platform_devices.hpp"
@@ -12,7 +12,7 @@
 namespace callcost {
 
 // A row without its workload. It has a command unless it cannot run, and then the row says why.
-struct Contender {
+struct ApiCandidate {
   ApiRow row;
   std::vector<std::string> command;
   std::map<std::string, std::string> environment;
@@ -26,31 +26,32 @@ struct PhasesMachine {
 // Before anything is built, with one row for all of an API's platforms.
 std::vector<RowChoice::Row> possible_rows();
 
-class Contenders {
+class ApiCandidates {
 public:
   // Builds the programs that the choice needs, and asks them for their devices.
-  Contenders(PhasesMachine machine, const RowChoice& choice, const Path& build_folder,
-             double timeout_seconds);
+  ApiCandidates(PhasesMachine machine, const RowChoice& choice, const Path& build_folder,
+                double timeout_seconds);
 
-  [[nodiscard]] const std::vector<Contender>& all() const { return all_; }
-  [[nodiscard]] const Contender& plain_loop() const { return plain_loop_; }
+  [[nodiscard]] const std::vector<ApiCandidate>& all() const { return all_; }
+  [[nodiscard]] const ApiCandidate& plain_loop() const { return plain_loop_; }
   [[nodiscard]] const Path& folder() const { return folder_.path(); }
 
   struct Program;
 
 private:
   [[nodiscard]] std::vector<std::string> missing_of(const Program& program) const;
-  [[nodiscard]] Contender built(const Program& program) const;
-  void add_platforms(const Contender& api, const std::string& cpu_driver, double timeout_seconds);
+  [[nodiscard]] ApiCandidate built(const Program& program) const;
+  void add_platforms(const ApiCandidate& api, const std::string& cpu_driver,
+                     double timeout_seconds);
   std::string hardware_of(const PlatformDevice& device);
 
   PhasesMachine machine_;
-  HostSurvey survey_;
+  DetectedRuntimes detected_;
   MesonFolder folder_;
   std::map<std::string, std::string> hardware_; // by UUID
   bool is_all_built_ = true;
-  std::vector<Contender> all_;
-  Contender plain_loop_;
+  std::vector<ApiCandidate> all_;
+  ApiCandidate plain_loop_;
 };
 
 } // namespace callcost

@@ -1,5 +1,5 @@
-/** Hands a row to the referee, once the row has made its first call. */
-final class Referee {
+/** Hands a row to the timing loop, once the row has made its first call. */
+final class TimingLoop {
   /** A file in the build folder. The + operator would load what FFM's first call has to load. */
   static String built(String name) {
     return System.getProperty("callcost.build").concat("/").concat(name);
@@ -18,7 +18,7 @@ final class Referee {
   }
 
   private static void load() {
-    System.load(built("java/libjava-referee.so"));
+    System.load(built("java/libjava-timing-loop.so"));
   }
 
   private static native long plannedSize();

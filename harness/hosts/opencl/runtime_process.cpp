@@ -1,7 +1,7 @@
-// guest KERNELS: launches on the first OpenCL GPU that has doubles, or else on any such device.
-// Its handles last as long as the process.
+// runtime-process KERNELS: launches on the first OpenCL GPU that has doubles, or else on any such
+// device. Its handles last as long as the process.
 
-#include "referee/bridge.hpp"
+#include "timing_loop/bridge.hpp"
 
 #define CL_TARGET_OPENCL_VERSION 120
 #include <CL/cl.h>
@@ -174,5 +174,5 @@ private:
 
 int main(int, char** arguments) {
   callcost::OpenClBridge bridge(arguments[1]);
-  return callcost::run_guest(bridge);
+  return callcost::run_timing_loop(bridge);
 }

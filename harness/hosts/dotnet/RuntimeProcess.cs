@@ -4,7 +4,7 @@ using System.Runtime.CompilerServices;
 using System.Runtime.InteropServices;
 
 // C# calls C. The libraries are looked for from this assembly's folder.
-static unsafe class Guest
+static unsafe class RuntimeProcess
 {
     static double[] values;
 
@@ -14,10 +14,10 @@ static unsafe class Guest
     [DllImport("../libcallee.so")]
     static extern double callcost_sum(double[] values, long size);
 
-    [DllImport("../libreferee.so")]
+    [DllImport("../libtiming_loop.so")]
     static extern long callcost_largest_size();
 
-    [DllImport("../libreferee.so")]
+    [DllImport("../libtiming_loop.so")]
     static extern int callcost_serve(string runtime, double firstCallNs, double* values,
         delegate* unmanaged<long, long, double> batch, delegate* unmanaged<long> compilations);
 

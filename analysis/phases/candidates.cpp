@@ -1,4 +1,4 @@
-#include "phases/contenders.hpp"
+#include "phases/candidates.hpp"
 
 #include "model/names.hpp"
 #include "phases/drivers.hpp"
@@ -14,7 +14,7 @@
 
 namespace callcost {
 
-struct Contenders::Program {
+struct ApiCandidates::Program {
   enum class Runs { on_cuda_gpu, on_processor, on_each_platform };
 
   RowChoice::Row row;
@@ -27,7 +27,7 @@ struct Contenders::Program {
 
 namespace {
 
-using ApiProgram = Contenders::Program;
+using ApiProgram = ApiCandidates::Program;
 
 // The first row on each piece of hardware is its baseline.
 std::vector<ApiProgram> api_programs() {
@@ -42,12 +42,12 @@ std::vector<ApiProgram> api_programs() {
       {{"vulkan", "vulkan"}, "vulkan", on_each_platform, "-", {"vulkan", "glslang"}, "lavapipe"}};
 }
 
-MesonProject apis_project(const PhasesMachine& machine, const HostSurvey& survey) {
+MesonProject apis_project(const PhasesMachine& machine, const DetectedRuntimes& detected) {
   MesonProject project{
       installation().source_root / "harness/phases/apis",
       {"-Dnvcc=" + find_toolkit().nvcc.string(), "-Dprocessor=" + machine.processor}};
   // These change when a runtime is installed or removed, and Meson then configures again.
-  std::ranges::copy_if(survey.meson_options, std::back_inserter(project.options),
+  std::ranges::copy_if(detected.meson_options, std::back_inserter(project.options),
                        [](const std::string& option) { return option.starts_with("-Dfound="); });
   if (machine.gpu.device) {
     project.options.push_back("-Darch=" + machine.gpu.device->arch);
@@ -55,11 +55,11 @@ MesonProject apis_project(const PhasesMachine& machine, const HostSurvey& survey
   return project;
 }
 
-Contender ruled_out(Contender contender, Status status, const std::string& reason) {
-  contender.row.status = status;
-  contender.row.reason = reason;
-  contender.command.clear();
-  return contender;
+ApiCandidate ruled_out(ApiCandidate candidate, Status status, const std::string& reason) {
+  candidate.row.status = status;
+  candidate.row.reason = reason;
+  candidate.command.clear();
+  return candidate;
 }
 
 } // namespace
@@ -72,10 +72,10 @@ std::vector<RowChoice::Row> possible_rows() {
   return rows;
 }
 
-Contenders::Contenders(PhasesMachine machine, const RowChoice& choice, const Path& build_folder,
-                       double timeout_seconds)
-    : machine_(std::move(machine)), survey_(survey_runtimes(build_folder)),
-      folder_(apis_project(machine_, survey_), build_folder) {
+ApiCandidates::ApiCandidates(PhasesMachine machine, const RowChoice& choice,
+                             const Path& build_folder, double timeout_seconds)
+    : machine_(std::move(machine)), detected_(detect_runtimes(build_folder)),
+      folder_(apis_project(machine_, detected_), build_folder) {
   if (machine_.gpu.device) {
     hardware_[bare_uuid(machine_.gpu.device->uuid)] = machine_.gpu.device->name;
   }
@@ -94,18 +94,18 @@ Contenders::Contenders(PhasesMachine machine, const RowChoice& choice, const Pat
 
   plain_loop_ = built(plain);
   for (const auto& program : programs) {
-    auto contender = built(program);
-    if (program.runs == Program::Runs::on_each_platform && !contender.command.empty()) {
-      add_platforms(contender, program.cpu_driver, timeout_seconds);
+    auto candidate = built(program);
+    if (program.runs == Program::Runs::on_each_platform && !candidate.command.empty()) {
+      add_platforms(candidate, program.cpu_driver, timeout_seconds);
     } else {
-      all_.push_back(std::move(contender));
+      all_.push_back(std::move(candidate));
     }
   }
 }
 
-std::vector<std::string> Contenders::missing_of(const Program& program) const {
+std::vector<std::string> ApiCandidates::missing_of(const Program& program) const {
   const auto is_installed = [&](const auto& name) {
-    return find_named(survey_.needs, name)->home.has_value();
+    return find_named(detected_.needs, name)->home.has_value();
   };
   auto missing = program.needs;
   std::erase_if(missing, is_installed);
@@ -116,10 +116,10 @@ std::vector<std::string> Contenders::missing_of(const Program& program) const {
   return missing;
 }
 
-Contender Contenders::built(const Program& program) const {
-  Contender contender{{.name = program.row.name, .api = program.row.api},
-                      {folder() / program.target, "0", program.mode}};
-  auto& row = contender.row;
+ApiCandidate ApiCandidates::built(const Program& program) const {
+  ApiCandidate candidate{{.name = program.row.name, .api = program.row.api},
+                         {folder() / program.target, "0", program.mode}};
+  auto& row = candidate.row;
   if (program.runs == Program::Runs::on_processor) {
     row.device = row.hardware = machine_.processor;
     row.device_kind = "cpu";
@@ -127,21 +127,21 @@ Contender Contenders::built(const Program& program) const {
     row.device = row.hardware = machine_.gpu.device->name;
     row.device_kind = "gpu";
     row.driver = machine_.gpu.device->driver;
-    contender.command[1] = std::to_string(machine_.gpu.device->ordinal);
+    candidate.command[1] = std::to_string(machine_.gpu.device->ordinal);
   } else if (program.runs == Program::Runs::on_cuda_gpu) {
-    return ruled_out(contender, machine_.gpu.status_without, machine_.gpu.reason_without);
+    return ruled_out(candidate, machine_.gpu.status_without, machine_.gpu.reason_without);
   }
   if (const auto missing = missing_of(program); !missing.empty()) {
-    return ruled_out(contender, Status::unavailable, how_to_install(survey_, missing));
+    return ruled_out(candidate, Status::unavailable, how_to_install(detected_, missing));
   }
   if (const auto failure = is_all_built_ ? std::nullopt : folder_.why_unbuilt(program.target)) {
-    return ruled_out(contender, Status::failed, *failure);
+    return ruled_out(candidate, Status::failed, *failure);
   }
-  return contender;
+  return candidate;
 }
 
-void Contenders::add_platforms(const Contender& api, const std::string& cpu_driver,
-                               double timeout_seconds) {
+void ApiCandidates::add_platforms(const ApiCandidate& api, const std::string& cpu_driver,
+                                  double timeout_seconds) {
   progress("looking for devices of " + api.row.name);
   const auto drivers = lone_drivers(api.row.api, folder());
   std::vector<std::string> listings;
@@ -177,15 +177,15 @@ void Contenders::add_platforms(const Contender& api, const std::string& cpu_driv
     const char* variable = api.row.api == "opencl" ? "OCL_ICD_VENDORS" : "VK_DRIVER_FILES";
     all_.push_back(ruled_out(
         api, Status::unavailable,
-        find_named(survey_.needs, cpu_driver)->home
+        find_named(detected_.needs, cpu_driver)->home
             ? fmt::format("it lists no device, though {} is installed. See whether {} hides it.",
                           cpu_driver, variable)
-            : "it lists no device, and " + how_to_install(survey_, {cpu_driver})));
+            : "it lists no device, and " + how_to_install(detected_, {cpu_driver})));
   }
 }
 
 // Two cards of one model have one name, so only a UUID shows that it is the same chip.
-std::string Contenders::hardware_of(const PlatformDevice& device) {
+std::string ApiCandidates::hardware_of(const PlatformDevice& device) {
   if (device.kind == "cpu") {
     return machine_.processor;
   }

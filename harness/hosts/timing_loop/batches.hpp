@@ -1,12 +1,12 @@
 #pragma once
 
-#include "referee/bridge.hpp"
+#include "timing_loop/bridge.hpp"
 
 #include <vector>
 
 namespace callcost {
 
-// One series of the lineup.
+// One of the candidates.
 struct Batch {
   std::int64_t size = 0; // 0 for the empty call
   bool is_plain = false;
@@ -23,7 +23,7 @@ double now_ns();
 class BatchTimer {
 public:
   // Fills the values.
-  BatchTimer(Bridge& bridge, std::span<double> values, const std::vector<Batch>& lineup);
+  BatchTimer(Bridge& bridge, std::span<double> values, const std::vector<Batch>& candidates);
 
   // Of the whole batch.
   double time_ns(const Batch& batch);

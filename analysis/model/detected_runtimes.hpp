@@ -1,6 +1,6 @@
 #pragma once
 
-// What harness/hosts/survey.py found on this machine.
+// What harness/hosts/detect_runtimes.py found on this machine.
 
 #include <map>
 #include <optional>
@@ -19,7 +19,7 @@ struct RuntimeNeed {
 };
 
 // The program that crosses one boundary.
-struct Guest {
+struct RuntimeProcess {
   std::string name; // also that of its target for Ninja
   std::string method;
   std::vector<std::string> needs;
@@ -31,12 +31,12 @@ struct Guest {
   bool may_use_gpu = false;
 };
 
-struct HostSurvey {
+struct DetectedRuntimes {
   std::vector<RuntimeNeed> needs;
-  std::vector<Guest> rows;
+  std::vector<RuntimeProcess> rows;
   std::vector<std::string> meson_options;
 };
 
-HostSurvey parse_host_survey(const std::string& text);
+DetectedRuntimes parse_detected_runtimes(const std::string& text);
 
 } // namespace callcost

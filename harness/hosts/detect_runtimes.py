@@ -84,7 +84,7 @@ def describe_row(name: str, row: Table, found: dict[str, Files], places: Table) 
     }
 
 
-def survey(own: Path, build: Path) -> Table:
+def detect(own: Path, build: Path) -> Table:
     runtimes = {
         file.parent: tomllib.loads(file.read_text(encoding="utf-8"))
         for file in HOSTS.parent.glob("**/runtime.toml")
@@ -124,4 +124,4 @@ if __name__ == "__main__":
     parser.add_argument("own", type=Path, help="where `callcost runtimes --install` puts things")
     parser.add_argument("build", type=Path, help="where the bridges are built")
     arguments = parser.parse_args()
-    json.dump(survey(arguments.own, arguments.build), sys.stdout)
+    json.dump(detect(arguments.own, arguments.build), sys.stdout)

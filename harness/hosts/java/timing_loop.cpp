@@ -1,6 +1,6 @@
-// The native half of Referee.java. It enters Java once for each batch, and the loop runs there.
+// The native half of TimingLoop.java. It enters Java once for each batch, and the loop runs there.
 
-#include "referee/bridge.hpp"
+#include "timing_loop/bridge.hpp"
 
 #include <jni.h>
 #include <jvmti.h>
@@ -96,12 +96,12 @@ private:
 
 // NOLINTBEGIN(readability-identifier-naming): JNI chooses the names
 
-extern "C" JNIEXPORT jlong JNICALL Java_Referee_plannedSize(JNIEnv*, jclass) {
+extern "C" JNIEXPORT jlong JNICALL Java_TimingLoop_plannedSize(JNIEnv*, jclass) {
   return callcost_largest_size();
 }
 
-extern "C" JNIEXPORT jint JNICALL Java_Referee_serve(JNIEnv* java, jclass, jclass row,
-                                                     jlong first_call_ns, jstring runtime) {
+extern "C" JNIEXPORT jint JNICALL Java_TimingLoop_serve(JNIEnv* java, jclass, jclass row,
+                                                        jlong first_call_ns, jstring runtime) {
   callcost::JavaBridge bridge(java, row, java->GetStringUTFChars(runtime, nullptr));
   return callcost::serve(bridge, static_cast<double>(first_call_ns), nullptr);
 }

@@ -1,6 +1,6 @@
 #pragma once
 
-// What a runtime supplies to be measured. The referee times it and checks its answers.
+// What a runtime supplies to be measured. The timing loop times it and checks its answers.
 
 #include <cstdint>
 #include <optional>
@@ -51,17 +51,17 @@ struct Unavailable : std::runtime_error {
 // From a library that stays open. Throws if either is missing.
 void* find_symbol(const char* library, const char* name);
 
-// The whole life of a guest in C++: gives the exit code.
-int run_guest(Bridge& bridge);
+// The whole life of a runtime process in C++: gives the exit code.
+int run_timing_loop(Bridge& bridge);
 
-// The same for a runtime that has timed its own first call. The referee fills `values`, which has
-// room for callcost_largest_size() doubles, or makes its own array if that is null.
+// The same for a runtime that has timed its own first call. The timing loop fills `values`, which
+// has room for callcost_largest_size() doubles, or makes its own array if that is null.
 int serve(Bridge& bridge, double first_call_ns, double* values);
 
 } // namespace callcost
 
-// For guests in other languages. `batch` is empty_calls if its size is 0, and otherwise sum_calls
-// on the start of `values`. `compilations` may be null.
+// For runtime processes in other languages. `batch` is empty_calls if its size is 0, and otherwise
+// sum_calls on the start of `values`. `compilations` may be null.
 extern "C" std::int64_t callcost_largest_size();
 extern "C" int callcost_serve(const char* runtime, double first_call_ns, double* values,
                               double (*batch)(std::int64_t size, std::int64_t calls),

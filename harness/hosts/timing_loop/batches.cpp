@@ -1,4 +1,4 @@
-#include "referee/batches.hpp"
+#include "timing_loop/batches.hpp"
 
 #include "../../schedule/stopwatch.hpp"
 #include "callee/callee.hpp"
@@ -54,11 +54,12 @@ double now_ns() {
   return std::chrono::duration<double, std::nano>(std::chrono::steady_clock::now() - first).count();
 }
 
-BatchTimer::BatchTimer(Bridge& bridge, std::span<double> values, const std::vector<Batch>& lineup)
+BatchTimer::BatchTimer(Bridge& bridge, std::span<double> values,
+                       const std::vector<Batch>& candidates)
     : bridge_(bridge), has_device_(!bridge.device().empty()), values_(values) {
   std::int64_t filled = 1;
   std::int64_t tail = 0;
-  for (const auto& batch : lineup) {
+  for (const auto& batch : candidates) {
     for (; filled < batch.size; ++filled) {
       tail += value_at(filled);
       values[static_cast<std::size_t>(filled)] = static_cast<double>(value_at(filled));

@@ -1,6 +1,6 @@
-// guest SCRIPT: C++ calls Lua or LuaJIT, whichever it was built with.
+// runtime-process SCRIPT: C++ calls Lua or LuaJIT, whichever it was built with.
 
-#include "referee/bridge.hpp"
+#include "timing_loop/bridge.hpp"
 
 #include <lua.hpp>
 
@@ -84,5 +84,5 @@ private:
 
 int main(int, char** arguments) {
   callcost::LuaBridge bridge(arguments[1]);
-  return callcost::run_guest(bridge);
+  return callcost::run_timing_loop(bridge);
 }

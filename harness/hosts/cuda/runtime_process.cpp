@@ -1,8 +1,8 @@
-// guest launch|queued|graph CUBIN: launches on the GPU that $CALLCOST_DEVICE numbers, through the
-// driver's API. Its handles last as long as the process.
+// runtime-process launch|queued|graph CUBIN: launches on the GPU that $CALLCOST_DEVICE numbers,
+// through the driver's API. Its handles last as long as the process.
 
 #include "../../cuda/environment.hpp"
-#include "referee/bridge.hpp"
+#include "timing_loop/bridge.hpp"
 
 #include <cuda.h>
 
@@ -166,5 +166,5 @@ private:
 
 int main(int, char** arguments) {
   callcost::CudaBridge bridge(arguments[1], arguments[2]);
-  return callcost::run_guest(bridge);
+  return callcost::run_timing_loop(bridge);
 }

@@ -4,7 +4,7 @@
 // call, by rising size, and then the sequence, as indices. Each line of the answer opens with a
 // word that says what it holds.
 
-#include "referee/batches.hpp"
+#include "timing_loop/batches.hpp"
 
 #include <dlfcn.h>
 
@@ -26,7 +26,7 @@ constexpr std::int64_t largest_warm_up_size = 1000;
 constexpr int most_attempts = 3;
 
 struct Plan {
-  std::vector<Batch> lineup;
+  std::vector<Batch> candidates;
   std::vector<std::size_t> sequence;
 };
 
@@ -35,8 +35,8 @@ const Plan& plan() {
     Plan given;
     std::size_t count = 0;
     std::cin >> count;
-    given.lineup.resize(count);
-    for (auto& batch : given.lineup) {
+    given.candidates.resize(count);
+    for (auto& batch : given.candidates) {
       std::cin >> batch.size >> batch.is_plain;
     }
     for (std::size_t index = 0; std::cin >> index;) {
@@ -94,26 +94,26 @@ bool settle(Bridge& bridge, BatchTimer& timer, std::vector<Batch> batches) {
 }
 
 void time_rounds(Bridge& bridge, std::span<double> values) {
-  auto lineup = plan().lineup;
-  BatchTimer timer(bridge, values, lineup);
+  auto candidates = plan().candidates;
+  BatchTimer timer(bridge, values, candidates);
   const auto at_start = bridge.compilations();
   const double start_ns = now_ns();
   for (int attempt = 1;; ++attempt) {
     // A JIT may meet a new path at any size.
-    for (const auto& batch : lineup) {
+    for (const auto& batch : candidates) {
       if (at_start && !batch.is_plain && batch.size <= 100 * largest_warm_up_size) {
         timer.time_ns({batch.size, false, 1});
       }
     }
-    const bool is_settled = settle(bridge, timer, lineup);
-    for (auto& batch : lineup) {
+    const bool is_settled = settle(bridge, timer, candidates);
+    for (auto& batch : candidates) {
       timer.lengthen(batch);
     }
     const double warm_up_ns = now_ns() - start_ns;
     const auto before = bridge.compilations().value_or(0);
     std::string times_ns;
     for (const auto index : plan().sequence) {
-      times_ns += std::to_string(timer.warm_time_ns(lineup.at(index))) + " ";
+      times_ns += std::to_string(timer.warm_time_ns(candidates.at(index))) + " ";
     }
     const auto while_timed = bridge.compilations().value_or(0) - before;
     if (while_timed > 0 && is_settled && attempt < most_attempts) {
@@ -127,7 +127,7 @@ void time_rounds(Bridge& bridge, std::span<double> values) {
       answer_number("compilations_while_timed", while_timed);
     }
     std::string calls;
-    for (const auto& batch : lineup) {
+    for (const auto& batch : candidates) {
       calls += std::to_string(batch.calls) + " ";
     }
     answer("calls", calls);
@@ -191,7 +191,7 @@ int serve(Bridge& bridge, double first_call_ns, double* values) {
   return reporting_errors([&] { report_and_time(bridge, first_call_ns, values); });
 }
 
-int run_guest(Bridge& bridge) {
+int run_timing_loop(Bridge& bridge) {
   return reporting_errors([&] {
     now_ns(); // The clock has a first call too.
     const double start_ns = now_ns();
@@ -206,7 +206,7 @@ int run_guest(Bridge& bridge) {
 
 std::int64_t callcost_largest_size() {
   std::int64_t largest = 1;
-  for (const auto& batch : callcost::plan().lineup) {
+  for (const auto& batch : callcost::plan().candidates) {
     largest = std::max(largest, batch.size);
   }
   return largest;

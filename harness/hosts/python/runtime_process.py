@@ -1,4 +1,4 @@
-"""guest.py BUILD: Python calls C through ctypes. It is the thing measured, and not a tool."""
+"""runtime_process.py BUILD: Python calls C through ctypes. It is the thing measured, and not a tool."""
 
 import sys
 import time
@@ -20,9 +20,9 @@ def main(build: str) -> int:
     add = callee.callcost_sum
     add.argtypes = [c_void_p, c_int64]
     add.restype = c_double
-    referee = CDLL(f"{build}/libreferee.so")
-    referee.callcost_largest_size.restype = c_int64
-    values = array("d", [0.0]) * referee.callcost_largest_size()
+    timing_loop = CDLL(f"{build}/libtiming_loop.so")
+    timing_loop.callcost_largest_size.restype = c_int64
+    values = array("d", [0.0]) * timing_loop.callcost_largest_size()
 
     def batch(size: int, calls: int) -> float:
         if size == 0:
@@ -34,7 +34,7 @@ def main(build: str) -> int:
         return total
 
     batch_type = CFUNCTYPE(c_double, c_int64, c_int64)
-    serve = referee.callcost_serve
+    serve = timing_loop.callcost_serve
     serve.argtypes = [c_char_p, c_double, c_void_p, batch_type, c_void_p]
     runtime = f"Python {sys.version.split()[0]}".encode()
     return int(serve(runtime, first_call_ns, values.buffer_info()[0], batch_type(batch), None))
