@@ -18,7 +18,7 @@ namespace {
 constexpr double minor_share = 0.01;
 
 struct ProgramCandidate {
-  AuditedBuild* build = nullptr; // null for the baseline's twin, which measures the noise
+  AuditedBuild* build = nullptr; // null for the baseline's second copy, which measures the noise
   Path program;
   std::vector<std::map<std::string, KernelTrace>> runs;
   Differences differences;
@@ -119,9 +119,9 @@ private:
 
   // One run of the program is one observation.
   [[nodiscard]] Conclusion conclusion(std::size_t index, const std::string& kernel) const {
-    std::vector<TimedCandidate> series;
+    std::vector<TimedCandidate> all;
     for (const auto& candidate : candidates_) {
-      auto& timed = series.emplace_back(TimedCandidate{
+      auto& timed = all.emplace_back(TimedCandidate{
           candidate.build != nullptr ? candidate.build->name : "", 0, candidate.build == nullptr});
       for (const auto& run : candidate.runs) {
         const double total_ns = time_in(run, kernel);
@@ -132,7 +132,7 @@ private:
         timed.samples_ns.push_back({total_ns});
       }
     }
-    return compare(series, index, 0);
+    return compare(all, index, 0);
   }
 
   [[nodiscard]] bool is_settled(std::size_t index) const {
@@ -199,7 +199,7 @@ private:
   const ProgramRunner& runner_;
   Audit& audit_;
   Original original_;
-  std::vector<ProgramCandidate> candidates_; // the baseline first, its twin last
+  std::vector<ProgramCandidate> candidates_; // the baseline first, its second copy last
   double spent_seconds_ = 0;
   double runs_ = 0;
 };
@@ -208,9 +208,9 @@ private:
 
 void time_programs(const ProgramRunner& runner, const Path& original,
                    const std::vector<Path>& programs, double seconds, Audit& audit) {
-  ProgramTimer comparison(runner, original, programs, audit);
+  ProgramTimer timer(runner, original, programs, audit);
   try {
-    comparison.run_rounds(seconds);
+    timer.run_rounds(seconds);
     // So that the files which the command writes are left as the user's own program writes them.
     static_cast<void>(runner.run(audit.against ? programs.back() : original, std::nullopt));
   } catch (const Error& error) {
@@ -219,7 +219,7 @@ void time_programs(const ProgramRunner& runner, const Path& original,
     }
     audit.interrupted = true;
   }
-  comparison.conclude_all();
+  timer.conclude_all();
 }
 
 } // namespace callcost

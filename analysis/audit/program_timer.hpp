@@ -9,7 +9,7 @@
 namespace callcost {
 
 // `programs` has one for each of Audit::builds, or an empty path. Outputs are compared with those
-// of `original`. Rounds past the first look are run only while they fit in `seconds`.
+// of `original`. Rounds past the first checkpoint are run only while they fit in `seconds`.
 void time_programs(const ProgramRunner& runner, const Path& original,
                    const std::vector<Path>& programs, double seconds, Audit& audit);
 

@@ -84,7 +84,7 @@ std::optional<std::uint64_t> holds_from(const std::vector<SweepPoint>& sweep, Ho
   return size;
 }
 
-// A larger size overrules a smaller one only if it is dearer beyond doubt: long sums are few, and
+// A larger size overrules a smaller one only if it is slower beyond doubt: long sums are few, and
 // noisy.
 std::optional<std::uint64_t> break_even_of(const std::vector<SweepPoint>& sweep) {
   const auto possible =

@@ -60,7 +60,7 @@ HostSamples take_samples(HostBoundary& row, const RuntimeProcess& runtime,
   }
   planned.push_back(planned[add_control(samples.candidates)]);
 
-  // The scheduler shares its budget among the loads of its last look.
+  // The scheduler shares its budget among the loads of its last checkpoint.
   const SamplingBudget budget{.seconds_per_candidate = settings.seconds_per_size *
                                                        static_cast<double>(checkpoints.back()) /
                                                        static_cast<double>(settings.processes),

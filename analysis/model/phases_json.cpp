@@ -4,18 +4,17 @@
 namespace callcost {
 namespace {
 
-template <typename OptionalCount> Json named_phases(const ByPhase<OptionalCount>& figures) {
+template <typename Value> Json named_phases(const ByPhase<Value>& values) {
   Json json;
-  for (std::size_t phase = 0; phase < figures.size(); ++phase) {
-    json[phase_names[phase]] = figures[phase];
+  for (std::size_t phase = 0; phase < values.size(); ++phase) {
+    json[phase_names[phase]] = values[phase];
   }
   return json;
 }
 
-template <typename OptionalCount>
-void read_phases(const Json& json, ByPhase<OptionalCount>& figures) {
-  for (std::size_t phase = 0; phase < figures.size(); ++phase) {
-    json.at(phase_names[phase]).get_to(figures[phase]);
+template <typename Value> void read_phases(const Json& json, ByPhase<Value>& values) {
+  for (std::size_t phase = 0; phase < values.size(); ++phase) {
+    json.at(phase_names[phase]).get_to(values[phase]);
   }
 }
 

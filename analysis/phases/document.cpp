@@ -76,7 +76,8 @@ std::string format_gap(const PhaseGap& gap) {
                         format_time(faster.phases_ns[kernel_phase])));
 }
 
-void add_baselines(Document& document, const ComparableRows& rows, const PhasesWorkload& workload) {
+void add_comparison_group(Document& document, const ComparableRows& rows,
+                          const PhasesWorkload& workload) {
   document.insert(
       document.end(),
       {Heading{heading_of(rows)},
@@ -174,7 +175,7 @@ Document phases_document(const PhasesResult& result, bool is_recorded) {
   for (const auto& workload : result.workloads) {
     for (const auto& rows : groups) {
       if (rows.front()->workload == workload.name) {
-        add_baselines(document, rows, workload);
+        add_comparison_group(document, rows, workload);
       }
     }
   }

@@ -12,23 +12,22 @@ namespace {
 double wall_of(const PhaseTimes& times) { return times.wall_ns; }
 
 // Each process is one load with one sample.
-template <typename OptionalCount>
-TimedCandidate series_of(const ApiRow& row, OptionalCount figure) {
+template <typename TimeOf> TimedCandidate as_candidate(const ApiRow& row, TimeOf time_of) {
   TimedCandidate timed{.name = row.name};
   for (const auto& run : row.runs) {
-    timed.samples_ns.push_back({std::max(figure(run), 1.0)});
+    timed.samples_ns.push_back({std::max(time_of(run), 1.0)});
   }
   return timed;
 }
 
 std::optional<PhaseIntervals> intervals_of(const ApiRow& row) {
-  const auto interval = [&](auto figure) -> std::optional<std::array<double, 2>> {
-    const auto timing = compare({series_of(row, figure)}, 0, 0).timing;
+  const auto interval = [&](auto time_of) -> std::optional<std::array<double, 2>> {
+    const auto timing = compare({as_candidate(row, time_of)}, 0, 0).timing;
     if (!timing) {
       return std::nullopt;
     }
     // The typical run is chosen by its wall time, so one of its phases can lie further out.
-    const double typical = figure(*row.typical);
+    const double typical = time_of(*row.typical);
     return std::array{std::min(timing->low_ns, typical), std::max(timing->high_ns, typical)};
   };
   const auto wall = interval(wall_of);
@@ -49,9 +48,9 @@ bool is_always_slower(const ApiRow& row, const ApiRow& baseline) {
 }
 
 // The paired test cannot decide on under 11 runs. Two equal rows fail to overlap once in 1,716
-// times at 7 runs each, which fits in the risk that its two unused looks leave.
+// times at 7 runs each, which fits in the risk that its two unused checkpoints leave.
 std::optional<Ratio> wall_ratio(const ApiRow& row, const ApiRow& baseline) {
-  auto ratio = compare({series_of(baseline, wall_of), series_of(row, wall_of)}, 1, 0).ratio;
+  auto ratio = compare({as_candidate(baseline, wall_of), as_candidate(row, wall_of)}, 1, 0).ratio;
   if (ratio && ratio->verdict == Verdict::undecided) {
     if (is_always_slower(row, baseline)) {
       ratio->verdict = Verdict::slower;

@@ -90,7 +90,7 @@ ObservationLogs log_ratios(const SamplesNs& samples, const SamplesNs& baseline,
 
 double farthest(const Estimate& estimate) { return std::max(-estimate.low, estimate.high); }
 
-// How far apart identical copies appeared within that many loads. The longest series of copies,
+// How far apart identical copies appeared within that many loads. The longest-running copy,
 // which the scheduler keeps running to the end, counts with its whole interval.
 double noise_floor(const std::vector<TimedCandidate>& candidates, std::size_t loads,
                    const Timer& timer) {
@@ -113,7 +113,7 @@ double noise_floor(const std::vector<TimedCandidate>& candidates, std::size_t lo
                              : std::max(widest_gap, farthest(longest.estimate(interval_risk)));
 }
 
-// Over the loads that all the candidates share. Clocks drift, so a series that ran on after the
+// Over the loads that all the candidates share. Clocks drift, so a candidate that ran on after the
 // others stopped would get a time that cannot be read against theirs.
 Timing summarise(const std::vector<TimedCandidate>& candidates, const TimedCandidate& own,
                  const Timer& timer) {

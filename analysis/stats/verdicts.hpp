@@ -9,8 +9,8 @@
 
 namespace callcost {
 
-// The numbers of loads after which the samples are looked at. Each look has its own share of the
-// risk, so stopping at whichever one is certain leaves the verdict and the interval valid.
+// The numbers of loads after which the samples are looked at. Each checkpoint has its own share of
+// the risk, so stopping at whichever one is certain leaves the verdict and the interval valid.
 inline constexpr std::array<std::size_t, 3> checkpoints{12, 24, 48};
 inline constexpr double false_alarm_risk = 0.003;
 inline constexpr double interval_risk = 0.05;

@@ -13,7 +13,7 @@ namespace {
 // each load, and those add little: the load's own bias does not average out.
 constexpr double least_charge_ns = 125e3;
 // A long kernel overruns its budget even at one round a load. Past this factor it gets no further
-// look, and may stay undecided.
+// checkpoint, and may stay undecided.
 constexpr double most_overrun = 5;
 
 using Indices = std::vector<std::size_t>;

@@ -33,7 +33,7 @@ using ObservationNs = std::vector<std::vector<double>>;
 std::size_t add_control(std::vector<TimedCandidate>& candidates);
 
 // Times the candidates in interleaved rounds, load by load, until each verdict is certain or the
-// looks are used up. The control must be last.
+// checkpoints are used up. The control must be last.
 void sample(Bench& bench, std::vector<TimedCandidate>& candidates, const SamplingBudget& budget,
             Random& random, const std::function<void(const ObservationNs&)>& on_load);
 

@@ -81,7 +81,7 @@ TEST_CASE("in a cycle each item takes each place, and follows each other, equall
   }
 }
 
-TEST_CASE("a clear difference stops at the first look, and an open one goes on") {
+TEST_CASE("a clear difference stops at the first checkpoint, and an open one goes on") {
   Random random(2);
   FakeBench bench({1e6, 1.4e6, 1e6, 1e6}, 0.003, random);
   const auto candidates = sampled(bench, 3, random);
@@ -112,7 +112,7 @@ TEST_CASE("a far slower candidate does not get its baseline's number of rounds")
   CHECK(candidates[0].samples_ns[0].size() > 30);
 }
 
-TEST_CASE("a long kernel gets one look, unless more loads are asked for") {
+TEST_CASE("a long kernel stops at the first checkpoint, unless more loads are asked for") {
   Random random(5);
   FakeBench bench({1e9, 1e9, 1e9}, 0.01, random);
   CHECK(sampled(bench, 2, random)[1].samples_ns.size() == checkpoints[0]);

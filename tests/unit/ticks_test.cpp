@@ -79,7 +79,7 @@ Shares outcomes(const SimulatedTimer& timer, double true_ratio, int trials) {
     }
     add_control(candidates);
     TickingBench bench({time_ns, time_ns * true_ratio, time_ns}, timer, random);
-    sample(bench, candidates, {.warm_up_ns = 0}, random, [](const LoadNs&) {});
+    sample(bench, candidates, {.warm_up_ns = 0}, random, [](const ObservationNs&) {});
     const auto ratio = compare(candidates, 1, 0).ratio.value();
     shares.covered += ratio.low <= true_ratio && true_ratio <= ratio.high ? share : 0;
     shares.same += ratio.verdict == Verdict::same ? share : 0;

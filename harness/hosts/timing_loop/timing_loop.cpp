@@ -1,8 +1,8 @@
 // One load of one boundary: the first call, the warm-up, and then the rounds that callcost planned.
 //
-// The plan is on standard input: the number of series, the size of each and whether it is the plain
-// call, by rising size, and then the sequence, as indices. Each line of the answer opens with a
-// word that says what it holds.
+// The plan is on standard input: the number of candidates, the size of each and whether it is the
+// plain call, by rising size, and then the sequence, as indices. Each line of the answer opens with
+// a word that says what it holds.
 
 #include "timing_loop/batches.hpp"
 
