@@ -6,6 +6,7 @@
 #include "phases/findings.hpp"
 #include "phases/sampling.hpp"
 #include "report/text.hpp"
+#include "stats/verdicts.hpp"
 #include "system/console.hpp"
 #include "system/interrupt.hpp"
 #include "system/machine.hpp"
@@ -46,7 +47,7 @@ public:
           fmt::format("Fresh processes for each row, after the first ({})", default_phase_runs)},
          {"--seconds", "S", &seconds_,
           fmt::format("Stop after this time, once there are {} runs ({}; with --runs, no limit)",
-                      least_phase_runs, default_phase_seconds)},
+                      least_observations, default_phase_seconds)},
          bench_.device_option(),
          {"--timeout", "S", &timeout_,
           fmt::format("A process that takes longer has hung ({})", default_process_seconds)},

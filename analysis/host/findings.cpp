@@ -168,7 +168,7 @@ std::vector<std::string> conclude_boundary(HostBoundary& row, const HostSamples&
 std::optional<std::uint64_t> leads_from(const HostBoundary& row, const HostBoundary& baseline) {
   return holds_from(row.sweep, [&](const SweepPoint& point) {
     const auto other = std::ranges::find(baseline.sweep, point.size, &SweepPoint::size);
-    return other != baseline.sweep.end() && point.timing.high_ns < other->timing.low_ns;
+    return other != baseline.sweep.end() && is_clearly_faster(point.timing, other->timing);
   });
 }
 

@@ -11,7 +11,6 @@ namespace callcost {
 inline constexpr std::array<const char*, 5> phase_names{"setup", "copy_in", "kernel", "copy_out",
                                                         "release"};
 inline constexpr std::size_t kernel_phase = 2;
-inline constexpr std::size_t least_phase_runs = 7; // for an interval and a verdict
 
 template <typename Value> using ByPhase = std::array<Value, phase_names.size()>;
 

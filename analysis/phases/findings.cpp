@@ -11,7 +11,7 @@ namespace {
 
 double wall_of(const PhaseTimes& times) { return times.wall_ns; }
 
-// Each process is one load with one sample.
+// Each process is one observation with one reading.
 template <typename TimeOf> TimedCandidate as_candidate(const ApiRow& row, TimeOf time_of) {
   TimedCandidate timed{.name = row.name};
   for (const auto& run : row.runs) {
@@ -42,23 +42,8 @@ std::optional<PhaseIntervals> intervals_of(const ApiRow& row) {
   return intervals;
 }
 
-bool is_always_slower(const ApiRow& row, const ApiRow& baseline) {
-  return std::ranges::min(row.runs, {}, wall_of).wall_ns >
-         std::ranges::max(baseline.runs, {}, wall_of).wall_ns;
-}
-
-// The paired test cannot decide on under 11 runs. Two equal rows fail to overlap once in 1,716
-// times at 7 runs each, which fits in the risk that its two unused checkpoints leave.
 std::optional<Ratio> wall_ratio(const ApiRow& row, const ApiRow& baseline) {
-  auto ratio = compare({as_candidate(baseline, wall_of), as_candidate(row, wall_of)}, 1, 0).ratio;
-  if (ratio && ratio->verdict == Verdict::undecided) {
-    if (is_always_slower(row, baseline)) {
-      ratio->verdict = Verdict::slower;
-    } else if (is_always_slower(baseline, row)) {
-      ratio->verdict = Verdict::faster;
-    }
-  }
-  return ratio;
+  return compare_once(as_candidate(row, wall_of), as_candidate(baseline, wall_of));
 }
 
 bool are_comparable(const ApiRow& one, const ApiRow& other) {

@@ -5,12 +5,12 @@
 
 #include <algorithm>
 #include <cmath>
+#include <ranges>
 
 namespace callcost {
 namespace {
 
 constexpr double checkpoint_count = checkpoints.size();
-constexpr std::size_t least_observations = 7;
 // What any launch costs differs from one CUDA context to the next, by up to this share of an empty
 // launch either way. A context takes too long to make for each load to have its own.
 constexpr double context_share = 0.03;
@@ -30,11 +30,11 @@ Timer timer_of(const std::vector<TimedCandidate>& candidates) {
   return {smallest_step_ns(std::move(readings)), false};
 }
 
-// One logarithm for each load. Launches of one load share its addresses and its moment, so they are
-// not independent, and counting them as such would call identical code different.
+// One logarithm for each observation. The launches of one module load share its addresses and its
+// moment, so counting them as independent would call identical code different.
 class ObservationLogs {
 public:
-  // Of two means of `rounds` readings each.
+  // The two times are means of `rounds` readings each.
   void add_ratio(double own_ns, double baseline_ns, std::size_t rounds, const Timer& timer) {
     values_.push_back(std::log(own_ns / baseline_ns));
     margins_.push_back(step(timer, rounds, std::min(own_ns, baseline_ns)) +
@@ -73,8 +73,8 @@ private:
   std::vector<double> margins_;
 };
 
-// Each load's is the ratio of two means, over the rounds that both had. A mean of each round's
-// ratio would be biased by a coarse tick.
+// Each observation gives the ratio of two means, over the rounds that both had. A mean of each
+// round's ratio would be biased by a coarse tick.
 ObservationLogs log_ratios(const SamplesNs& samples, const SamplesNs& baseline,
                            std::size_t most_loads, const Timer& timer) {
   ObservationLogs logs;
@@ -113,8 +113,9 @@ double noise_floor(const std::vector<TimedCandidate>& candidates, std::size_t lo
                              : std::max(widest_gap, farthest(longest.estimate(interval_risk)));
 }
 
-// Over the loads that all the candidates share. Clocks drift, so a candidate that ran on after the
-// others stopped would get a time that cannot be read against theirs.
+// A candidate's time, over the observations that all the candidates share. Clocks drift, so a
+// candidate that ran on after the others stopped would get a time that cannot be read against
+// theirs.
 Timing summarise(const std::vector<TimedCandidate>& candidates, const TimedCandidate& own,
                  const Timer& timer) {
   std::size_t shared = own.samples_ns.size();
@@ -174,6 +175,11 @@ Conclusion compare_with(const Timer& timer, const std::vector<TimedCandidate>& c
   return conclusion;
 }
 
+bool is_always_slower(const TimedCandidate& candidate, const TimedCandidate& other) {
+  return std::ranges::min(candidate.samples_ns | std::views::join) >
+         std::ranges::max(other.samples_ns | std::views::join);
+}
+
 } // namespace
 
 Conclusion compare(const std::vector<TimedCandidate>& candidates, std::size_t index,
@@ -189,6 +195,24 @@ std::vector<Conclusion> conclude(const std::vector<TimedCandidate>& candidates) 
     conclusions.push_back(compare_with(timer, candidates, index, candidates[index].baseline));
   }
   return conclusions;
+}
+
+// The paired test cannot decide on under 11 observations. Two equal candidates fail to overlap once
+// in 1,716 times at 7 each, which fits in the risk that the two unused checkpoints leave.
+std::optional<Ratio> compare_once(const TimedCandidate& candidate, const TimedCandidate& baseline) {
+  auto ratio = compare({baseline, candidate}, 1, 0).ratio;
+  if (ratio && ratio->verdict == Verdict::undecided) {
+    if (is_always_slower(candidate, baseline)) {
+      ratio->verdict = Verdict::slower;
+    } else if (is_always_slower(baseline, candidate)) {
+      ratio->verdict = Verdict::faster;
+    }
+  }
+  return ratio;
+}
+
+bool is_clearly_faster(const Timing& timing, const Timing& other) {
+  return timing.high_ns < other.low_ns;
 }
 
 } // namespace callcost

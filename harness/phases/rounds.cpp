@@ -4,6 +4,7 @@
 #include "phases/workload_check.hpp"
 #include "schedule/stopwatch.hpp"
 #include "stats/balanced_order.hpp"
+#include "stats/verdicts.hpp"
 #include "system/process.hpp"
 
 #include <fmt/core.h>
@@ -117,7 +118,7 @@ void run_phases(const PhasesJob& job) {
       emit(event);
     }
     const std::chrono::duration<double> spent = std::chrono::steady_clock::now() - start;
-    if (job.seconds && spent.count() > *job.seconds && round >= least_phase_runs) {
+    if (job.seconds && spent.count() > *job.seconds && round >= least_observations) {
       return;
     }
   }

@@ -1,5 +1,6 @@
 #include "phases/findings.hpp"
 #include "phases/platform_devices.hpp"
+#include "stats/verdicts.hpp"
 
 #include <doctest/doctest.h>
 
@@ -82,7 +83,7 @@ TEST_CASE("seven runs decide only between rows that do not overlap") {
         .workloads = {{.name = "geodetic"}},
         .apis = {sampled_row("cuda", "gpu", 300e6), sampled_row("vulkan", "gpu", setup_ns)}};
     for (auto& row : result.apis) {
-      row.runs.resize(least_phase_runs);
+      row.runs.resize(least_observations);
     }
     result.apis[0].runs[0].wall_ns = slowest_baseline_ns;
     conclude_phases(result);
