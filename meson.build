@@ -36,7 +36,7 @@ subdir('variants/builder')
 callcost = executable(
   'callcost',
   'analysis/cli/main.cpp',
-  dependencies: [commands_dep, schedule_dep],
+  dependencies: [commands_dep, measuring_dep],
   override_options: lightly_optimised,
   install: is_wheel,
 )

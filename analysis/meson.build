@@ -46,7 +46,7 @@ read_dep = declare_dependency(
   dependencies: base_dep,
 )
 
-# All of the program but its main. It is linked with the harness's sampling loop as well.
+# All of the program but its main. It is linked with the harness's sampling loop and judge as well.
 upper_deps = [read_dep, cuda_headers_dep, declare_dependency(include_directories: include_directories('../harness'))]
 commands_dep = declare_dependency(
   link_with: [
@@ -57,6 +57,7 @@ commands_dep = declare_dependency(
     static_library('audit', audit_sources, dependencies: upper_deps, override_options: lightly_optimised),
     static_library('project', project_sources, dependencies: upper_deps, override_options: lightly_optimised),
     static_library('hosts', host_sources, phases_sources, dependencies: upper_deps, override_options: lightly_optimised),
+    static_library('workload-check', workload_check_sources, dependencies: upper_deps),
     static_library('inspect', inspect_sources, dependencies: upper_deps),
     static_library('report', report_sources, dependencies: upper_deps),
     static_library('tools', metrics_sources, tools_sources, dependencies: upper_deps),

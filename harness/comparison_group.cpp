@@ -11,7 +11,7 @@ namespace callcost {
 namespace {
 
 void report(const Candidate& candidate, const Judgement& judgement) {
-  emit({.kind = judgement.fault ? "wrong" : "verified",
+  emit({.kind = judgement.fault ? EventKind::wrong : EventKind::verified,
         .name = candidate.name,
         .message = judgement.fault.value_or(""),
         .max_error = judgement.max_error,
@@ -22,7 +22,7 @@ std::vector<Candidate> admit(WorkloadBuffers& workload_buffers, const Comparison
                              std::optional<Verifier>& verifier) {
   std::vector<Candidate> admitted;
   for (const auto& candidate : comparison.candidates) {
-    emit({.kind = "working", .name = candidate.name});
+    emit({.kind = EventKind::working, .name = candidate.name});
     try {
       const auto bench = workload_buffers.bench({candidate}, true);
       if (verifier && candidate.verify) {
@@ -36,7 +36,7 @@ std::vector<Candidate> admit(WorkloadBuffers& workload_buffers, const Comparison
       }
       admitted.push_back(candidate);
     } catch (const Error& error) {
-      emit({.kind = "failed", .name = candidate.name, .message = error.what()});
+      emit({.kind = EventKind::failed, .name = candidate.name, .message = error.what()});
       workload_buffers.require_sound();
     }
   }
@@ -59,7 +59,7 @@ std::unique_ptr<CandidateBench> time_together(WorkloadBuffers& workload_buffers,
                      workload_buffers.timer()});
   }
   candidates.push_back(candidates[add_control(timed)]);
-  emit({.kind = "candidates", .candidates = timed});
+  emit({.kind = EventKind::candidates, .candidates = timed});
 
   auto bench = workload_buffers.bench(candidates, comparison.is_careful);
   // A fresh order each time: a fixed one would repeat its accidents in every run.
@@ -69,13 +69,13 @@ std::unique_ptr<CandidateBench> time_together(WorkloadBuffers& workload_buffers,
   sample(*bench, timed,
          {settings.seconds_per_variant, workload_buffers.overhead_ns(), settings.least_loads},
          random, [&](const ObservationNs& load) {
-           emit({.kind = "load", .load_ns = load});
+           emit({.kind = EventKind::load, .load_ns = load});
            if (++loads % 6 != 0) {
              return;
            }
            for (const auto& disturbance : workload_buffers.disturbances()) {
              if (warned.insert(disturbance).second) {
-               emit({.kind = "warning", .message = disturbance});
+               emit({.kind = EventKind::warning, .message = disturbance});
              }
            }
          });
@@ -89,7 +89,7 @@ std::vector<Candidate> still_right(Verifier& verifier, CandidateBench& bench,
   for (std::size_t index = 0; index < timed.size(); ++index) {
     const auto& candidate = timed[index];
     if (candidate.verify) {
-      emit({.kind = "working", .name = candidate.name});
+      emit({.kind = EventKind::working, .name = candidate.name});
       auto judgement = verifier.verify(candidate, [&] { bench.launch(index); });
       if (judgement.fault) {
         judgement.fault = "it was right at first, but after the timed launches " + *judgement.fault;
@@ -112,27 +112,27 @@ std::vector<Candidate> still_right(Verifier& verifier, CandidateBench& bench,
 
 void run_comparison(HarnessTarget& target, const JobSettings& settings,
                     const ComparisonGroup& comparison) {
-  emit({.kind = "started"});
+  emit({.kind = EventKind::started});
   const auto usable = target.usable_bytes();
   const HostData host(shrunk_to_fit(comparison.group,
                                     std::min(usable, settings.memory_limit_bytes.value_or(usable))),
                       comparison.host_library);
-  emit({.kind = "sized", .elements = host.group().elements});
+  emit({.kind = EventKind::sized, .elements = host.group().elements});
   const auto workload_buffers = target.workload_buffers(host);
   std::optional<Verifier> verifier;
-  if (settings.task != "launch") {
+  if (settings.task != JobTask::launch) {
     verifier.emplace(*workload_buffers, host);
   }
   auto admitted = admit(*workload_buffers, comparison, verifier);
   for (int repeat = 0;
-       settings.task == "time" && !admitted.empty() && repeat < comparison.repeats;) {
+       settings.task == JobTask::time && !admitted.empty() && repeat < comparison.repeats;) {
     const auto bench = time_together(*workload_buffers, settings, comparison, admitted);
     auto right = still_right(verifier.value(), *bench, admitted);
     // One that went wrong may have spoilt the others' data, so they are timed again without it.
     repeat += right.size() == admitted.size() ? 1 : 0;
     admitted = std::move(right);
   }
-  emit({.kind = "finished"});
+  emit({.kind = EventKind::finished});
 }
 
 } // namespace callcost

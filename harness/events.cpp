@@ -19,22 +19,31 @@ void claim_standard_output() {
   }
 }
 
-void emit(const Event& event) {
-  // Nobody is listening any more, so the GPU should not be kept busy.
-  if (std::fputs(to_line(event).c_str(), channel) < 0 || std::fflush(channel) != 0) {
+void emit(MessageKind kind, const std::string& text) {
+  if (!send_message(kind, text, channel)) {
     _exit(1);
   }
 }
 
-void emit_and_exit(std::string_view line) {
-  _exit(write(fileno(channel), line.data(), line.size()) < 0 ? 2 : 1);
+void emit(const Event& event) { emit(MessageKind::event, to_line(event)); }
+
+void give_up(const std::string& cause) {
+  emit_and_exit(format_message(MessageKind::failed, cause));
+}
+
+std::string format_event(const Event& event) {
+  return format_message(MessageKind::event, to_line(event));
+}
+
+void emit_and_exit(std::string_view formatted) {
+  _exit(write(fileno(channel), formatted.data(), formatted.size()) < 0 ? 2 : 1);
 }
 
 void beat() {
   using Clock = std::chrono::steady_clock;
   static auto last = Clock::now();
   if (Clock::now() - last > std::chrono::seconds(1)) {
-    emit({.kind = "beat"});
+    emit(MessageKind::beat, "");
     last = Clock::now();
   }
 }

@@ -1,4 +1,4 @@
-// callcost-harness --devices | [--phases] JOB: measures, and draws no conclusions.
+// callcost-harness --devices | JOB: measures, and draws no conclusions.
 //
 // It is a process of its own because a kernel that faults or hangs ruins its CUDA context for
 // good. The harness then names the kernel and exits, and the program starts another for the rest.
@@ -9,35 +9,27 @@
 #include "cuda/gpu.hpp"
 #include "cuda/gpu_target.hpp"
 #include "events.hpp"
-#include "phases/rounds.hpp"
 #include "system/files.hpp"
-
-#include <fmt/core.h>
-
-#include <cstdio>
 
 int main(int count, char** words) {
   using namespace callcost;
   drop_cuda_debugging_variables();
+  claim_standard_output();
   try {
     const std::vector<std::string> arguments(words + 1, words + count);
     if (arguments.at(0) == "--devices") {
-      fmt::print("{}", to_text(list_gpus()));
-      return 0;
-    }
-    claim_standard_output();
-    if (arguments[0] == "--phases") {
-      run_phases(parse_phases_job(read_file(arguments.at(1))));
+      emit(MessageKind::device, to_line(list_gpus()));
       return 0;
     }
     const auto job = parse_job(read_file(arguments[0]));
-    const auto target = (job.settings.target == "cpu" ? cpu_target : gpu_target)(job.settings);
+    const auto target =
+        (job.settings.target == JobTarget::cpu ? cpu_target : gpu_target)(job.settings);
     for (const auto& comparison : job.comparisons) {
       run_comparison(*target, job.settings, comparison);
     }
     return 0;
   } catch (const std::exception& error) {
-    static_cast<void>(std::fputs(error.what(), stderr));
+    emit(MessageKind::failed, error.what());
     return 1;
   }
 }

@@ -5,7 +5,7 @@ schedule_dep = declare_dependency(
   dependencies: harness_deps,
 )
 
-# What needs no GPU is a library, so that the unit tests can reach it.
+# What needs no GPU is a library, which `phases` and the unit tests use too.
 measuring_dep = declare_dependency(
   link_with: static_library(
     'measuring',
@@ -36,7 +36,4 @@ harness_sources = files(
   'cuda/launcher.cpp',
   'events.cpp',
   'main.cpp',
-  'phases/rounds.cpp',
-  'phases/workload_check.cpp',
-  '../variants/geodetic/black_scholes/reference.cpp',
 )

@@ -5,7 +5,7 @@
 #include "model/error.hpp"
 #include "read/symbol.hpp"
 #include "report/kernel_cells.hpp"
-#include "stats/balanced_order.hpp"
+#include "schedule/scheduler.hpp"
 #include "stats/verdicts.hpp"
 #include "system/console.hpp"
 
@@ -22,7 +22,7 @@ struct ProgramCandidate {
   Path program;
   std::vector<std::map<std::string, KernelTrace>> runs;
   Differences differences;
-  bool is_running = true;
+  bool has_failed = false;
 };
 
 // An empty name stands for all kernels together.
@@ -44,11 +44,12 @@ bool driver_raised_registers(const Kernel& kernel, std::int64_t launched_with) {
          std::ranges::count(kernel.code->calls, CallKind::runtime, &Call::kind) > 0;
 }
 
-class ProgramTimer {
+// One run of a program is one observation.
+class ProgramTimer : public Sampler {
 public:
   ProgramTimer(const ProgramRunner& runner, const Path& original, const std::vector<Path>& programs,
-               Audit& audit)
-      : runner_(runner), audit_(audit), original_(runner, original, audit) {
+               double seconds, Audit& audit)
+      : runner_(runner), audit_(audit), original_(runner, original, audit), seconds_(seconds) {
     for (std::size_t index = 0; index < programs.size(); ++index) {
       if (!programs[index].empty()) {
         candidates_.push_back({&audit.builds[index], programs[index]});
@@ -57,31 +58,9 @@ public:
     candidates_.push_back({nullptr, programs[0]});
   }
 
-  void run_rounds(double seconds) {
+  void run_rounds() {
     Random random(std::random_device{}());
-    std::size_t round = 0;
-    for (const auto checkpoint : checkpoints) {
-      std::vector<std::size_t> running;
-      for (std::size_t index = 0; index < candidates_.size(); ++index) {
-        if (candidates_[index].is_running) {
-          running.push_back(index);
-        }
-      }
-      const auto more_runs = static_cast<double>(running.size() * (checkpoint - round));
-      if (round > 0 &&
-          (running.size() <= 2 || spent_seconds_ * (1 + more_runs / runs_) > seconds)) {
-        return;
-      }
-      for (BalancedOrder order(running, random); round < checkpoint; ++round) {
-        for (const auto index : order.next()) {
-          progress(fmt::format("timing: round {} of {}", round + 1, checkpoint));
-          run_once(candidates_[index]);
-        }
-      }
-      for (std::size_t index = 1; index + 1 < candidates_.size(); ++index) {
-        candidates_[index].is_running &= !is_settled(index);
-      }
-    }
+    run_sampling_loop(*this, candidates_.size(), checkpoints, random);
   }
 
   void conclude_all() {
@@ -92,23 +71,47 @@ public:
   }
 
 private:
-  void run_once(ProgramCandidate& candidate) {
-    if (!candidate.is_running) {
-      return;
+  bool observe(const Indices& /*active*/, BalancedOrder& order, std::size_t taken) override {
+    progress(fmt::format("timing: round {} of {}", taken + 1,
+                         *std::ranges::upper_bound(checkpoints, taken)));
+    for (const auto index : order.next()) {
+      if (!candidates_[index].has_failed) {
+        run_once(candidates_[index]);
+      }
     }
+    return true;
+  }
+
+  // The undecided builds go on, with the baseline and its copy, if their runs fit in the time.
+  Indices still_needed(const Indices& active, std::size_t taken, std::size_t next) override {
+    auto needed = active;
+    std::erase_if(needed, [&](std::size_t index) {
+      return candidates_[index].has_failed ||
+             (!is_baseline(candidates_[index]) && is_settled(index));
+    });
+    const auto more_runs = static_cast<double>(needed.size() * (next - taken));
+    const bool fits = spent_seconds_ * (1 + more_runs / runs_) <= seconds_;
+    return needed.size() > 2 && fits ? needed : Indices{};
+  }
+
+  [[nodiscard]] bool is_baseline(const ProgramCandidate& candidate) const {
+    return candidate.build == nullptr || &candidate == candidates_.data();
+  }
+
+  void run_once(ProgramCandidate& candidate) {
     auto run = runner_.run(candidate.program, original_.patience_seconds());
     spent_seconds_ += run.seconds;
     ++runs_;
-    const bool is_baseline = candidate.build == nullptr || &candidate == candidates_.data();
-    original_.compare(run, is_baseline && !candidate.runs.empty(), candidate.differences);
+    original_.compare(run, is_baseline(candidate) && !candidate.runs.empty(),
+                      candidate.differences);
     if (const auto fault = original_.fault_of(run, !audit_.against)) {
-      auto& build = is_baseline ? *candidates_[0].build : *candidate.build;
+      auto& build = is_baseline(candidate) ? *candidates_[0].build : *candidate.build;
       build.status = Status::wrong;
       build.reason = *fault + (run.last_words.empty() ? "" : ". It said: " + run.last_words);
       // With no baseline there is nothing to compare.
       for (auto& other : candidates_) {
-        if (is_baseline || &other == &candidate) {
-          other.is_running = false;
+        if (is_baseline(candidate) || &other == &candidate) {
+          other.has_failed = true;
           other.runs.clear();
         }
       }
@@ -117,7 +120,6 @@ private:
     candidate.runs.push_back(std::move(run.kernels));
   }
 
-  // One run of the program is one observation.
   [[nodiscard]] Conclusion conclusion(std::size_t index, const std::string& kernel) const {
     std::vector<TimedCandidate> all;
     for (const auto& candidate : candidates_) {
@@ -200,6 +202,7 @@ private:
   Audit& audit_;
   Original original_;
   std::vector<ProgramCandidate> candidates_; // the baseline first, its second copy last
+  double seconds_;
   double spent_seconds_ = 0;
   double runs_ = 0;
 };
@@ -208,10 +211,10 @@ private:
 
 void time_programs(const ProgramRunner& runner, const Path& original,
                    const std::vector<Path>& programs, double seconds, Audit& audit) {
-  ProgramTimer timer(runner, original, programs, audit);
+  ProgramTimer timer(runner, original, programs, seconds, audit);
   try {
-    timer.run_rounds(seconds);
-    // So that the files which the command writes are left as the user's own program writes them.
+    timer.run_rounds();
+    // A last run leaves the command's output files as the user's own program writes them.
     static_cast<void>(runner.run(audit.against ? programs.back() : original, std::nullopt));
   } catch (const Error& error) {
     if (error.code() != ExitCode::interrupted) {

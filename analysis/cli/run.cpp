@@ -99,7 +99,7 @@ public:
     result.device = device;
     result.cold_l2 = job_settings.cold_l2;
     if (device && !profiled_.empty()) {
-      job_settings.task = "launch";
+      job_settings.task = JobTask::launch;
       return profile(result, manifest, matrix, job_settings);
     }
     if (is_timed) {

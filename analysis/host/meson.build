@@ -1,8 +1,7 @@
 host_sources = files(
   'document.cpp',
   'findings.cpp',
-  'runtime_process.cpp',
   'page.cpp',
-  'sweep.cpp',
+  'sampling.cpp',
 )
 json_sources += files('result_json.cpp')

@@ -1,6 +1,6 @@
 #pragma once
 
-// What the program asks of the harness, and what the harness says back, one line of JSON each.
+// What the program asks of the harness, and the events that the harness sends back.
 
 #include "model/experiment.hpp"
 #include "model/timing.hpp"
@@ -33,7 +33,7 @@ struct Candidate {
   bool is_identical = false; // to its baseline, in machine code and launch geometry
   bool verify = true;
   std::string cubin;
-  std::string library; // in its place, on the CPU
+  std::string library; // in the cubin's place, on the CPU
   std::string symbol;
   std::optional<std::int64_t> registers; // the driver must agree
   Extent block{1, 1, 1};
@@ -48,13 +48,21 @@ struct ComparisonGroup {
   std::string host_library;
   std::vector<Candidate> candidates;
   int repeats = 1;
-  // Waits for each launch alone. Slower, but a fault then names its kernel.
+  // The harness waits for each launch alone. That is slower, but a fault then names its kernel.
   bool is_careful = false;
 };
 
+enum class JobTask {
+  time,
+  verify,
+  launch, // each candidate once, with no kernel of the harness's own
+};
+
+enum class JobTarget { cuda, cpu };
+
 struct JobSettings {
-  std::string task = "time"; // or "verify", or "launch": once, with no kernel of the harness's own
-  std::string target = "cuda";
+  JobTask task = JobTask::time;
+  JobTarget target = JobTarget::cuda;
   int device = 0;
   std::string instrument;
   double seconds_per_variant = 0.2;
@@ -69,24 +77,35 @@ struct Job {
   std::vector<ComparisonGroup> comparisons;
 };
 
+enum class EventKind {
+  started,  // on the next comparison group
+  sized,    // the group has `elements`, perhaps fewer than were asked for
+  working,  // on one candidate alone, which is to blame if the harness now dies
+  verified, // this and the next two say how a candidate fared
+  wrong,
+  failed,
+  candidates, // a trial begins, with these `candidates`
+  load,       // one module load's readings, in `load_ns`
+  warning,
+  finished, // with the comparison group
+};
+
 struct Event {
-  // started, sized, working, verified, wrong, failed, candidates, load, warning, finished; and
-  // beat, which only shows that the harness is alive.
-  std::string kind;
+  EventKind kind = EventKind::started;
   std::string name; // of the candidate; empty for the comparison group as a whole
   std::string message;
   std::optional<double> max_error;
   std::uint64_t checked = 0;
   Extent elements{};
   std::vector<TimedCandidate> candidates;
-  std::vector<std::vector<double>> load_ns; // for each of the candidates; empty where it sat out
+  std::vector<std::vector<double>> load_ns; // by candidate; empty for one that has stopped
 };
 
 std::string to_text(const Job& job);
 Job parse_job(const std::string& text);
 std::string to_line(const Event& event);
 Event parse_event(std::string_view line);
-std::string to_text(const DeviceList& device_list);
+std::string to_line(const DeviceList& device_list);
 DeviceList parse_device_list(const std::string& text);
 
 } // namespace callcost

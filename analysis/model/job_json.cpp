@@ -23,11 +23,25 @@ CALLCOST_JSON_FIELDS(DeviceList, devices, absence, is_broken)
 CALLCOST_JSON_FIELDS(Candidate, name, baseline, is_identical, verify, cubin, library, symbol,
                      registers, block, grid, elements_per_thread, values)
 CALLCOST_JSON_FIELDS(ComparisonGroup, group, host_library, candidates, repeats, is_careful)
+NLOHMANN_JSON_SERIALIZE_ENUM(JobTask, {{JobTask::time, "time"},
+                                       {JobTask::verify, "verify"},
+                                       {JobTask::launch, "launch"}})
+NLOHMANN_JSON_SERIALIZE_ENUM(JobTarget, {{JobTarget::cuda, "cuda"}, {JobTarget::cpu, "cpu"}})
 CALLCOST_JSON_FIELDS(JobSettings, task, target, device, instrument, seconds_per_variant,
                      least_loads, timeout_seconds, cold_l2, memory_limit_bytes)
 CALLCOST_JSON_FIELDS(Job, settings, comparisons)
 CALLCOST_JSON_FIELDS(Timer, tick_ns, is_dithered, empty_launch_ns)
 CALLCOST_JSON_FIELDS(TimedCandidate, name, baseline, is_identical, timer)
+NLOHMANN_JSON_SERIALIZE_ENUM(EventKind, {{EventKind::started, "started"},
+                                         {EventKind::sized, "sized"},
+                                         {EventKind::working, "working"},
+                                         {EventKind::verified, "verified"},
+                                         {EventKind::wrong, "wrong"},
+                                         {EventKind::failed, "failed"},
+                                         {EventKind::candidates, "candidates"},
+                                         {EventKind::load, "load"},
+                                         {EventKind::warning, "warning"},
+                                         {EventKind::finished, "finished"}})
 CALLCOST_JSON_FIELDS(Event, kind, name, message, max_error, checked, elements, candidates, load_ns)
 
 Manifest parse_manifest(const std::string& text) { return parse_json(text, "the manifest"); }
@@ -47,7 +61,7 @@ std::string to_text(const BuildRecord& record) { return to_text(Json(record)); }
 std::string to_text(const std::vector<DerivedVariant>& variants) { return to_line(Json(variants)); }
 std::string to_text(const std::vector<std::string>& arguments) { return to_text(Json(arguments)); }
 std::string to_text(const Job& job) { return to_text(Json(job)); }
-std::string to_text(const DeviceList& device_list) { return to_text(Json(device_list)); }
+std::string to_line(const DeviceList& device_list) { return to_line(Json(device_list)); }
 std::string to_line(const Event& event) { return to_line(Json(event)); }
 
 } // namespace callcost

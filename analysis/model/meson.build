@@ -6,6 +6,5 @@ model_sources = files(
   'json.cpp',
   'kernel.cpp',
   'names.cpp',
-  'phases_json.cpp',
   'records_json.cpp',
 )

@@ -2,9 +2,9 @@
 
 #include "model/names.hpp"
 #include "phases/drivers.hpp"
+#include "system/child_client.hpp"
 #include "system/console.hpp"
 #include "system/interrupt.hpp"
-#include "system/process.hpp"
 #include "system/toolkit.hpp"
 #include "tools/runtimes.hpp"
 
@@ -101,6 +101,11 @@ ApiCandidates::ApiCandidates(PhasesMachine machine, const RowChoice& choice,
       all_.push_back(std::move(candidate));
     }
   }
+  std::vector<RowChoice::Row> found;
+  for (const auto& candidate : all_) {
+    found.push_back({candidate.row.api, candidate.row.name});
+  }
+  choice.require_matches(found);
 }
 
 std::vector<std::string> ApiCandidates::missing_of(const Program& program) const {
@@ -144,20 +149,18 @@ void ApiCandidates::add_platforms(const ApiCandidate& api, const std::string& cp
                                   double timeout_seconds) {
   progress("looking for devices of " + api.row.name);
   const auto drivers = lone_drivers(api.row.api, folder());
-  std::vector<std::string> listings;
+  std::vector<std::vector<std::string>> listings;
   std::vector<std::string> failures;
   for (const auto& driver : drivers) {
-    const auto finished =
-        run_process({.arguments = {api.command[0], "devices"},
-                     .folder = folder(),
-                     .environment = driver.environment,
-                     .silence_limit = std::chrono::duration<double>(timeout_seconds)});
+    auto reply =
+        run_child({{api.command[0], "devices"}, folder(), driver.environment}, timeout_seconds);
     stop_if_interrupted();
-    listings.push_back(finished.succeeded() ? finished.output : "");
-    if (!finished.succeeded()) {
-      failures.push_back(
-          fmt::format("asked for the devices of {}, {}", driver.file, why_it_failed(finished)));
+    if (!reply.finished.succeeded()) {
+      failures.push_back(fmt::format("the devices of {} could not be listed: {}", driver.file,
+                                     reply.failure().what()));
+      reply.messages.clear();
     }
+    listings.push_back(reply.messages[MessageKind::device]);
   }
   const auto devices = one_for_each_platform(
       listings, machine_.gpu.device ? bare_uuid(machine_.gpu.device->uuid) : "");

@@ -3,9 +3,9 @@
 // Which APIs and devices this machine has, and the programs that run on them.
 
 #include "model/detected_runtimes.hpp"
-#include "model/phases.hpp"
 #include "phases/choice.hpp"
 #include "phases/platform_devices.hpp"
+#include "phases/result.hpp"
 #include "tools/gpus.hpp"
 #include "tools/meson_folder.hpp"
 

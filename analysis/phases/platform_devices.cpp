@@ -24,26 +24,17 @@ std::string short_platform_name(const std::string& platform) {
   return word.empty() ? "unnamed" : word;
 }
 
-std::vector<PlatformDevice> devices_listed(const std::vector<std::string>& listings,
-                                           std::size_t listing) {
-  std::vector<PlatformDevice> devices;
-  std::istringstream lines(listings[listing]);
-  for (std::string line; std::getline(lines, line);) {
-    std::istringstream fields(line);
-    std::string marker;
-    PlatformDevice device{.listing = listing, .index = devices.size()};
-    for (auto* field :
-         {&marker, &device.platform, &device.kind, &device.name, &device.driver, &device.uuid}) {
-      std::getline(fields, *field, '\t');
-    }
-    if (device.uuid.find_first_not_of('0') == std::string::npos) {
-      device.uuid.clear();
-    }
-    if (marker == "callcost-device") {
-      devices.push_back(device);
-    }
+PlatformDevice parse_platform_device(const std::string& text, std::size_t listing,
+                                     std::size_t index) {
+  std::istringstream fields(text);
+  PlatformDevice device{listing, index};
+  for (auto* field : {&device.platform, &device.kind, &device.name, &device.driver, &device.uuid}) {
+    std::getline(fields, *field, '\t');
   }
-  return devices;
+  if (device.uuid.find_first_not_of('0') == std::string::npos) {
+    device.uuid.clear();
+  }
+  return device;
 }
 
 } // namespace
@@ -54,14 +45,16 @@ std::string bare_uuid(const std::string& cuda_uuid) {
   return digits;
 }
 
-std::vector<PlatformDevice> one_for_each_platform(const std::vector<std::string>& listings,
-                                                  const std::string& favoured_uuid) {
+std::vector<PlatformDevice>
+one_for_each_platform(const std::vector<std::vector<std::string>>& listings,
+                      const std::string& favoured_uuid) {
   const auto rank = [&](const PlatformDevice& device) {
     return std::pair(!device.uuid.empty() && device.uuid == favoured_uuid, device.kind == "gpu");
   };
   std::vector<PlatformDevice> chosen;
   for (std::size_t listing = 0; listing < listings.size(); ++listing) {
-    for (const auto& device : devices_listed(listings, listing)) {
+    for (std::size_t index = 0; index < listings[listing].size(); ++index) {
+      const auto device = parse_platform_device(listings[listing][index], listing, index);
       const auto sibling = std::ranges::find(chosen, device.platform, &PlatformDevice::platform);
       if (sibling == chosen.end()) {
         chosen.push_back(device);

@@ -20,7 +20,8 @@ struct PlatformDevice {
 std::string bare_uuid(const std::string& cuda_uuid);
 
 // One device of each platform: the one with that UUID, or else its first GPU, or else its first.
-std::vector<PlatformDevice> one_for_each_platform(const std::vector<std::string>& listings,
-                                                  const std::string& favoured_uuid);
+std::vector<PlatformDevice>
+one_for_each_platform(const std::vector<std::vector<std::string>>& listings,
+                      const std::string& favoured_uuid);
 
 } // namespace callcost

@@ -1,12 +1,22 @@
 #pragma once
 
-#include "phases/candidates.hpp"
+#include "phases/result.hpp"
+#include "tools/gpus.hpp"
 
 namespace callcost {
 
-// Adds the chosen rows to the result, and has the harness sample those that can run. After Ctrl-C
-// it returns with the samples so far. Of `limits`, only the runs and the seconds are read.
-void sample_phases(PhasesResult& result, const ApiCandidates& candidates, const RowChoice& choice,
-                   PhasesJob limits);
+struct PhasesSettings {
+  std::vector<std::string> only; // patterns, as RowChoice takes them
+  std::uint64_t elements = 1 << 21;
+  std::size_t runs = 11; // the fewest on which the paired test can decide by itself
+  // Once this time is spent, the fewest runs that give an interval will do.
+  std::optional<double> seconds = 50;
+  double timeout_seconds = 30;
+  Path build_folder; // empty for the cache
+};
+
+// Builds the chosen APIs' programs, and runs each in fresh processes. After Ctrl-C it returns the
+// runs so far, or throws if there are none.
+PhasesResult measure_phases(const PhasesSettings& settings, const OptionalGpu& gpu);
 
 } // namespace callcost

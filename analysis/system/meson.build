@@ -1,4 +1,5 @@
 system_sources = files(
+  'child_client.cpp',
   'compiler_setup.cpp',
   'console.cpp',
   'environment.cpp',

@@ -17,7 +17,6 @@
 #include <csignal>
 #include <cstring>
 #include <fstream>
-#include <sstream>
 #include <thread>
 #include <utility>
 
@@ -85,7 +84,7 @@ bool signal_family(const std::string& mark, int signal) {
   return found;
 }
 
-// Never outlives its owner: an exception on the way kills and reaps it.
+// A child process that never outlives its owner: an exception on the way kills and reaps it.
 class Child {
 public:
   Child(const Process& process, const Path& tmpdir, Descriptor output, Descriptor errors) {
@@ -147,7 +146,8 @@ public:
   void stop(int signal) {
     using namespace std::chrono_literals;
     const auto started = Clock::now();
-    // Twice, since a process shows no environment while it starts another program.
+    // Two scans must find nothing, since a process shows no environment while it starts another
+    // program.
     for (int empty_scans = 0; empty_scans < 2 && Clock::now() < started + 30s;) {
       if (id_ != 0) {
         kill(id_, signal);
@@ -310,20 +310,6 @@ std::string output_of(const Process& process) {
                       finished.errors.empty() ? finished.output : finished.errors);
   }
   return std::move(finished.output);
-}
-
-std::string why_it_failed(const Finished& finished) {
-  if (finished.ending == Finished::Ending::timed_out) {
-    return "its process stopped answering. If it is only slow, raise --timeout.";
-  }
-  constexpr std::size_t most_shown = 400;
-  const auto& errors = finished.errors;
-  std::istringstream words(errors.substr(errors.size() - std::min(errors.size(), most_shown)));
-  std::string said;
-  for (std::string word; words >> word;) {
-    said += (said.empty() ? ": " : " ") + word;
-  }
-  return "its process " + finished.how_it_ended() + said;
 }
 
 std::function<void(std::string_view)> by_lines(std::function<void(std::string_view)> take_line) {

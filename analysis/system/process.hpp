@@ -46,13 +46,10 @@ Finished run_process(const Process& process);
 // Standard output, or an error that quotes what the program said.
 std::string output_of(const Process& process);
 
-// How a runtime's process ended, with the end of what it said, on one line.
-std::string why_it_failed(const Finished& finished);
-
 // Adapts a taker of whole lines, without their newline, to Process::on_output.
 std::function<void(std::string_view)> by_lines(std::function<void(std::string_view)> take_line);
 
-// As a person would type it into a POSIX shell. For showing, never for running.
+// A command as a person would type it into a POSIX shell. For showing, never for running.
 std::string quoted_command(const std::vector<std::string>& arguments);
 
 } // namespace callcost

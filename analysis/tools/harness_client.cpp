@@ -1,7 +1,8 @@
 #include "tools/harness_client.hpp"
 
+#include "system/child_client.hpp"
 #include "system/console.hpp"
-#include "system/process.hpp"
+#include "system/interrupt.hpp"
 #include "system/toolkit.hpp"
 
 #include <fmt/core.h>
@@ -13,8 +14,9 @@ namespace {
 
 using Clock = std::chrono::steady_clock;
 
-// The harness watches its kernels itself. This is for host code or a driver that never returns.
-constexpr std::chrono::seconds longest_silence{300};
+// The harness watches its kernels itself. This limit is for host code or a driver that never
+// returns.
+constexpr double longest_silence_seconds = 300;
 
 class Supervisor {
 public:
@@ -27,18 +29,16 @@ public:
     while (!job_.comparisons.empty()) {
       write_file(file, to_text(job_));
       last_ = {};
-      const auto finished =
-          run_process({.arguments = {harness, file},
-                       .on_output = by_lines([&](auto line) { take(parse_event(line)); }),
-                       .silence_limit = longest_silence});
+      const auto reply = run_child({{harness, file}}, longest_silence_seconds,
+                                   [&](std::string_view text) { take(parse_event(text)); });
       if (job_.comparisons.empty()) {
         return;
       }
-      if (finished.ending == Finished::Ending::interrupted) {
+      if (reply.finished.ending == Finished::Ending::interrupted) {
         conclude_comparison();
         return;
       }
-      recover(finished);
+      recover(reply);
     }
   }
 
@@ -46,32 +46,40 @@ private:
   ComparisonGroup& comparison() { return job_.comparisons.front(); }
 
   void take(const Event& event) {
-    if (event.kind == "beat") {
-      return;
-    }
     last_ = event;
-    if (event.kind == "sized") {
+    switch (event.kind) {
+    case EventKind::started:
+    case EventKind::working:
+      break;
+    case EventKind::sized:
       outcome_.elements = event.elements;
-    } else if (event.kind == "verified") {
+      break;
+    case EventKind::verified:
       outcome_.candidates[event.name] = {Status::measured, {}, event.max_error, event.checked};
-    } else if (event.kind == "wrong") {
+      break;
+    case EventKind::wrong:
       outcome_.candidates[event.name] = {Status::wrong, event.message, event.max_error};
-      outcome_.trials.clear(); // it had a part in them
-    } else if (event.kind == "failed") {
+      outcome_.trials.clear(); // The wrong candidate may have spoilt the others' data.
+      break;
+    case EventKind::failed:
       outcome_.candidates[event.name] = {Status::failed, event.message};
-    } else if (event.kind == "warning") {
+      break;
+    case EventKind::warning:
       outcome_.warnings.push_back(event.message);
-    } else if (event.kind == "candidates") {
+      break;
+    case EventKind::candidates:
       timing_since_ = outcome_.trials.empty() ? Clock::now() : timing_since_;
       outcome_.trials.push_back(event.candidates);
-    } else if (event.kind == "load") {
+      break;
+    case EventKind::load:
       for (std::size_t index = 0; index < event.load_ns.size(); ++index) {
         if (!event.load_ns[index].empty()) {
           outcome_.trials.back().at(index).samples_ns.push_back(event.load_ns[index]);
         }
       }
       outcome_.timing_seconds = std::chrono::duration<double>(Clock::now() - timing_since_).count();
-    } else if (event.kind == "finished") {
+      break;
+    case EventKind::finished:
       conclude_comparison();
       return;
     }
@@ -89,18 +97,19 @@ private:
     job_.comparisons.erase(job_.comparisons.begin());
   }
 
-  // Each way out drops a candidate, turns careful or gives up the comparison group, so restarts
-  // end.
-  void recover(const Finished& finished) {
-    const bool explained_itself = finished.status == 1 && !finished.errors.empty();
-    auto cause = explained_itself ? finished.errors : "the harness " + finished.how_it_ended();
-    if (last_.kind == "working") {
+  // Each branch drops a candidate, turns careful or gives up the comparison group, so the harness
+  // is not started again for ever.
+  void recover(const ChildReply& reply) {
+    std::string cause = reply.failure("the harness", "").what();
+    if (last_.kind == EventKind::working) {
       outcome_.candidates[last_.name] = {Status::failed, cause};
-    } else if (last_.kind != "failed" && !outcome_.trials.empty() && !comparison().is_careful) {
+    } else if (last_.kind != EventKind::failed && !outcome_.trials.empty() &&
+               !comparison().is_careful) {
       comparison().is_careful = true;
-    } else if (last_.kind != "failed") {
-      if (!explained_itself && !comparison().host_library.empty() && outcome_.trials.empty()) {
-        cause += " while the host code made inputs or references";
+    } else if (last_.kind != EventKind::failed) {
+      if (!reply.messages.contains(MessageKind::failed) && !comparison().host_library.empty() &&
+          outcome_.trials.empty()) {
+        cause = "while the host code made inputs or references, " + cause;
       }
       for (const auto& candidate : comparison().candidates) {
         if (auto& known = outcome_.candidates[candidate.name]; !known.reason) {
@@ -130,8 +139,12 @@ private:
 Path default_harness() { return installation().programs / "callcost-harness"; }
 
 DeviceList list_devices(const Path& harness) {
-  return parse_device_list(
-      output_of({.arguments = {harness, "--devices"}, .silence_limit = longest_silence}));
+  const auto reply = run_child({{harness, "--devices"}}, longest_silence_seconds);
+  stop_if_interrupted();
+  if (!reply.finished.succeeded()) {
+    throw tool_failed("cannot list the GPUs", reply.failure("the harness", "").what());
+  }
+  return parse_device_list(reply.text(MessageKind::device));
 }
 
 void run_job(const Path& harness, Job job,

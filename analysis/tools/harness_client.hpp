@@ -21,7 +21,7 @@ struct ComparisonOutcome {
   std::optional<Extent> elements;
   std::map<std::string, CandidateOutcome> candidates;
   std::vector<std::vector<TimedCandidate>> trials; // one for each repeat; the last may be cut short
-  double timing_seconds = 0;                       // of wall time, from the first candidates on
+  double timing_seconds = 0;                       // of wall time, since the first trial began
   std::vector<std::string> warnings;
 };
 

@@ -38,7 +38,7 @@ void catch_signals(void (*handler)(int)) {
 Watchdog::Watchdog(const std::string& candidate, double timeout_seconds)
     : timeout_seconds_(timeout_seconds) {
   const auto failure = [&](const std::string& cause) {
-    return to_line(Event{.kind = "failed", .name = candidate, .message = cause});
+    return format_event({.kind = EventKind::failed, .name = candidate, .message = cause});
   };
   crashed_ = failure("the kernel crashed: a bad address, a division by zero or a trap");
   hung_ = failure(

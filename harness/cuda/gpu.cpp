@@ -50,10 +50,9 @@ Device describe_device(int ordinal) {
 // Without unwinding: freeing memory would wait for a kernel that never ends.
 [[noreturn]] void abandon(const std::string& culprit, const std::string& cause) {
   if (!culprit.empty()) {
-    emit({.kind = "failed", .name = culprit, .message = cause});
+    emit({.kind = EventKind::failed, .name = culprit, .message = cause});
   }
-  static_cast<void>(std::fputs(cause.c_str(), stderr));
-  _exit(1);
+  give_up(cause);
 }
 
 } // namespace

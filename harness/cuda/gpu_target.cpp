@@ -107,7 +107,7 @@ private:
 class GpuTarget : public HarnessTarget {
 public:
   explicit GpuTarget(const JobSettings& settings) : gpu_(settings), cold_l2_(settings.cold_l2) {
-    if (settings.task == "time") {
+    if (settings.task == JobTask::time) {
       timer_ = measure_event_timer(gpu_);
     }
   }

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <set>
 
 namespace callcost {
 namespace {
@@ -16,9 +17,13 @@ constexpr double least_charge_ns = 125e3;
 // checkpoint, and may stay undecided.
 constexpr double most_overrun = 5;
 
-using Indices = std::vector<std::size_t>;
+Indices indices_below(std::size_t count) {
+  Indices all(count);
+  std::iota(all.begin(), all.end(), 0);
+  return all;
+}
 
-// Brings the clocks up, and learns roughly what a launch of each costs.
+// Brings the clocks up, and learns roughly what a launch of each candidate costs.
 std::vector<double> warm_up(Bench& bench, const Indices& all, const SamplingBudget& budget) {
   bench.reload(all);
   std::vector<double> cost_ns;
@@ -32,48 +37,104 @@ std::vector<double> warm_up(Bench& bench, const Indices& all, const SamplingBudg
   return cost_ns;
 }
 
-// The first launch of a load finds no code in the caches, and is not kept.
-ObservationNs time_module_load(Bench& bench, Indices active, const Indices& rounds,
-                               BalancedOrder& order, Random& random) {
-  std::ranges::shuffle(active, random);
-  bench.reload(active);
-  std::ranges::shuffle(active, random);
-  Indices sequence = active;
-  std::size_t most_rounds = 0;
-  for (const auto index : active) {
-    most_rounds = std::max(most_rounds, rounds[index]);
+// How many rounds of each module load each candidate takes part in.
+Indices rounds_within(double budget_ns, const std::vector<TimedCandidate>& candidates,
+                      const std::vector<double>& cost_ns) {
+  Indices rounds;
+  for (const double cost : cost_ns) {
+    const double launches =
+        budget_ns / static_cast<double>(checkpoints.back()) / std::max(cost, least_charge_ns);
+    rounds.push_back(static_cast<std::size_t>(std::max(launches - 1, 1.0)));
   }
-  for (std::size_t round = 0; round < most_rounds; ++round) {
-    std::ranges::copy_if(order.next(), std::back_inserter(sequence),
-                         [&](std::size_t index) { return round < rounds[index]; });
-  }
-  const auto times = bench.time_ns(sequence);
-  ObservationNs load(rounds.size());
-  for (std::size_t place = active.size(); place < sequence.size(); ++place) {
-    load[sequence[place]].push_back(times[place]);
-  }
-  return load;
-}
-
-// The undecided, with their baselines and the control.
-Indices still_needed(const std::vector<TimedCandidate>& candidates, const Indices& active,
-                     const std::function<bool(std::size_t)>& can_afford) {
-  const auto conclusions = conclude(candidates);
-  const auto is_active = [&](std::size_t index) { return std::ranges::count(active, index) > 0; };
-  Indices needed;
-  for (const auto index : active) {
+  // A candidate of like cost is in all its baseline's rounds, or the two would not meet the same
+  // neighbours.
+  for (std::size_t index = 0; index < candidates.size(); ++index) {
     const auto baseline = candidates[index].baseline;
-    if (!conclusions[index].is_certain && is_active(baseline) && can_afford(index)) {
-      needed.insert(needed.end(),
-                    {index, baseline, candidates.size() - 1, candidates.back().baseline});
+    if (cost_ns[index] < 2 * cost_ns[baseline]) {
+      rounds[index] = rounds[baseline];
     }
   }
-  std::ranges::sort(needed);
-  needed.erase(std::unique(needed.begin(), needed.end()), needed.end());
-  return needed;
+  return rounds;
 }
 
+class BenchSampler : public Sampler {
+public:
+  BenchSampler(Bench& bench, std::vector<TimedCandidate>& candidates, const SamplingBudget& budget,
+               Random& random, const std::function<void(const ObservationNs&)>& on_load)
+      : bench_(bench), candidates_(candidates), budget_(budget), random_(random),
+        on_load_(on_load) {}
+
+  // The first launch of a module load finds no code in the caches, and is not kept.
+  bool observe(const Indices& active, BalancedOrder& order, std::size_t taken) override {
+    Indices sequence = active;
+    std::ranges::shuffle(sequence, random_);
+    bench_.reload(sequence);
+    std::ranges::shuffle(sequence, random_);
+    std::size_t most_rounds = 0;
+    for (const auto index : active) {
+      most_rounds = std::max(most_rounds, rounds_[index]);
+    }
+    for (std::size_t round = 0; round < most_rounds; ++round) {
+      std::ranges::copy_if(order.next(), std::back_inserter(sequence),
+                           [&](std::size_t index) { return round < rounds_[index]; });
+    }
+    const auto times = bench_.time_ns(sequence);
+    ObservationNs load(candidates_.size());
+    for (std::size_t place = active.size(); place < sequence.size(); ++place) {
+      load[sequence[place]].push_back(times[place]);
+    }
+    for (const auto index : active) {
+      candidates_[index].samples_ns.push_back(load[index]);
+    }
+    on_load_(load);
+    return taken + 1 < budget_.most_loads;
+  }
+
+  // The undecided candidates go on, with their baselines and the control.
+  Indices still_needed(const Indices& active, std::size_t taken, std::size_t next) override {
+    if (taken < budget_.least_loads) {
+      return active;
+    }
+    const auto conclusions = conclude(candidates_);
+    std::set<std::size_t> needed;
+    for (const auto index : active) {
+      const auto baseline = candidates_[index].baseline;
+      if (!conclusions[index].is_certain && std::ranges::count(active, baseline) > 0 &&
+          2 * cost_ns_[index] * static_cast<double>(next) <= most_overrun * budget_ns_) {
+        needed.insert({index, baseline, candidates_.size() - 1, candidates_.back().baseline});
+      }
+    }
+    return {needed.begin(), needed.end()};
+  }
+
+private:
+  Bench& bench_;
+  std::vector<TimedCandidate>& candidates_;
+  const SamplingBudget& budget_;
+  Random& random_;
+  const std::function<void(const ObservationNs&)>& on_load_;
+  double budget_ns_ = budget_.seconds_per_candidate * 1e9;
+  std::vector<double> cost_ns_ = warm_up(bench_, indices_below(candidates_.size()), budget_);
+  Indices rounds_ = rounds_within(budget_ns_, candidates_, cost_ns_);
+};
+
 } // namespace
+
+void run_sampling_loop(Sampler& sampler, std::size_t candidates, std::span<const std::size_t> stops,
+                       Random& random) {
+  auto active = indices_below(candidates);
+  std::size_t taken = 0;
+  for (const std::size_t stop : stops) {
+    if (taken > 0) {
+      active = sampler.still_needed(active, taken, stop);
+    }
+    for (BalancedOrder order(active, random); taken < stop; ++taken) {
+      if (active.empty() || !sampler.observe(active, order, taken)) {
+        return;
+      }
+    }
+  }
+}
 
 std::size_t add_control(std::vector<TimedCandidate>& candidates) {
   std::size_t original = 0;
@@ -90,52 +151,14 @@ std::size_t add_control(std::vector<TimedCandidate>& candidates) {
 
 void sample(Bench& bench, std::vector<TimedCandidate>& candidates, const SamplingBudget& budget,
             Random& random, const std::function<void(const ObservationNs&)>& on_load) {
-  Indices active(candidates.size());
-  std::iota(active.begin(), active.end(), 0);
-  const auto cost_ns = warm_up(bench, active, budget);
-  const double budget_ns = budget.seconds_per_candidate * 1e9;
-
-  Indices rounds;
-  for (const double cost : cost_ns) {
-    const double launches =
-        budget_ns / static_cast<double>(checkpoints.back()) / std::max(cost, least_charge_ns);
-    rounds.push_back(static_cast<std::size_t>(std::max(launches - 1, 1.0)));
-  }
-  // A candidate of like cost sits in all its baseline's rounds, or they would not meet the same
-  // neighbours.
-  for (std::size_t index = 0; index < candidates.size(); ++index) {
-    const auto baseline = candidates[index].baseline;
-    if (cost_ns[index] < 2 * cost_ns[baseline]) {
-      rounds[index] = rounds[baseline];
-    }
-  }
-
-  std::size_t loads = 0;
-  for (const std::size_t checkpoint : checkpoints) {
-    if (loads > 0 && loads >= budget.least_loads) {
-      active = still_needed(candidates, active, [&](std::size_t index) {
-        return 2 * cost_ns[index] * static_cast<double>(checkpoint) <= most_overrun * budget_ns;
-      });
-    }
-    if (active.empty()) {
-      return;
-    }
-    BalancedOrder order(active, random);
-    for (; loads < std::min(checkpoint, budget.most_loads); ++loads) {
-      const auto load = time_module_load(bench, active, rounds, order, random);
-      for (const auto index : active) {
-        candidates[index].samples_ns.push_back(load[index]);
-      }
-      on_load(load);
-    }
-  }
+  BenchSampler sampler(bench, candidates, budget, random, on_load);
+  run_sampling_loop(sampler, candidates.size(), checkpoints, random);
 }
 
 Timer measure_timer(const std::function<std::vector<double>(const Indices&)>& time_ns,
                     Random& random) {
   constexpr int rounds = 25;
-  Indices lengths(probe_lengths);
-  std::iota(lengths.begin(), lengths.end(), 0);
+  auto lengths = indices_below(probe_lengths);
   time_ns(lengths);
   SamplesNs readings(probe_lengths);
   for (int round = 0; round < rounds; ++round) {

@@ -1,20 +1,43 @@
 #pragma once
 
+// The sampling loop of `run`, `audit`, `host` and `phases`.
+
 #include "model/timing.hpp"
 #include "stats/balanced_order.hpp"
 
 #include <functional>
 #include <limits>
+#include <span>
 
 namespace callcost {
 
-// Anything that can be timed. Indices are those of the candidates.
+using Indices = std::vector<std::size_t>; // of candidates
+
+// What differs between the commands: how one observation is taken, and when there are enough.
+class Sampler {
+public:
+  virtual ~Sampler() = default;
+  // Observes each active candidate once more, in rounds drawn from `order`. `taken` observations
+  // came before. Returning false ends the sampling.
+  virtual bool observe(const Indices& active, BalancedOrder& order, std::size_t taken) = 0;
+  // The candidates that go on from the checkpoint at `taken` observations to the one at `next`.
+  virtual Indices still_needed(const Indices& active, std::size_t /*taken*/, std::size_t /*next*/) {
+    return active;
+  }
+};
+
+// Observes all the candidates up to the first of `stops`, and then those that are still needed up
+// to each later one.
+void run_sampling_loop(Sampler& sampler, std::size_t candidates, std::span<const std::size_t> stops,
+                       Random& random);
+
+// Candidates that are short enough for one observation to hold many rounds: kernels and calls.
 class Bench {
 public:
   virtual ~Bench() = default;
-  // Loads these afresh, in this order, and elsewhere than before.
-  virtual void reload(const std::vector<std::size_t>& order) = 0;
-  virtual std::vector<double> time_ns(const std::vector<std::size_t>& sequence) = 0;
+  // Loads these candidates' modules afresh, in this order, and at other addresses than before.
+  virtual void reload(const Indices& order) = 0;
+  virtual std::vector<double> time_ns(const Indices& sequence) = 0;
 };
 
 struct SamplingBudget {
@@ -22,18 +45,18 @@ struct SamplingBudget {
   double overhead_ns = 0; // what a launch costs beyond the time that it measures
   std::size_t least_loads = 0;
   std::size_t most_loads = std::numeric_limits<std::size_t>::max();
-  double warm_up_ns = 30e6; // each is launched once, however short this is
+  double warm_up_ns = 30e6; // every candidate is launched once, however short this is
 };
 
-// For each of the candidates; empty where it sat out.
+// The readings of one observation, by candidate. A candidate that has stopped has none.
 using ObservationNs = std::vector<std::vector<double>>;
 
-// Adds the second copy of the first baseline, from which the noise floor is measured.
+// Adds the control: a second copy of the first baseline, from which the noise floor is measured.
 // Returns the index of its original.
 std::size_t add_control(std::vector<TimedCandidate>& candidates);
 
-// Times the candidates in interleaved rounds, load by load, until each verdict is certain or the
-// checkpoints are used up. The control must be last.
+// Runs the sampling loop on a bench, one module load for each observation, until each verdict is
+// certain or the checkpoints are used up. The control must be the last candidate.
 void sample(Bench& bench, std::vector<TimedCandidate>& candidates, const SamplingBudget& budget,
             Random& random, const std::function<void(const ObservationNs&)>& on_load);
 
@@ -42,8 +65,7 @@ inline constexpr std::size_t probe_lengths = 48;
 
 // `time_ns` times a sequence of waits. Their lengths must rise evenly with the index, from none to
 // a few microseconds.
-Timer measure_timer(
-    const std::function<std::vector<double>(const std::vector<std::size_t>&)>& time_ns,
-    Random& random);
+Timer measure_timer(const std::function<std::vector<double>(const Indices&)>& time_ns,
+                    Random& random);
 
 } // namespace callcost

@@ -16,7 +16,8 @@ HARNESS = Path(CALLCOST).with_name("callcost-harness")
 
 
 def devices():
-    return json.loads(subprocess.check_output([HARNESS, "--devices"]))["devices"]
+    message = subprocess.check_output([HARNESS, "--devices"], text=True)
+    return json.loads(message.removeprefix("\ncallcost-device "))["devices"]
 
 
 def write_npy(path, descr, shape, packing, numbers, fortran_order=False):

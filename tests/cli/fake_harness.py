@@ -16,11 +16,18 @@ TASK = os.environ.get("SLURM_ARRAY_TASK_ID", "")  # each has a GPU of its own
 TIMER = {"tick_ns": 1, "is_dithered": True, "empty_launch_ns": 0}
 
 
+def send(kind, text):
+    print(f"callcost-{kind} {text}", flush=True)
+
+
 def emit(kind, **fields):
     blank = {"name": "", "message": "", "max_error": None, "checked": 0, "elements": [0, 0, 0]}
-    print(
-        json.dumps({"kind": kind, **blank, "candidates": [], "load_ns": [], **fields}), flush=True
-    )
+    send("event", json.dumps({"kind": kind, **blank, "candidates": [], "load_ns": [], **fields}))
+
+
+def give_up(cause):
+    send("failed", cause)
+    sys.exit(1)
 
 
 def behaviour(candidate):
@@ -37,7 +44,7 @@ def verify(candidate):
         return False
     if does == "hangs":
         emit("failed", name=name, message="the kernel hung")
-        sys.exit("the kernel hung")
+        give_up("the kernel hung")
     if does == "crashes":
         os.kill(os.getpid(), signal.SIGKILL)
     if candidate["verify"]:
@@ -63,7 +70,7 @@ def time_together(candidates, is_careful):
         if does == "faults later":
             if is_careful:
                 emit("failed", name=candidate["name"], message="the kernel faulted")
-            sys.exit("the kernel faulted")
+            give_up("the kernel faulted")
         if does == "interrupts":
             os.kill(os.getppid(), SCRIPT.get("signal", signal.SIGINT))
             time.sleep(20)
@@ -86,7 +93,7 @@ def main():
         }
         device |= {"multiprocessors": 4, "memory_bytes": 1 << 30}
         devices = [] if TASK in SCRIPT.get("tasks with no GPU", []) else [device]
-        print(json.dumps({"devices": devices, "absence": "none is here", "is_broken": False}))
+        send("device", json.dumps({"devices": devices, "absence": "none is here", "is_broken": False}))
         return
     job = json.loads(Path(sys.argv[1]).read_text())
     for comparison in job["comparisons"]:

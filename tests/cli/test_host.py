@@ -109,15 +109,15 @@ class Host(HostTest):
             lines = subprocess.run(
                 [program, way], input=plan, capture_output=True, text=True
             ).stdout
-            return dict(line.split(" ", 1) for line in lines.splitlines() if " " in line)
+            return dict(re.findall(r"^callcost-(\S+) (.*)", lines, re.MULTILINE))
 
         self.assertNotIn("wrong", answer("honest"))
         self.assertIn("removed them", answer("removed")["wrong"])
         self.assertIn("the empty function gave", answer("skipping")["wrong"])
         self.assertIn("the sum of 10 doubles gave", answer("stale")["wrong"])
         late = answer("late")
-        self.assertEqual(late["compilations_while_timed"], "0")
-        self.assertLess(float(late["times_ns"].split()[0]) / int(late["calls"].split()[0]), 20e3)
+        self.assertEqual(late["compilations"].split()[1], "0")
+        self.assertLess(float(late["times"].split()[0]) / int(late["calls"].split()[0]), 20e3)
 
     def test_each_cpp_loop_keeps_its_call_and_inline_has_none(self):
         self.rows(*only("inline"), "--largest", 1)

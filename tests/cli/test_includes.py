@@ -24,11 +24,11 @@ LAYERS = {
     "analysis/tools": SHARED,
     "analysis/project": {"tools", "report", *SHARED},
     **{f"analysis/{feature}": BELOW_FEATURES for feature in FEATURES},
+    # `phases` checks outputs with the harness's judge, against the built-in workloads' references.
+    "analysis/phases": {"harness", "variants", *BELOW_FEATURES},
     "analysis/cli": {*FEATURES, *BELOW_FEATURES},
     "harness/schedule": BASE,
-    # It verifies against the references of the built-in workloads.
-    "harness/phases": {"harness", "schedule", "variants", *BASE},
-    "harness": {"harness/phases", "schedule", *BASE},
+    "harness": {"schedule", *BASE},
     "variants/builder": {"read", "system", "model"},
     "variants": set(),
 }

@@ -95,14 +95,11 @@ TEST_CASE("seven runs decide only between rows that do not overlap") {
 }
 
 TEST_CASE("each platform gives one device, and CUDA's own where it has that") {
-  const auto devices =
-      one_for_each_platform({"a runtime's chatter\n"
-                             "callcost-device\tNVIDIA CUDA\tgpu\tH100\t580\taa01\n\n"
-                             "callcost-device\tNVIDIA CUDA\tgpu\tH100\t580\taa02\n",
-                             "callcost-device\tIntel(R) OpenCL\tcpu\tXeon\t1\t0000\n"
-                             "callcost-device\tIntel(R) OpenCL Graphics\tother\tFPGA\t2\t0000\n"
-                             "callcost-device\tIntel(R) OpenCL Graphics\tgpu\tArc\t2\tbb01\n"},
-                            bare_uuid("GPU-aa-02"));
+  const auto devices = one_for_each_platform(
+      {{"NVIDIA CUDA\tgpu\tH100\t580\taa01", "NVIDIA CUDA\tgpu\tH100\t580\taa02"},
+       {"Intel(R) OpenCL\tcpu\tXeon\t1\t0000", "Intel(R) OpenCL Graphics\tother\tFPGA\t2\t0000",
+        "Intel(R) OpenCL Graphics\tgpu\tArc\t2\tbb01"}},
+      bare_uuid("GPU-aa-02"));
   REQUIRE(devices.size() == 3);
   CHECK(devices[0].platform == "nvidia");
   CHECK(devices[0].index == 1);

@@ -1,4 +1,5 @@
 #include "model/error.hpp"
+#include "system/child_client.hpp"
 #include "system/lto.hpp"
 #include "system/process.hpp"
 
@@ -24,6 +25,33 @@ TEST_CASE("each way for a child to end is told apart") {
   CHECK(run_process({.arguments = {"sleep", "5"}, .silence_limit = 50ms}).ending ==
         Finished::Ending::timed_out);
   CHECK_THROWS_AS(run_process({{"callcost-no-such-program"}}), Error);
+}
+
+TEST_CASE("a child's messages are read from among its other output") {
+  const auto output = "half a line" + format_message(MessageKind::times, "1 2.5") + "chatter\n" +
+                      format_message(MessageKind::event, "{}\n") +
+                      format_message(MessageKind::runtime, "two\nlines");
+  std::string events;
+  const auto reply = run_child({{"printf", "%s", output}}, 60, [&](auto text) { events += text; });
+  CHECK(reply.numbers(MessageKind::times, 2) == std::vector{1.0, 2.5});
+  CHECK(reply.text(MessageKind::runtime) == "two\nlines");
+  CHECK(events == "{}");
+  CHECK_THROWS_WITH(static_cast<void>(reply.numbers(MessageKind::times, 3)),
+                    "its process exited with 0 before it had given its results");
+}
+
+TEST_CASE("a child's failure is its own reason, or else how it ended and what it printed") {
+  const auto failure = [](const char* script, double timeout_seconds = 60) {
+    return run_child({{"sh", "-c", script}}, timeout_seconds).failure();
+  };
+  const auto wrong = failure("echo callcost-wrong the sum is off; exit 1");
+  CHECK(wrong.status == Status::wrong);
+  CHECK(std::string(wrong.what()) == "the sum is off");
+  CHECK(std::string(failure("echo no heap; exit 2").what()) ==
+        "its process exited with 2, and said: no heap");
+  const std::string pages = failure("seq 1000 >&2; exit 2").what();
+  CHECK(pages.find(" 30 ... 971 ") != std::string::npos);
+  CHECK(std::string(failure("sleep 5", 0.05).what()).ends_with("raise --timeout."));
 }
 
 TEST_CASE("a tool's temporary files go with it") {

@@ -53,9 +53,10 @@ int check_on_gpu(const Variant& variant, const Manifest& manifest, const MatrixP
   const auto lock = lock_device(device_list.devices[0], Sharing::shared);
   RunResult result{
       .device = device_list.devices[0], .groups = {{variant.group}}, .variants = {variant}};
-  measure(result, manifest, paths,
-          {.task = "verify", .timeout_seconds = 60, .memory_limit_bytes = memory_limit_bytes},
-          harness, [] {});
+  measure(
+      result, manifest, paths,
+      {.task = JobTask::verify, .timeout_seconds = 60, .memory_limit_bytes = memory_limit_bytes},
+      harness, [] {});
   const auto& verified = result.variants[0];
   expect(verified.checked.has_value() && !verified.reason,
          verified.reason.value_or("not verified"));

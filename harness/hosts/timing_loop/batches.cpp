@@ -1,5 +1,6 @@
 #include "timing_loop/batches.hpp"
 
+#include "../../../analysis/model/message.hpp"
 #include "../../schedule/stopwatch.hpp"
 #include "callee/callee.hpp"
 
@@ -13,9 +14,9 @@ namespace {
 
 // Reading the clock takes some 30 ns, and the slowest way into a runtime under 1 µs.
 constexpr double batch_ns = 300e3;
-// So many calls in one batch's time would be dozens in each cycle.
+// A batch of this many calls that is still too short made dozens in each cycle, or none at all.
 constexpr std::int64_t most_calls = std::int64_t{1} << 24;
-// One sum of this many lasts as long as a batch should.
+// One sum of this many doubles lasts as long as a batch should.
 constexpr std::int64_t long_size = 1'000'000;
 constexpr std::int64_t largest_cached_size = 4'000'000;
 
@@ -30,8 +31,8 @@ public:
   }
 };
 
-// Whole numbers from 1 to 2^25. A float cannot hold them, and in doubles every order of adding
-// them gives the same sum, so the check can be exact.
+// The values are whole numbers from 1 to 2^25. A float cannot hold them, and in doubles every order
+// of adding them gives the same sum, so the check can be exact.
 std::int64_t value_at(std::int64_t index) {
   return 1 + (static_cast<std::uint32_t>(index) * 2654435761U >> 7);
 }
@@ -48,7 +49,7 @@ std::int64_t value_at(std::int64_t index) {
 
 } // namespace
 
-// From the first reading, since a double is 4 ns coarse after a year.
+// Counted from the first reading, since a double holds a year's uptime only to 4 ns.
 double now_ns() {
   static const auto first = std::chrono::steady_clock::now();
   return std::chrono::duration<double, std::nano>(std::chrono::steady_clock::now() - first).count();
@@ -71,7 +72,7 @@ BatchTimer::BatchTimer(Bridge& bridge, std::span<double> values,
 double BatchTimer::time_ns(const Batch& batch) {
   static PlainCall plain;
   Bridge& bridge = batch.is_plain ? plain : bridge_;
-  // So that a copy left over from an earlier batch gives a wrong sum.
+  // The first value changes, so that a copy left over from an earlier batch gives a wrong sum.
   values_[0] = static_cast<double>(value_at(++batches_));
   const auto values = values_.first(static_cast<std::size_t>(batch.size));
   bridge.prepare(values, batch.calls);
@@ -92,8 +93,7 @@ double BatchTimer::time_ns(const Batch& batch) {
   }
   if (now_ns() - last_beat_ns_ > 0.25e9) {
     last_beat_ns_ = now_ns();
-    std::puts("alive");
-    static_cast<void>(std::fflush(stdout));
+    send_message(MessageKind::beat, "");
   }
   // A device works on while the thread is off its core.
   if (has_device_ && !batch.is_plain) {

@@ -6,7 +6,7 @@
 
 namespace callcost {
 
-// One of the candidates.
+// A candidate: a number of calls that are timed together.
 struct Batch {
   std::int64_t size = 0; // 0 for the empty call
   bool is_plain = false;
@@ -22,10 +22,10 @@ double now_ns();
 // Times batches of calls, and checks each batch's total.
 class BatchTimer {
 public:
-  // Fills the values.
+  // Fills `values` with the numbers to be summed.
   BatchTimer(Bridge& bridge, std::span<double> values, const std::vector<Batch>& candidates);
 
-  // Of the whole batch.
+  // The time of the whole batch.
   double time_ns(const Batch& batch);
   // The same, with the array as warm as the last call on it would have left it.
   double warm_time_ns(const Batch& batch);

@@ -21,12 +21,12 @@ public:
   [[nodiscard]] virtual std::string runtime() const = 0;
   [[nodiscard]] virtual std::string device() const { return ""; }
 
-  // Before each batch, off the clock. The first value has changed; the others never do.
+  // Called before each batch, untimed. The first value has changed; the others never do.
   virtual void prepare(Values, std::int64_t /*calls*/) {}
-  // Each makes that many calls, and adds up their results. An empty call's result is 1.
+  // These two make that many calls, and add up the results. An empty call's result is 1.
   virtual double empty_calls(std::int64_t calls) = 0;
   virtual double sum_calls(Values values, std::int64_t calls) = 0;
-  // After each batch of empty calls, off the clock: results that the calls left on a device.
+  // Called after each batch of empty calls, untimed. Gives the results that they left on a device.
   virtual double collect() { return 0; }
 
   // How often the JIT has compiled so far, if there is one.
@@ -48,7 +48,7 @@ struct Unavailable : std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
-// From a library that stays open. Throws if either is missing.
+// Opens the library for good. Throws if the library or the symbol is missing.
 void* find_symbol(const char* library, const char* name);
 
 // The whole life of a runtime process in C++: gives the exit code.

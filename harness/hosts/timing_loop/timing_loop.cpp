@@ -1,15 +1,16 @@
-// One load of one boundary: the first call, the warm-up, and then the rounds that callcost planned.
+// What one runtime process does: the first call, the warm-up, and then the planned rounds.
 //
 // The plan is on standard input: the number of candidates, the size of each and whether it is the
-// plain call, by rising size, and then the sequence, as indices. Each line of the answer opens with
-// a word that says what it holds.
+// plain call, by rising size, and then the sequence, as indices. With no sequence, the process ends
+// after its first call. It answers in the messages of analysis/model/message.hpp.
 
 #include "timing_loop/batches.hpp"
+
+#include "../../../analysis/model/message.hpp"
 
 #include <dlfcn.h>
 
 #include <algorithm>
-#include <cstdio>
 #include <iostream>
 #include <limits>
 #include <memory>
@@ -45,17 +46,6 @@ const Plan& plan() {
     return given;
   }();
   return read;
-}
-
-void answer(const char* word, std::string text) {
-  std::ranges::replace(text, '\n', ' ');
-  // From a new line, since the runtime may have printed half of one.
-  std::printf("\n%s %s\n", word, text.c_str());
-  static_cast<void>(std::fflush(stdout));
-}
-
-template <typename Number> void answer_number(const char* word, Number number) {
-  answer(word, std::to_string(number));
 }
 
 // Calls until, for a while, neither has the JIT compiled nor has any call got faster.
@@ -111,27 +101,24 @@ void time_rounds(Bridge& bridge, std::span<double> values) {
     }
     const double warm_up_ns = now_ns() - start_ns;
     const auto before = bridge.compilations().value_or(0);
-    std::string times_ns;
+    std::vector<double> times_ns;
+    times_ns.reserve(plan().sequence.size());
     for (const auto index : plan().sequence) {
-      times_ns += std::to_string(timer.warm_time_ns(candidates.at(index))) + " ";
+      times_ns.push_back(timer.warm_time_ns(candidates.at(index)));
     }
     const auto while_timed = bridge.compilations().value_or(0) - before;
     if (while_timed > 0 && is_settled && attempt < most_attempts) {
       continue;
     }
-    answer_number("settled", is_settled ? 1 : 0);
-    answer_number("warm_up_ns", warm_up_ns);
-    answer_number("lost_share", timer.lost_share());
+    send_numbers(MessageKind::warm_up, {warm_up_ns, is_settled ? 1.0 : 0.0, timer.lost_share()});
     if (at_start) {
-      answer_number("compilations", before - *at_start);
-      answer_number("compilations_while_timed", while_timed);
+      send_numbers(MessageKind::compilations,
+                   {static_cast<double>(before - *at_start), static_cast<double>(while_timed)});
     }
-    std::string calls;
-    for (const auto& batch : candidates) {
-      calls += std::to_string(batch.calls) + " ";
-    }
-    answer("calls", calls);
-    answer("times_ns", times_ns);
+    std::vector<double> calls(candidates.size());
+    std::ranges::transform(candidates, calls.begin(), &Batch::calls);
+    send_numbers(MessageKind::calls, calls);
+    send_numbers(MessageKind::times, times_ns);
     return;
   }
 }
@@ -141,19 +128,19 @@ template <typename Work> int reporting_errors(const Work& work) {
     work();
     return 0;
   } catch (const WrongAnswer& error) {
-    answer("wrong", error.what());
+    send_message(MessageKind::wrong, error.what());
   } catch (const Unavailable& error) {
-    answer("unavailable", error.what());
+    send_message(MessageKind::unavailable, error.what());
   } catch (const std::exception& error) {
-    answer("failed", error.what());
+    send_message(MessageKind::failed, error.what());
   }
   return 1;
 }
 
 void report_and_time(Bridge& bridge, double first_call_ns, double* values) {
-  answer_number("first_call_ns", first_call_ns);
-  answer("runtime", bridge.runtime());
-  answer("device", bridge.device());
+  send_numbers(MessageKind::first_call, {first_call_ns});
+  send_message(MessageKind::runtime, bridge.runtime());
+  send_message(MessageKind::device, bridge.device());
   const auto size = static_cast<std::size_t>(callcost_largest_size());
   const auto own = std::make_unique_for_overwrite<double[]>(values == nullptr ? size : 0);
   if (!plan().sequence.empty()) {

@@ -1,16 +1,19 @@
 #include "program.hpp"
 
+#include "../../../analysis/model/message.hpp"
+
 #include <sys/mman.h>
 #include <sys/prctl.h>
 
 #include <chrono>
 #include <csignal>
-#include <cstdio>
 #include <cstring>
 #include <fstream>
+#include <iomanip>
 
 namespace {
 
+using callcost::MessageKind;
 using Clock = std::chrono::steady_clock;
 
 // Enough launches for a median, and enough time for an idle GPU to raise its clocks.
@@ -23,7 +26,7 @@ template <typename Work> double time_ns(Work work) {
   return std::chrono::duration<double, std::nano>(Clock::now() - start).count();
 }
 
-// Paged in now, so that no phase pays for the caller's page faults. Never freed.
+// The array is paged in now, so that no phase pays for the caller's page faults. It is never freed.
 void* resident_array(std::size_t bytes) {
   void* array = mmap(nullptr, bytes, PROT_READ | PROT_WRITE,
                      MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0);
@@ -58,7 +61,7 @@ Task read_task(const std::vector<std::string>& words) {
   return task;
 }
 
-// Over the last run's, which is several times faster than making a file.
+// Overwrites the last run's file, which is several times faster than making a new one.
 void write_output(const Task& task, const std::string& path) {
   std::fstream file(path, std::ios::binary | std::ios::in | std::ios::out);
   file.write(static_cast<char*>(task.output), static_cast<std::streamsize>(task.output_bytes));
@@ -67,7 +70,7 @@ void write_output(const Task& task, const std::string& path) {
   }
 }
 
-// The wall time first. It has its own readings of the clock, around those of the phases.
+// The wall time comes first. It has its own readings of the clock, around those of the phases.
 std::vector<double> time_phases(Api& api) {
   std::vector<double> times(6);
   times[0] = time_ns([&] {
@@ -80,7 +83,7 @@ std::vector<double> time_phases(Api& api) {
   return times;
 }
 
-// In a second life of the API, so that the timed one is a single unbroken job.
+// The API is set up a second time for this, so that the timed job is not interrupted by it.
 double time_steady_kernel(Api& api) {
   api.setup();
   api.copy_in();
@@ -93,15 +96,15 @@ double time_steady_kernel(Api& api) {
   return times[times.size() / 2];
 }
 
-// Runtimes print too, so each line of ours starts afresh and with a word of its own.
 void list_devices() {
   for (const auto& device : make_api({})->devices()) {
-    std::printf("\ncallcost-device\t%s\t%s\t%s\t%s\t", device.platform.c_str(), device.kind.c_str(),
-                device.name.c_str(), device.driver.c_str());
-    for (const unsigned char byte : device.uuid) {
-      std::printf("%02x", byte);
+    std::ostringstream text;
+    text << device.platform << '\t' << device.kind << '\t' << device.name << '\t' << device.driver
+         << '\t' << std::hex << std::setfill('0');
+    for (const unsigned byte : device.uuid) {
+      text << std::setw(2) << byte;
     }
-    std::printf("\n");
+    send_message(MessageKind::device, text.str());
   }
 }
 
@@ -113,11 +116,7 @@ void run_task(const std::vector<std::string>& words) {
   if (words.at(7) == "steady") {
     times.push_back(time_steady_kernel(*api));
   }
-  std::printf("\ncallcost-times");
-  for (const double time : times) {
-    std::printf(" %.0f", time);
-  }
-  std::printf("\n");
+  send_numbers(MessageKind::times, times);
 }
 
 } // namespace
@@ -141,7 +140,7 @@ int main(int count, char** arguments) {
     }
     return 0;
   } catch (const std::exception& error) {
-    static_cast<void>(std::fprintf(stderr, "\n%s\n", error.what()));
+    send_message(MessageKind::failed, error.what());
     return 1;
   }
 }

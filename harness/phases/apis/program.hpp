@@ -5,6 +5,9 @@
 //
 //   PROGRAM devices
 //   PROGRAM DEVICE MODE KERNEL ELEMENTS INPUT_FILE OUTPUT_FILE OUTPUT_BYTES once|steady
+//
+// The first sends a `device` message for each device, with FoundDevice's fields between tabs. The
+// second sends `times`: the wall time, the five phases, and with `steady` the steady kernel time.
 
 #include <algorithm>
 #include <array>
@@ -14,7 +17,7 @@
 #include <string>
 #include <vector>
 
-// Also in vulkan/shaders.hlsl.
+// vulkan/shaders.hlsl has the same block size.
 inline constexpr unsigned block_size = 256;
 
 // What device buffers are cleared to: a NaN, so that an element that was never written shows, even
@@ -36,8 +39,8 @@ struct Task {
 
 inline unsigned blocks_for(unsigned threads) { return (threads + block_size - 1) / block_size; }
 
-// For the launch that ends set-up. PoCL compiles one kernel for grids under 65,535 threads and
-// another for the rest, so a single block would leave the real launch a compile of its own.
+// The grid of the launch that ends set-up. PoCL compiles one kernel for grids under 65,535 threads
+// and another for the rest, so a single block would leave the real launch a compile of its own.
 inline unsigned rehearsal_blocks(const Task& task) {
   return blocks_for(std::min(task.count, 1U << 16));
 }
@@ -61,10 +64,10 @@ public:
   virtual void copy_in() = 0;
   virtual void kernel() = 0;
   virtual void copy_out() = 0;
-  // Everything, the context too, so that setup can follow again.
+  // Releases everything, the context too, so that setup can follow again.
   virtual void release() = 0;
 
-  // Of the APIs that have platforms to choose from.
+  // Only APIs that have platforms to choose from list their devices.
   virtual std::vector<FoundDevice> devices() { return {}; }
 };
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "model/phases.hpp"
+#include "phases/result.hpp"
 #include "system/files.hpp"
 #include "verify/judge.hpp"
 

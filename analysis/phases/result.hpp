@@ -1,6 +1,6 @@
 #pragma once
 
-// The result of `callcost phases`, and what it asks of the harness.
+// The result of `callcost phases`.
 
 #include "model/job.hpp"
 #include "model/saved_result.hpp"
@@ -78,32 +78,5 @@ struct PhasesResult {
 
 std::string to_text(const PhasesResult& result);
 PhasesResult parse_phases(const SavedResult& saved);
-
-// A program that runs a workload once, as harness/phases/apis/program.hpp describes.
-struct PhasesCandidate {
-  std::string name; // as events call it
-  std::string workload;
-  std::vector<std::string> command;
-  std::map<std::string, std::string> environment;
-  bool is_steady_only = false; // nothing but its steady kernel time is wanted
-};
-
-// The message of a sound run for which other programs took the core.
-inline constexpr const char* crowded_message = "crowded";
-
-// The harness answers with an event for each process: `wrong`, `failed`, or else `first` or `run`,
-// whose load_ns holds the wall time, the phases, and the steady kernel time if that was taken.
-struct PhasesJob {
-  std::string folder;  // of the programs and their kernels
-  std::string scratch; // for inputs, outputs and kernel caches
-  std::vector<PhasesWorkload> workloads;
-  std::vector<PhasesCandidate> candidates;
-  std::size_t runs = 0;
-  std::optional<double> seconds; // once these are spent, the fewest runs for an interval will do
-  double timeout_seconds = 0;
-};
-
-std::string to_text(const PhasesJob& job);
-PhasesJob parse_phases_job(const std::string& text);
 
 } // namespace callcost

@@ -1,5 +1,5 @@
-#include "model/phases.hpp"
 #include "model/records_json.hpp"
+#include "phases/result.hpp"
 
 namespace callcost {
 namespace {
@@ -81,9 +81,6 @@ CALLCOST_JSON_FIELDS(PhasesWorkload, name, elements, input_bytes, output_bytes, 
                      error_unit, plain_loop_ns)
 CALLCOST_JSON_FIELDS(PhasesResult, date, toolkit, processor, threads, gpu, interrupted, warnings,
                      workloads, apis)
-CALLCOST_JSON_FIELDS(PhasesCandidate, name, workload, command, environment, is_steady_only)
-CALLCOST_JSON_FIELDS(PhasesJob, folder, scratch, workloads, candidates, runs, seconds,
-                     timeout_seconds)
 
 std::string to_text(const PhasesResult& result) {
   auto json = start_result("phases");
@@ -94,8 +91,5 @@ std::string to_text(const PhasesResult& result) {
 PhasesResult parse_phases(const SavedResult& saved) {
   return reading(saved.origin, [&] { return saved.json().get<PhasesResult>(); });
 }
-
-std::string to_text(const PhasesJob& job) { return to_text(Json(job)); }
-PhasesJob parse_phases_job(const std::string& text) { return parse_json(text, "the job"); }
 
 } // namespace callcost
