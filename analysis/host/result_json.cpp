@@ -1,5 +1,4 @@
 #include "host/result.hpp"
-#include "model/detected_runtimes.hpp"
 #include "model/records_json.hpp"
 
 namespace callcost {
@@ -77,15 +76,6 @@ std::string to_text(const HostResult& result) {
 
 HostResult parse_host_result(const SavedResult& saved) {
   return reading(saved.origin, [&] { return saved.json().get<HostResult>(); });
-}
-
-CALLCOST_JSON_FIELDS(RuntimeNeed, name, title, home, apt, conda)
-CALLCOST_JSON_FIELDS(RuntimeProcess, name, method, needs, missing, command, environment,
-                     cache_variables, needs_cuda, may_use_gpu)
-CALLCOST_JSON_FIELDS(DetectedRuntimes, needs, rows, meson_options)
-
-DetectedRuntimes parse_detected_runtimes(const std::string& text) {
-  return parse_json(text, "the list of runtimes").get<DetectedRuntimes>();
 }
 
 } // namespace callcost

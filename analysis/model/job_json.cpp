@@ -1,6 +1,7 @@
 // The forms that pass between the generator, the builder, the program and the harness. None is
 // stored, so they may change with any release.
 
+#include "model/detected_runtimes.hpp"
 #include "model/records_json.hpp"
 
 namespace callcost {
@@ -63,5 +64,14 @@ std::string to_text(const std::vector<std::string>& arguments) { return to_text(
 std::string to_text(const Job& job) { return to_text(Json(job)); }
 std::string to_line(const DeviceList& device_list) { return to_line(Json(device_list)); }
 std::string to_line(const Event& event) { return to_line(Json(event)); }
+
+CALLCOST_JSON_FIELDS(RuntimeNeed, name, title, home, apt, conda)
+CALLCOST_JSON_FIELDS(RuntimeProcess, name, method, needs, missing, command, environment,
+                     cache_variables, needs_cuda, may_use_gpu)
+CALLCOST_JSON_FIELDS(DetectedRuntimes, needs, rows, meson_options)
+
+DetectedRuntimes parse_detected_runtimes(const std::string& text) {
+  return parse_json(text, "the list of runtimes").get<DetectedRuntimes>();
+}
 
 } // namespace callcost

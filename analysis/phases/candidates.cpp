@@ -1,7 +1,6 @@
 #include "phases/candidates.hpp"
 
 #include "model/names.hpp"
-#include "phases/drivers.hpp"
 #include "system/child_client.hpp"
 #include "system/console.hpp"
 #include "system/interrupt.hpp"
@@ -22,7 +21,11 @@ struct ApiCandidates::Program {
   Runs runs;
   std::string mode = "-";
   std::vector<std::string> needs; // to build it, as the runtime.toml files name them
-  std::string cpu_driver;         // the need that gives any machine a device for it
+
+  // Only for a program that runs on each platform.
+  std::vector<LoneDriver> (*drivers)(const Path& folder) = nullptr;
+  std::string cpu_driver;      // the need that gives any machine a device for it
+  std::string driver_variable; // tells the API's loader where its drivers are
 };
 
 namespace {
@@ -32,21 +35,34 @@ using ApiProgram = ApiCandidates::Program;
 // The first row on each piece of hardware is its baseline.
 std::vector<ApiProgram> api_programs() {
   using enum ApiProgram::Runs;
-  return {
-      {{"cuda", "cuda-pageable"}, "cuda", on_cuda_gpu, "pageable"},
-      {{"cuda", "cuda-pinned"}, "cuda", on_cuda_gpu, "pinned"},
-      {{"cuda", "cuda-streams"}, "cuda", on_cuda_gpu, "streams"},
-      {{"thrust", "thrust-cuda"}, "thrust-cuda", on_cuda_gpu},
-      {{"thrust", "thrust-openmp"}, "thrust-openmp", on_processor},
-      {{"opencl", "opencl"}, "opencl", on_each_platform, "-", {"opencl"}, "pocl"},
-      {{"vulkan", "vulkan"}, "vulkan", on_each_platform, "-", {"vulkan", "glslang"}, "lavapipe"}};
+  return {{{"cuda", "cuda-pageable"}, "cuda", on_cuda_gpu, "pageable"},
+          {{"cuda", "cuda-pinned"}, "cuda", on_cuda_gpu, "pinned"},
+          {{"cuda", "cuda-streams"}, "cuda", on_cuda_gpu, "streams"},
+          {{"thrust", "thrust-cuda"}, "thrust-cuda", on_cuda_gpu},
+          {{"thrust", "thrust-openmp"}, "thrust-openmp", on_processor},
+          {{"opencl", "opencl"},
+           "opencl",
+           on_each_platform,
+           "-",
+           {"opencl"},
+           opencl_drivers,
+           "pocl",
+           "OCL_ICD_VENDORS"},
+          {{"vulkan", "vulkan"},
+           "vulkan",
+           on_each_platform,
+           "-",
+           {"vulkan", "glslang"},
+           vulkan_drivers,
+           "lavapipe",
+           "VK_DRIVER_FILES"}};
 }
 
 MesonProject apis_project(const PhasesMachine& machine, const DetectedRuntimes& detected) {
   MesonProject project{
       installation().source_root / "harness/phases/apis",
       {"-Dnvcc=" + find_toolkit().nvcc.string(), "-Dprocessor=" + machine.processor}};
-  // These change when a runtime is installed or removed, and Meson then configures again.
+  // These options change when a runtime is installed or removed, and Meson then configures again.
   std::ranges::copy_if(detected.meson_options, std::back_inserter(project.options),
                        [](const std::string& option) { return option.starts_with("-Dfound="); });
   if (machine.gpu.device) {
@@ -96,7 +112,7 @@ ApiCandidates::ApiCandidates(PhasesMachine machine, const RowChoice& choice,
   for (const auto& program : programs) {
     auto candidate = built(program);
     if (program.runs == Program::Runs::on_each_platform && !candidate.command.empty()) {
-      add_platforms(candidate, program.cpu_driver, timeout_seconds);
+      add_platforms(candidate, program, timeout_seconds);
     } else {
       all_.push_back(std::move(candidate));
     }
@@ -114,7 +130,7 @@ std::vector<std::string> ApiCandidates::missing_of(const Program& program) const
   };
   auto missing = program.needs;
   std::erase_if(missing, is_installed);
-  // So that one command is enough.
+  // The CPU driver is named too, so that one installation is enough.
   if (!missing.empty() && !is_installed(program.cpu_driver)) {
     missing.push_back(program.cpu_driver);
   }
@@ -127,10 +143,10 @@ ApiCandidate ApiCandidates::built(const Program& program) const {
   auto& row = candidate.row;
   if (program.runs == Program::Runs::on_processor) {
     row.device = row.hardware = machine_.processor;
-    row.device_kind = "cpu";
+    row.device_kind = DeviceKind::cpu;
   } else if (program.runs == Program::Runs::on_cuda_gpu && machine_.gpu.device) {
     row.device = row.hardware = machine_.gpu.device->name;
-    row.device_kind = "gpu";
+    row.device_kind = DeviceKind::gpu;
     row.driver = machine_.gpu.device->driver;
     candidate.command[1] = std::to_string(machine_.gpu.device->ordinal);
   } else if (program.runs == Program::Runs::on_cuda_gpu) {
@@ -145,10 +161,13 @@ ApiCandidate ApiCandidates::built(const Program& program) const {
   return candidate;
 }
 
-void ApiCandidates::add_platforms(const ApiCandidate& api, const std::string& cpu_driver,
+void ApiCandidates::add_platforms(const ApiCandidate& api, const Program& program,
                                   double timeout_seconds) {
   progress("looking for devices of " + api.row.name);
-  const auto drivers = lone_drivers(api.row.api, folder());
+  auto drivers = program.drivers(folder());
+  if (drivers.empty()) {
+    drivers.push_back({"the loader's own drivers"}); // A loader can be built to look elsewhere.
+  }
   std::vector<std::vector<std::string>> listings;
   std::vector<std::string> failures;
   for (const auto& driver : drivers) {
@@ -177,19 +196,18 @@ void ApiCandidates::add_platforms(const ApiCandidate& api, const std::string& cp
   if (!failures.empty()) {
     all_.push_back(ruled_out(api, Status::failed, listed(failures)));
   } else if (devices.empty()) {
-    const char* variable = api.row.api == "opencl" ? "OCL_ICD_VENDORS" : "VK_DRIVER_FILES";
     all_.push_back(ruled_out(
         api, Status::unavailable,
-        find_named(detected_.needs, cpu_driver)->home
+        find_named(detected_.needs, program.cpu_driver)->home
             ? fmt::format("it lists no device, though {} is installed. See whether {} hides it.",
-                          cpu_driver, variable)
-            : "it lists no device, and " + how_to_install(detected_, {cpu_driver})));
+                          program.cpu_driver, program.driver_variable)
+            : "it lists no device, and " + how_to_install(detected_, {program.cpu_driver})));
   }
 }
 
 // Two cards of one model have one name, so only a UUID shows that it is the same chip.
 std::string ApiCandidates::hardware_of(const PlatformDevice& device) {
-  if (device.kind == "cpu") {
+  if (device.kind == DeviceKind::cpu) {
     return machine_.processor;
   }
   const auto number = std::to_string(hardware_.size() + 1);

@@ -4,7 +4,7 @@
 
 #include "model/detected_runtimes.hpp"
 #include "phases/choice.hpp"
-#include "phases/platform_devices.hpp"
+#include "phases/platforms.hpp"
 #include "phases/result.hpp"
 #include "tools/gpus.hpp"
 #include "tools/meson_folder.hpp"
@@ -41,8 +41,7 @@ public:
 private:
   [[nodiscard]] std::vector<std::string> missing_of(const Program& program) const;
   [[nodiscard]] ApiCandidate built(const Program& program) const;
-  void add_platforms(const ApiCandidate& api, const std::string& cpu_driver,
-                     double timeout_seconds);
+  void add_platforms(const ApiCandidate& api, const Program& program, double timeout_seconds);
   std::string hardware_of(const PlatformDevice& device);
 
   PhasesMachine machine_;

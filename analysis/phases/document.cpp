@@ -101,8 +101,8 @@ Table devices_table(const PhasesResult& result) {
                {"device", Align::left},
                {"driver", Align::left}}};
   for (const auto& row : result.apis) {
-    const std::vector cells{row.name, row.device_kind.value_or(""), row.device.value_or(""),
-                            row.driver.value_or("")};
+    const std::vector cells{row.name, row.device_kind ? format_device_kind(*row.device_kind) : "",
+                            row.device.value_or(""), row.driver.value_or("")};
     if (row.device && std::ranges::count(table.rows, cells) == 0) {
       table.rows.push_back(cells);
     }
@@ -157,9 +157,9 @@ List reading_notes(const PhasesResult& result, const std::vector<ComparableRows>
 
 std::string heading_of(const ComparableRows& rows) {
   const auto& first = *rows.front();
-  const auto kind = first.device_kind == "cpu"   ? "the CPU, "
-                    : first.device_kind == "gpu" ? "the GPU, "
-                                                 : "";
+  const auto kind = first.device_kind == DeviceKind::cpu   ? "the CPU, "
+                    : first.device_kind == DeviceKind::gpu ? "the GPU, "
+                                                           : "";
   return fmt::format("{} on {}{}", first.workload, kind, first.hardware.value_or(""));
 }
 

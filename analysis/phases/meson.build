@@ -2,10 +2,9 @@ phases_sources = files(
   'choice.cpp',
   'candidates.cpp',
   'document.cpp',
-  'drivers.cpp',
   'findings.cpp',
   'page.cpp',
-  'platform_devices.cpp',
+  'platforms.cpp',
   'sampling.cpp',
 )
 json_sources += files('result_json.cpp')

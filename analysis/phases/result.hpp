@@ -26,13 +26,18 @@ struct PhaseIntervals {
   ByPhase<std::array<double, 2>> phases_ns{};
 };
 
+enum class DeviceKind { gpu, cpu, other };
+
+std::string format_device_kind(DeviceKind kind);
+DeviceKind parse_device_kind(const std::string& word);
+
 // One workload through one API on one device.
 struct ApiRow {
   std::string name; // the API, then its platform or its way with memory: "opencl-pocl"
   std::string api;  // cuda, opencl, vulkan or thrust
   std::string workload;
-  std::optional<std::string> device;      // as the API names it
-  std::optional<std::string> device_kind; // gpu, cpu or other
+  std::optional<std::string> device; // as the API names it
+  std::optional<DeviceKind> device_kind;
   // Equal for rows on the same chip, whatever each API calls it. Only those are compared.
   std::optional<std::string> hardware;
   std::optional<std::string> driver;
@@ -45,7 +50,7 @@ struct ApiRow {
   std::vector<PhaseTimes> runs;        // the later ones, each in a fresh process
   std::vector<double> steady_samples_ns;
 
-  // Concluded from those, and empty unless it is measured.
+  // The rest is concluded from those samples, and is empty unless the row is measured.
   std::optional<PhaseTimes> typical;
   std::optional<PhaseIntervals> intervals; // empty also with too few runs
   std::optional<Ratio> ratio;              // of wall times, to the first row on its hardware

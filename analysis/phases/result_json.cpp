@@ -2,6 +2,14 @@
 #include "phases/result.hpp"
 
 namespace callcost {
+
+NLOHMANN_JSON_SERIALIZE_ENUM(DeviceKind, {{DeviceKind::other, "other"},
+                                          {DeviceKind::gpu, "gpu"},
+                                          {DeviceKind::cpu, "cpu"}})
+
+std::string format_device_kind(DeviceKind kind) { return Json(kind); }
+DeviceKind parse_device_kind(const std::string& word) { return Json(word).get<DeviceKind>(); }
+
 namespace {
 
 template <typename Value> Json named_phases(const ByPhase<Value>& values) {

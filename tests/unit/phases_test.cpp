@@ -1,5 +1,5 @@
 #include "phases/findings.hpp"
-#include "phases/platform_devices.hpp"
+#include "phases/platforms.hpp"
 #include "stats/verdicts.hpp"
 
 #include <doctest/doctest.h>
