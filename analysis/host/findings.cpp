@@ -95,7 +95,8 @@ std::optional<std::uint64_t> break_even_of(const std::vector<SweepPoint>& sweep)
   return first == sweep.end() ? std::nullopt : std::optional(first->size);
 }
 
-// Empty while the fixed cost is most of the largest sum's time, or short sums overlap in the core.
+// There is no bandwidth while the fixed cost is most of the largest sum's time, or short sums
+// overlap in the core.
 std::optional<double> bandwidth_of(const SweepPoint& smallest, const SweepPoint& largest) {
   const double moving_ns = largest.timing.time_ns - smallest.timing.time_ns;
   if (moving_ns < smallest.timing.time_ns || largest.size < least_bandwidth_size) {

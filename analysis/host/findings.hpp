@@ -20,7 +20,7 @@ struct HostSamples {
   std::vector<std::uint64_t> sizes; // 0, the empty call, comes first
   // For each size the plain call and then the boundary, and last the control. Times of one call.
   std::vector<TimedCandidate> candidates;
-  std::vector<ProcessReport> runs;   // one for each load
+  std::vector<ProcessReport> runs;   // one for each process
   std::vector<double> cold_first_ns; // from processes whose cache on disk was empty
 };
 

@@ -60,7 +60,7 @@ Chart size_chart(const Boundaries& measured) {
       line.points.push_back({static_cast<double>(point.size), point.timing.time_ns});
     }
   }
-  // So that the legend reads down as the lines begin.
+  // The lines are sorted so that the legend has the order in which they begin.
   std::erase_if(plot.lines, [](const auto& line) { return line.points.empty(); });
   std::ranges::stable_sort(plot.lines, std::greater(),
                            [](const auto& line) { return line.points[0][1]; });

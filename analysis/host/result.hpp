@@ -53,7 +53,7 @@ struct HostBoundary {
 
   std::optional<double> fixed_ns; // the sum of one double
   std::optional<double> bytes_per_second;
-  // Sizes of the sweep, from which on every size is within `break_even_ratio`, or is `faster`.
+  // The first sizes of the sweep from which every size is within `break_even_ratio`, or `faster`.
   std::optional<std::uint64_t> break_even_size;
   std::optional<std::uint64_t> faster_from_size;
 };

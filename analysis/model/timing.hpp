@@ -8,8 +8,8 @@ namespace callcost {
 
 enum class Verdict { same, slower, faster, undecided };
 
-// One list of launch times for each time that the code was loaded. Loads with the same index,
-// in rows that were timed together, were interleaved with each other.
+// One list of readings for each observation: a module load, or a fresh process. Observations with
+// the same index, in candidates that were timed together, were interleaved with each other.
 using SamplesNs = std::vector<std::vector<double>>;
 
 // What was measured of the clock that took some samples.
@@ -20,10 +20,10 @@ struct Timer {
   double empty_launch_ns = 0; // what it reads for a kernel that does nothing
 };
 
-// One of several things that were timed together.
+// One of the variants, builds or calls that were timed together.
 struct TimedCandidate {
   std::string name;
-  std::size_t baseline = 0;  // an index among them; its own where it is compared with nothing
+  std::size_t baseline = 0;  // a candidate's index; its own where it is compared with nothing
   bool is_identical = false; // known to be the same as its baseline, so any difference is noise
   SamplesNs samples_ns;
   std::optional<Timer> timer; // empty where it was not measured

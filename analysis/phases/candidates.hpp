@@ -23,7 +23,7 @@ struct PhasesMachine {
   OptionalGpu gpu;
 };
 
-// Before anything is built, with one row for all of an API's platforms.
+// The rows as they are known before anything is built: one stands for all of an API's platforms.
 std::vector<RowChoice::Row> possible_rows();
 
 class ApiCandidates {

@@ -12,7 +12,7 @@
 namespace callcost {
 namespace {
 
-// In one unit throughout, so that a column can be read down.
+// The tables use one unit throughout, so that a column can be read down.
 std::string in_milliseconds(double time_ns) {
   return fmt::format("{:.{}f}", time_ns / 1e6, time_ns < 1e6 ? 3 : time_ns < 1e7 ? 2 : 1);
 }

@@ -26,7 +26,7 @@ struct PhaseGap {
   std::size_t phase; // that differs most in the faster one's favour
 };
 
-// CUDA, as it is first written, against the shader; or else the slowest against the fastest.
+// Compares the first CUDA row with the Vulkan shader, or else the slowest row with the fastest.
 std::optional<PhaseGap> telling_gap(const ComparableRows& rows);
 
 } // namespace callcost

@@ -9,7 +9,7 @@ using Random = std::mt19937_64;
 
 // Orders from a Williams design. Over one cycle each item takes each place equally often, and
 // follows each other item equally often, so neither drift nor what the last kernel left in the
-// cache favours one. Each cycle deals the items and the rows afresh.
+// cache favours one. Each cycle shuffles the items and the rows afresh.
 class BalancedOrder {
 public:
   BalancedOrder(std::vector<std::size_t> items, Random& random);

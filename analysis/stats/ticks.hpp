@@ -12,7 +12,8 @@ namespace callcost {
 // than this, and equals it once two readings are a tick apart. 0 if no step is more than rounding.
 double smallest_step_ns(std::vector<double> readings_ns);
 
-// From repeated readings of each of many lengths, which rise evenly from none to several ticks.
+// Describes a timer from repeated readings of many waits, whose lengths rise evenly from none to
+// several ticks.
 Timer timer_from(const SamplesNs& readings_by_length);
 
 // The mean without the lowest and the highest fifth, where interruptions land. Readings within a

@@ -28,7 +28,7 @@ timing_loop = shared_library(
 )
 timing_loop_dep = declare_dependency(link_with: timing_loop, include_directories: here)
 
-# Each gives its rows an alias target of their own name, which builds all that they need.
+# Each folder gives its rows an alias target of their name, which builds all that they need.
 foreach folder : get_option('folders')
   subdir(folder)
 endforeach

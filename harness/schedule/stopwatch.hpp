@@ -1,6 +1,6 @@
 #pragma once
 
-// It uses the standard library alone, since the runtime processes of `host` are built with it.
+// This header uses the standard library alone, since `host` builds its runtime processes with it.
 
 #include <sys/resource.h>
 

@@ -9,7 +9,7 @@ namespace callcost {
 // As empty as a call can be and still be counted: no caller knows the result without making it.
 inline int one() { return 1; }
 
-// In order, as any compiler leaves it without fast math.
+// Adds in order, as any compiler leaves the loop without fast math.
 inline double sum(const double* values, std::int64_t size) {
   double total = 0;
   for (std::int64_t index = 0; index < size; ++index) {
@@ -18,7 +18,7 @@ inline double sum(const double* values, std::int64_t size) {
   return total;
 }
 
-// The same in a unit of their own. Hidden, so that a call to them is direct.
+// The same functions in a unit of their own. They are hidden, so that a call to them is direct.
 [[gnu::visibility("hidden")]] int plain_one();
 [[gnu::visibility("hidden")]] double plain_sum(const double* values, std::int64_t size);
 

@@ -1,4 +1,4 @@
-// Both add to a running total, which the host clears before each batch.
+// Both kernels add to a running total, which the host clears before each batch.
 
 // As empty as a kernel can be and still be counted. Nothing waits for the atomic's result.
 extern "C" __global__ void one(double* total) { atomicAdd(total, 1.0); }

@@ -76,7 +76,7 @@ public:
     if (!values.empty() && total_ == nullptr) {
       CALLCOST_CUDA(cuMemAlloc, &device_values_,
                     static_cast<std::size_t>(callcost_largest_size()) * sizeof(double));
-      // Pinned, since a copy to pageable memory would wait, and nothing would be queued.
+      // The result is pinned: a copy to pageable memory would wait, and nothing would be queued.
       CALLCOST_CUDA(cuMemAllocHost, reinterpret_cast<void**>(&total_), sizeof(double));
     }
     if (replays_) {

@@ -21,7 +21,7 @@ static unsafe class RuntimeProcess
     static extern int callcost_serve(string runtime, double firstCallNs, double* values,
         delegate* unmanaged<long, long, double> batch, delegate* unmanaged<long> compilations);
 
-    // Kept out of Batch, so that they pass through the tiers as a program's own methods do.
+    // These loops are not in Batch, so that they pass through the tiers as a program's own methods do.
     [MethodImpl(MethodImplOptions.NoInlining)]
     static long EmptyCalls(long calls)
     {

@@ -1,4 +1,4 @@
-# The two define the same symbols, so each has a program of its own.
+# Lua and LuaJIT define the same symbols, so each has a program of its own.
 foreach row : ['lua', 'luajit']
   if row + '.header' in found
     library = found[row + '.library']

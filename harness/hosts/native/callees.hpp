@@ -1,6 +1,6 @@
 #pragma once
 
-// Defined in a unit of their own, so that the caller's compiler cannot tell what it calls.
+// The callees are in a unit of their own, so that the caller's compiler cannot tell what it calls.
 
 #include <cstdint>
 #include <functional>

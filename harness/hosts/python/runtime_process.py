@@ -1,4 +1,4 @@
-"""runtime_process.py BUILD: Python calls C through ctypes. It is the thing measured, and not a tool."""
+"""runtime_process.py BUILD: Python calls C through ctypes. This script is what is measured."""
 
 import sys
 import time
@@ -8,7 +8,7 @@ from itertools import repeat, starmap
 
 def main(build: str) -> int:
     start = time.perf_counter_ns()
-    # Here, since loading it is part of the first call.
+    # ctypes is imported here, since loading it is part of the first call.
     from ctypes import CDLL, CFUNCTYPE, c_char_p, c_double, c_int64, c_void_p
 
     callee = CDLL(f"{build}/libcallee.so")

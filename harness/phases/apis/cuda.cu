@@ -40,7 +40,7 @@ public:
     check(cudaSetDevice(static_cast<int>(task_.device)), "start CUDA");
     check(cudaMalloc(&input_, task_.input_bytes), "allocate the input");
     check(cudaMalloc(&output_, task_.output_bytes), "allocate the output");
-    // In place, not by cudaMallocHost: every row starts from the same arrays.
+    // The arrays are pinned in place, not made by cudaMallocHost: every row starts from them.
     if (is_pinned_) {
       check(cudaHostRegister(task_.input, task_.input_bytes, 0), "pin the input");
       check(cudaHostRegister(task_.output, task_.output_bytes, 0), "pin the output");

@@ -22,7 +22,7 @@ foreach api : ['opencl', 'vulkan']
     set_variable(
       api + '_dep',
       declare_dependency(
-        # Last, since it is often the system's own folder, whose place the C++ headers rely on.
+        # Searched last, since it is often the system's own folder, whose place the C++ headers rely on.
         compile_args: ['-idirafter', found[api + '.home'] / 'include'],
         link_args: [library, rpath],
       ),

@@ -57,7 +57,7 @@ FoundDevice describe(cl_platform_id platform, cl_device_id device) {
                                                   : "other";
   found.name = text_of(clGetDeviceInfo, device, CL_DEVICE_NAME);
   found.driver = text_of(clGetDeviceInfo, device, CL_DRIVER_VERSION);
-  // An extension: where it fails, the zeros stay.
+  // The UUID is an extension: where the query fails, the zeros stay.
   clGetDeviceInfo(device, CL_DEVICE_UUID_KHR, found.uuid.size(), found.uuid.data(), nullptr);
   return found;
 }

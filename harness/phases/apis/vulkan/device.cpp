@@ -119,7 +119,7 @@ Device::~Device() {
 unsigned Device::memory_type(unsigned allowed, Place place) const {
   constexpr unsigned mappable =
       VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT | VK_MEMORY_PROPERTY_HOST_COHERENT_BIT;
-  // Cached if there is such: the processor reads the other kind many times more slowly.
+  // Cached memory if there is any: the processor reads the other kind many times more slowly.
   const auto choices =
       place == Place::host
           ? std::vector<unsigned>{mappable | VK_MEMORY_PROPERTY_HOST_CACHED_BIT, mappable}

@@ -22,7 +22,7 @@ enum class Place { device, host };
 struct Buffer {
   VkBuffer handle = VK_NULL_HANDLE;
   VkDeviceMemory memory = VK_NULL_HANDLE;
-  void* mapped = nullptr; // of one on the host
+  void* mapped = nullptr; // only for a buffer on the host
 };
 
 // What CUDA and OpenCL call a context: an instance, a device, its queue, and its buffers.

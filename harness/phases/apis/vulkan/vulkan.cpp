@@ -11,7 +11,7 @@ namespace {
 constexpr unsigned widest_dispatch = 65535;
 constexpr unsigned bindings = 2;
 
-// As in shaders.hlsl.
+// This must match shaders.hlsl.
 struct Launch {
   unsigned count;
   unsigned row_length;
