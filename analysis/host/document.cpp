@@ -31,7 +31,7 @@ std::string format_spread(const Timing& timing) {
 Table costs_table(const HostResult& result) {
   Table table{{{"boundary", Align::left},
                {"empty call"},
-               {"95%"},
+               {"95% interval"},
                {"first call"},
                {"fixed cost"},
                {"GB/s"},
@@ -48,6 +48,17 @@ Table costs_table(const HostResult& result) {
                           row.break_even_size ? format_count(*row.break_even_size) : "none"});
   }
   return table;
+}
+
+List column_notes(std::uint64_t largest) {
+  return {{"The empty call is timed after a warm-up, and the 95% interval is its uncertainty.",
+           "The first call is a process's first empty call. It includes loading the library, "
+           "compiling and creating a context, where those are needed.",
+           fmt::format("The fixed cost is the time to sum a single double. GB/s is the speed of "
+                       "the largest sum, of {} doubles.",
+                       format_count(largest)),
+           "\"Within 10% from\" is the number of doubles from which a sum takes under 10% longer "
+           "than through a plain call. It is \"none\" if even the largest sum takes longer."}};
 }
 
 Table sweep_table(const HostRows& rows) {
@@ -69,8 +80,10 @@ Table sweep_table(const HostRows& rows) {
 
 std::string format_lead(const std::optional<std::uint64_t>& size, const std::string& baseline,
                         std::uint64_t largest) {
-  return size ? fmt::format("beats {} from {} doubles", baseline, format_count(*size))
-              : fmt::format("is not clearly ahead of {} at {} doubles, the most that were tried",
+  return size ? fmt::format("is faster than {} for sums of {} doubles or more", baseline,
+                            format_count(*size))
+              : fmt::format("is not clearly faster than {} even at {} doubles, the largest sum "
+                            "that was tried",
                             baseline, format_count(largest));
 }
 
@@ -81,19 +94,19 @@ std::string describe_row(const HostBoundary& row, const HostRows& rows) {
     const auto largest = row.sweep.back().size;
     text += " It " + format_lead(row.faster_from_size, "a plain call", largest);
     const auto script = std::ranges::find(rows, "lua", &HostBoundary::name);
-    text += script == rows.end()
-                ? ""
-                : ", and " + format_lead(leads_from(row, **script), "lua", largest);
+    text += script == rows.end() ? ""
+                                 : ". It " + format_lead(leads_from(row, **script), "lua", largest);
     text += '.';
   }
   if (row.first_call_cached_ns) {
-    text += fmt::format(" With its kernels cached on disk, the first call takes {}.",
+    text += fmt::format(" Once its compiled kernels are cached on disk, the first call takes {}.",
                         format_brief_time(row.first_call_cached_ns));
   }
   if (row.settling && row.settling->compilations) {
-    text += fmt::format(" Its JIT compiled {} times in {}, then {} times while timed.",
-                        *row.settling->compilations, format_brief_time(row.settling->warm_up_ns),
-                        row.settling->compilations_while_timed.value_or(0));
+    text += fmt::format(
+        " Its JIT compiled {} times during a warm-up of {}, and {} times while it was being timed.",
+        *row.settling->compilations, format_brief_time(row.settling->warm_up_ns),
+        row.settling->compilations_while_timed.value_or(0));
   }
   return text;
 }
@@ -129,13 +142,19 @@ std::string format_brief_time(const std::optional<double>& time_ns) {
 }
 
 Document host_document(const HostResult& result, bool is_recorded) {
-  Document document{Paragraph{fmt::format(
-                        "{} {} ({} core{}), in {} fresh processes for each row.",
-                        is_recorded ? fmt::format("Recorded on {}, not measured now:", result.date)
-                                    : "Measured on",
-                        result.machine.processor, result.machine.cores,
-                        result.machine.cores == 1 ? "" : "s", result.processes)},
-                    costs_table(result)};
+  Document document{
+      Paragraph{fmt::format("{} {} ({} core{}). Each row was timed in {} fresh processes.",
+                            is_recorded
+                                ? fmt::format("Recorded on {}, not measured now:", result.date)
+                                : "Measured on",
+                            result.machine.processor, result.machine.cores,
+                            result.machine.cores == 1 ? "" : "s", result.processes)},
+      Paragraph{
+          "Each row is a boundary: one way to call a function, such as through a pointer, from "
+          "another language or as a kernel launch. It calls an empty function, and one that "
+          "sums an array of doubles. Both are compared with a plain call, which is a direct "
+          "C++ call to a function in another source file."},
+      costs_table(result)};
   HostRows rows;
   for (const auto& row : result.boundaries) {
     if (!row.sweep.empty()) {
@@ -147,15 +166,9 @@ Document host_document(const HostResult& result, bool is_recorded) {
     for (const auto* row : rows) {
       methods.items.push_back(describe_row(*row, rows));
     }
-    document.insert(
-        document.end(),
-        {Paragraph{fmt::format(
-             "The fixed cost is the sum of one double, and GB/s is that of the largest "
-             "sum, of {}. The last column is the number of doubles, up to that, from which "
-             "the sum costs under 10% more than through a plain call.",
-             format_count(rows.front()->sweep.back().size))},
-         Heading{"The sum's time over a plain call's"}, sweep_table(rows),
-         Heading{"What was measured"}, methods});
+    document.insert(document.end(), {column_notes(rows.front()->sweep.back().size),
+                                     Heading{"Time of a sum, as a multiple of a plain call's"},
+                                     sweep_table(rows), Heading{"What was measured"}, methods});
   }
   if (const auto absent = absences(result); !absent.items.empty()) {
     document.insert(document.end(), {Heading{"Not measured"}, absent});

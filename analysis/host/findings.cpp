@@ -109,7 +109,7 @@ std::vector<std::string> doubts_about(const HostBoundary& row, const HostSamples
   std::vector<std::string> warnings;
   if (median(each_run(samples, &ProcessReport::lost_share)) > most_idle_loss) {
     warnings.emplace_back("Other programs kept this machine busy, so first calls and launches "
-                          "look slower than they are. Run it again when it is idle.");
+                          "look slower than they are. Run it again when the machine is idle.");
   }
   if (const auto& empty = row.empty_call->timing;
       empty.high_ns > widest_usual_interval * empty.low_ns) {
@@ -121,11 +121,11 @@ std::vector<std::string> doubts_about(const HostBoundary& row, const HostSamples
     return !run.is_settled || run.compilations_while_timed > 0;
   });
   if (restless > 0) {
-    warnings.push_back(fmt::format("{} had not settled in {} of {} processes, so its steady times "
+    warnings.push_back(fmt::format("{} was still warming up in {} of {} processes, so its times "
                                    "may be too high. Run it again on a quieter machine.",
                                    row.name, restless, samples.runs.size()));
   } else if (row.settling->drift.value_or(1) < least_steady_drift) {
-    warnings.push_back(fmt::format("{} got {:.0f}% faster while it was timed, so its steady times "
+    warnings.push_back(fmt::format("{} got {:.0f}% faster while it was timed, so its times "
                                    "may be too high. Run it again with more --seconds.",
                                    row.name, 100 * (1 - *row.settling->drift)));
   }
@@ -135,10 +135,11 @@ std::vector<std::string> doubts_about(const HostBoundary& row, const HostSamples
            point.ratio.value >= break_even_ratio && point.ratio.low < break_even_ratio;
   });
   if (doubtful != row.sweep.end()) {
-    warnings.push_back(fmt::format(
-        "Whether {} breaks even is uncertain: the sum of {} doubles took {:.2f} to {:.2f} times a "
-        "plain call's. Run it again on a quieter machine, or with more --processes.",
-        row.name, doubtful->size, doubtful->ratio.low, doubtful->ratio.high));
+    warnings.push_back(fmt::format("It is uncertain from what size {} comes within 10% of a plain "
+                                   "call: a sum of {} doubles took {:.2f} to {:.2f} times as long. "
+                                   "Run it again on a quieter machine, or with more --processes.",
+                                   row.name, doubtful->size, doubtful->ratio.low,
+                                   doubtful->ratio.high));
   }
   return warnings;
 }

@@ -25,14 +25,14 @@ std::vector<std::string> host_answer(const HostResult& result, const Boundaries&
                                   most->name))};
   if (const auto* first = std::ranges::max(measured, {}, &HostBoundary::first_call_ns);
       first->first_call_ns) {
-    sentences.push_back(fmt::format("The slowest first call is that of {}, at {}.", first->name,
+    sentences.push_back(fmt::format("{} has the slowest first call, which takes {}.", first->name,
                                     format_brief_time(first->first_call_ns)));
   }
   if (const auto* last = std::ranges::max(measured, {}, &HostBoundary::break_even_size);
       last->break_even_size) {
     sentences.push_back(fmt::format(
-        "More work in each call hides the cost: from {} doubles on, {} of the {} measured are "
-        "within 10% of a plain call.",
+        "More work in each call hides that cost. When a call sums {} doubles or more, {} of the {} "
+        "ways of calling take under 10% longer than a direct C++ call.",
         format_count(*last->break_even_size),
         std::ranges::count_if(measured, [](const auto* row) { return row->break_even_size > 0U; }),
         measured.size()));
@@ -40,8 +40,9 @@ std::vector<std::string> host_answer(const HostResult& result, const Boundaries&
   if (const auto missing =
           std::ranges::count(result.boundaries, Status::unavailable, &HostBoundary::status);
       missing > 0) {
-    sentences.push_back(fmt::format("{} of {} were unavailable; the reasons are below.", missing,
-                                    result.boundaries.size()));
+    sentences.push_back(
+        fmt::format("{} of the {} rows cannot be measured on this machine. The reasons are below.",
+                    missing, result.boundaries.size()));
   }
   return sentences;
 }
@@ -65,8 +66,8 @@ Chart size_chart(const Boundaries& measured) {
   std::ranges::stable_sort(plot.lines, std::greater(),
                            [](const auto& line) { return line.points[0][1]; });
   return {"sizes", "The cost of a call against the size of its array",
-          "Both axes are logarithmic. Where a line is flat, the boundary is all of the cost; where "
-          "it rises, the work or the copying is.",
+          "Both axes are logarithmic. Where a line is flat, the call itself takes all the time. "
+          "Where it rises, summing or copying the array does.",
           plot};
 }
 

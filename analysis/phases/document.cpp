@@ -31,7 +31,7 @@ Table phases_table(const ComparableRows& rows) {
     table.columns.push_back({title});
   }
   table.columns.insert(table.columns.end(),
-                       {{"wall"}, {"95%"}, {"ratio"}, {"verdict", Align::left}});
+                       {{"wall"}, {"95% interval"}, {"ratio"}, {"verdict", Align::left}});
   for (const auto* row : rows) {
     auto& cells = table.rows.emplace_back(1, row->name);
     std::ranges::transform(row->typical->phases_ns, std::back_inserter(cells), in_milliseconds);
@@ -67,13 +67,14 @@ std::string format_gap(const PhaseGap& gap) {
   const auto& slower = *gap.slower->typical;
   const auto& faster = *gap.faster->typical;
   return fmt::format(
-      "{} takes {} longer than {}. The widest gap is in {}: {} against {}.{}", gap.slower->name,
-      format_time(slower.wall_ns - faster.wall_ns), gap.faster->name, phase_titles[gap.phase],
-      format_time(slower.phases_ns[gap.phase]), format_time(faster.phases_ns[gap.phase]),
-      gap.phase == kernel_phase
-          ? ""
-          : fmt::format(" The kernels take {} and {}.", format_time(slower.phases_ns[kernel_phase]),
-                        format_time(faster.phases_ns[kernel_phase])));
+      "{} takes {} longer than {}. They differ most in {}, which takes {} against {}.{}",
+      gap.slower->name, format_time(slower.wall_ns - faster.wall_ns), gap.faster->name,
+      phase_titles[gap.phase], format_time(slower.phases_ns[gap.phase]),
+      format_time(faster.phases_ns[gap.phase]),
+      gap.phase == kernel_phase ? ""
+                                : fmt::format(" Their kernels take {} and {}.",
+                                              format_time(slower.phases_ns[kernel_phase]),
+                                              format_time(faster.phases_ns[kernel_phase])));
 }
 
 void add_comparison_group(Document& document, const ComparableRows& rows,
@@ -82,11 +83,12 @@ void add_comparison_group(Document& document, const ComparableRows& rows,
       document.end(),
       {Heading{heading_of(rows)},
        Paragraph{fmt::format(
-           "{} elements: {:.1f} MB in, {:.1f} MB out, right to {:g} {}.{}",
+           "The job has {} elements. It copies {:.1f} MB in and {:.1f} MB out, and its results "
+           "must be within {:g} {} of the reference.{}",
            format_count(workload.elements), static_cast<double>(workload.input_bytes) / 1e6,
            static_cast<double>(workload.output_bytes) / 1e6, workload.tolerance,
            workload.error_unit,
-           workload.plain_loop_ns ? fmt::format(" A plain loop on one core takes {}.",
+           workload.plain_loop_ns ? fmt::format(" A plain loop on one CPU core takes {}.",
                                                 format_time(*workload.plain_loop_ns))
                                   : "")},
        phases_table(rows), payback_table(rows, workload)});
@@ -133,22 +135,36 @@ List absences(const PhasesResult& result) {
   return list;
 }
 
+List column_notes() {
+  return {
+      {"Each row runs one job through one API: it sets up the device, copies the input in, runs "
+       "the kernel once, copies the output out and releases the device. The wall time covers all "
+       "five phases, and the 95% interval is its uncertainty.",
+       "The ratio is a row's wall time over that of the first row in its table. The verdict says "
+       "whether the row is slower, faster or the same, and is \"undecided\" where the runs were "
+       "too few or too noisy to tell.",
+       "Every run is a fresh process. The first run finds no compiled kernel cached on disk, so it "
+       "is shown apart from the others.",
+       "The steady kernel is the kernel's time when it is launched again and again. The overhead "
+       "in kernels is the time of set-up, copies and release, divided by the steady kernel.",
+       "Runs to pay back is how often a job must run its kernel to be no slower than doing the "
+       "same work in a plain loop on one CPU core. The max error is the largest difference from "
+       "the reference results."}};
+}
+
 List reading_notes(const PhasesResult& result, const std::vector<ComparableRows>& groups) {
-  List notes{{"Each run is a fresh process. The first finds no compiled kernel on disk, and is "
-              "not among the others.",
-              "The overhead is set-up, copies and release. It is paid back once the job, with that "
-              "many kernel runs, is no slower than as many plain loops."}};
+  List notes;
   if (std::ranges::any_of(result.apis, [](const ApiRow& row) {
         return row.typical && row.name == "cuda-streams";
       })) {
-    notes.items.emplace_back("cuda-streams overlaps its copies with its kernels, so they count "
-                             "once, under kernel, and in its steady kernel too.");
+    notes.items.emplace_back("cuda-streams overlaps its copies with its kernels, so the copies are "
+                             "counted under kernel, and in its steady kernel too.");
   }
   if (std::ranges::any_of(groups, [&](const ComparableRows& rows) {
         return rows.front()->hardware != groups.front().front()->hardware;
       })) {
-    notes.items.emplace_back("Tables of different hardware differ by the hardware, not by the "
-                             "API. A ratio is to the first row of its own table.");
+    notes.items.emplace_back("Compare rows only within one table. A difference between tables "
+                             "comes from the hardware as well as the API.");
   }
   return notes;
 }
@@ -172,6 +188,9 @@ Document phases_document(const PhasesResult& result, bool is_recorded) {
                                result.gpu->driver.value_or("unknown"), result.toolkit)
                  : "with no CUDA GPU")}};
   const auto groups = comparison_groups(result);
+  if (!groups.empty()) {
+    document.insert(document.end(), {Heading{"How to read the tables"}, column_notes()});
+  }
   for (const auto& workload : result.workloads) {
     for (const auto& rows : groups) {
       if (rows.front()->workload == workload.name) {
@@ -185,9 +204,9 @@ Document phases_document(const PhasesResult& result, bool is_recorded) {
   if (const auto missing = absences(result); !missing.items.empty()) {
     document.insert(document.end(), {Heading{"Not measured"}, missing});
   }
-  auto notes = groups.empty() ? List{} : reading_notes(result, groups);
+  auto notes = reading_notes(result, groups);
   if (result.interrupted) {
-    notes.items.emplace_back("The measurement was interrupted.");
+    notes.items.emplace_back("The measurement was interrupted, so some runs or rows are missing.");
   }
   notes.items.insert(notes.items.end(), result.warnings.begin(), result.warnings.end());
   if (!notes.items.empty()) {

@@ -23,7 +23,9 @@ Chart phases_chart(const ComparableRows& rows) {
   return {
       fmt::format("phases/{}/{}", first.workload, first.name),
       fmt::format("{}: where the time goes on {}", first.workload, first.hardware.value_or("?")),
-      "A typical run in a fresh process. The figure is its wall time.", plot};
+      "Each bar is a typical run in a fresh process. The number beside it is the time of the whole "
+      "job.",
+      plot};
 }
 
 std::string phases_sentence(const ComparableRows& rows) {
@@ -33,15 +35,15 @@ std::string phases_sentence(const ComparableRows& rows) {
   const auto* longest = std::ranges::max_element(phases_ns);
   const auto share = [&, whole = wall_ns](std::size_t phase) {
     const double percent = 100 * fastest->typical->phases_ns.at(phase) / whole;
-    return fmt::format("{} {}%", phase_titles.at(phase),
-                       percent < 10 ? fmt::format("{:.2g}", percent)
-                                    : fmt::format("{:.0f}", percent));
+    return percent < 10 ? fmt::format("{:.2g}%", percent) : fmt::format("{:.0f}%", percent);
   };
   const auto phase = static_cast<std::size_t>(longest - phases_ns.data());
-  return fmt::format("{} on {} takes {} with {}{}: {}{}.", fastest->workload,
-                     fastest->hardware.value_or("?"), format_time(wall_ns), fastest->name,
-                     rows.size() > 1 ? fmt::format(", the least of {} ways", rows.size()) : "",
-                     share(phase), phase == kernel_phase ? "" : ", " + share(kernel_phase));
+  return fmt::format(
+      "On {}, the {} job takes {} with {}{}. Its longest phase is {}, with {} of that time{}.",
+      fastest->hardware.value_or("?"), fastest->workload, format_time(wall_ns), fastest->name,
+      rows.size() > 1 ? fmt::format(", the shortest time of the {} measured", rows.size()) : "",
+      phase_titles.at(phase), share(phase),
+      phase == kernel_phase ? "" : ", and the kernel takes " + share(kernel_phase));
 }
 
 } // namespace
@@ -59,7 +61,7 @@ Page phases_page(const PhasesResult& result) {
     page.body.insert(std::ranges::next(heading, 1, page.body.end()), phases_chart(rows));
   }
   if (groups.empty()) {
-    page.answer.emplace_back("Nothing could be measured; the reasons are below.");
+    page.answer.emplace_back("Nothing could be measured. The reasons are below.");
   }
   page.environment = result.gpu ? facts_of(*result.gpu) : Facts{};
   page.environment.insert(

@@ -93,7 +93,7 @@ TEST_CASE("the first call is the uncached one, and a restless JIT brings a warni
   CHECK(row.first_call_cached_ns == 5e3);
   CHECK(row.settling->compilations_while_timed == 2);
   REQUIRE(warnings.size() == 1);
-  CHECK(warnings[0].find("not settled in 1 of 12") != std::string::npos);
+  CHECK(warnings[0].find("still warming up in 1 of 12") != std::string::npos);
 }
 
 TEST_CASE("processes that disagree widely bring a warning") {
