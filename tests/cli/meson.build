@@ -69,11 +69,19 @@ test(
 )
 
 # First, since they are the longest. The GPU's lock keeps other tests out of their timings.
-foreach suite : ['audit_on_gpu', 'host_on_gpu', 'on_gpu', 'phases_on_gpu']
+gpu_suites = {}
+foreach suite : ['audit_on_gpu', 'host_on_gpu', 'on_gpu']
+  gpu_suites += {suite: files(f'test_@suite@.py')}
+endforeach
+# One for each API, so that the summary names an API that was skipped.
+foreach api : ['cuda', 'thrust', 'opencl', 'vulkan']
+  gpu_suites += {f'phases_on_gpu/@api@': [files('test_phases_on_gpu.py'), '-k', f'test_@api@_']}
+endforeach
+foreach suite, arguments : gpu_suites
   test(
     suite,
     python,
-    args: files(f'test_@suite@.py'),
+    args: arguments,
     depends: [callcost, harness, builder, tracer],
     env: cli_environment,
     suite: 'gpu',
