@@ -45,11 +45,11 @@ bool driver_raised_registers(const Kernel& kernel, std::int64_t launched_with) {
 }
 
 // One run of a program is one observation.
-class ProgramTimer : public Sampler {
+class ProgramTimer {
 public:
   ProgramTimer(const ProgramRunner& runner, const Path& original, const std::vector<Path>& programs,
-               double seconds, Audit& audit)
-      : runner_(runner), audit_(audit), original_(runner, original, audit), seconds_(seconds) {
+               Audit& audit)
+      : runner_(runner), audit_(audit), original_(runner, original, audit) {
     for (std::size_t index = 0; index < programs.size(); ++index) {
       if (!programs[index].empty()) {
         candidates_.push_back({&audit.builds[index], programs[index]});
@@ -58,9 +58,27 @@ public:
     candidates_.push_back({nullptr, programs[0]});
   }
 
-  void run_rounds() {
+  void run_rounds(double seconds) {
+    const auto observe = [&](const Indices& /*active*/, BalancedOrder& order, std::size_t taken) {
+      progress(fmt::format("timing: round {} of {}", taken + 1,
+                           *std::ranges::upper_bound(checkpoints, taken)));
+      for (const auto index : order.next()) {
+        run_once(candidates_[index]);
+      }
+      return true;
+    };
+    // The undecided builds go on, with the baseline and its copy, if their runs fit in the time.
+    const auto still_needed = [&](Indices active, std::size_t taken, std::size_t next) {
+      std::erase_if(active, [&](std::size_t index) {
+        const auto& candidate = candidates_[index];
+        return candidate.has_failed || (!is_baseline(candidate) && is_settled(index));
+      });
+      const auto more_runs = static_cast<double>(active.size() * (next - taken));
+      const bool fits = spent_seconds_ * (1 + more_runs / runs_) <= seconds;
+      return active.size() > 2 && fits ? active : Indices{};
+    };
     Random random(std::random_device{}());
-    run_sampling_loop(*this, candidates_.size(), checkpoints, random);
+    run_sampling_loop({observe, still_needed}, candidates_.size(), checkpoints, random);
   }
 
   void conclude_all() {
@@ -71,34 +89,14 @@ public:
   }
 
 private:
-  bool observe(const Indices& /*active*/, BalancedOrder& order, std::size_t taken) override {
-    progress(fmt::format("timing: round {} of {}", taken + 1,
-                         *std::ranges::upper_bound(checkpoints, taken)));
-    for (const auto index : order.next()) {
-      if (!candidates_[index].has_failed) {
-        run_once(candidates_[index]);
-      }
-    }
-    return true;
-  }
-
-  // The undecided builds go on, with the baseline and its copy, if their runs fit in the time.
-  Indices still_needed(const Indices& active, std::size_t taken, std::size_t next) override {
-    auto needed = active;
-    std::erase_if(needed, [&](std::size_t index) {
-      return candidates_[index].has_failed ||
-             (!is_baseline(candidates_[index]) && is_settled(index));
-    });
-    const auto more_runs = static_cast<double>(needed.size() * (next - taken));
-    const bool fits = spent_seconds_ * (1 + more_runs / runs_) <= seconds_;
-    return needed.size() > 2 && fits ? needed : Indices{};
-  }
-
   [[nodiscard]] bool is_baseline(const ProgramCandidate& candidate) const {
     return candidate.build == nullptr || &candidate == candidates_.data();
   }
 
   void run_once(ProgramCandidate& candidate) {
+    if (candidate.has_failed) {
+      return;
+    }
     auto run = runner_.run(candidate.program, original_.patience_seconds());
     spent_seconds_ += run.seconds;
     ++runs_;
@@ -202,7 +200,6 @@ private:
   Audit& audit_;
   Original original_;
   std::vector<ProgramCandidate> candidates_; // the baseline first, its second copy last
-  double seconds_;
   double spent_seconds_ = 0;
   double runs_ = 0;
 };
@@ -211,9 +208,9 @@ private:
 
 void time_programs(const ProgramRunner& runner, const Path& original,
                    const std::vector<Path>& programs, double seconds, Audit& audit) {
-  ProgramTimer timer(runner, original, programs, seconds, audit);
+  ProgramTimer timer(runner, original, programs, audit);
   try {
-    timer.run_rounds();
+    timer.run_rounds(seconds);
     // A last run leaves the command's output files as the user's own program writes them.
     static_cast<void>(runner.run(audit.against ? programs.back() : original, std::nullopt));
   } catch (const Error& error) {

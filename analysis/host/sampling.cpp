@@ -24,11 +24,6 @@ namespace {
 // Processes with an empty kernel cache compile for a second each, so there are few of them.
 constexpr int cold_processes = 3;
 
-struct PlannedBatch {
-  std::uint64_t size = 0;
-  bool is_plain = false;
-};
-
 // harness/hosts/timing_loop/timing_loop.cpp describes the plan. The process runs in `scratch`,
 // which also takes its crash dumps and its cache of kernels.
 ChildReply run_runtime_process(const RuntimeProcess& runtime, const std::string& plan,
@@ -52,22 +47,21 @@ ChildReply run_runtime_process(const RuntimeProcess& runtime, const std::string&
 // differ from one process to the next and not within one.
 class RuntimeBench : public Bench {
 public:
-  RuntimeBench(const RuntimeProcess& runtime, std::vector<PlannedBatch> candidates,
-               double timeout_seconds)
-      : runtime_(runtime), candidates_(std::move(candidates)), timeout_seconds_(timeout_seconds) {}
+  RuntimeBench(const RuntimeProcess& runtime, double timeout_seconds)
+      : runtime_(runtime), timeout_seconds_(timeout_seconds) {}
 
   void reload(const Indices& /*order*/) override {}
 
   std::vector<double> time_ns(const Indices& sequence) override {
-    auto plan = fmt::format("{}\n", candidates_.size());
-    for (const auto& batch : candidates_) {
-      plan += fmt::format("{} {:d}\n", batch.size, batch.is_plain);
+    auto plan = fmt::format("{}\n", planned.size());
+    for (const auto& [size, is_plain] : planned) {
+      plan += fmt::format("{} {:d}\n", size, is_plain);
     }
     for (const auto index : sequence) {
       plan += fmt::format("{}\n", index);
     }
     reply = run_runtime_process(runtime_, plan, scratch_.path(), timeout_seconds_);
-    calls = reply.numbers(MessageKind::calls, candidates_.size());
+    calls = reply.numbers(MessageKind::calls, planned.size());
     const auto warm_up = reply.numbers(MessageKind::warm_up, 3);
     report = {reply.numbers(MessageKind::first_call, 1)[0], warm_up[0], warm_up[1] != 0,
               warm_up[2]};
@@ -79,6 +73,7 @@ public:
     return reply.numbers(MessageKind::times, sequence.size());
   }
 
+  std::vector<std::pair<std::uint64_t, bool>> planned; // a size, and whether the call is plain
   // What the latest process said.
   ChildReply reply;
   ProcessReport report;
@@ -86,30 +81,22 @@ public:
 
 private:
   const RuntimeProcess& runtime_;
-  std::vector<PlannedBatch> candidates_;
   double timeout_seconds_;
   TemporaryFolder scratch_;
 };
 
-std::vector<std::uint64_t> sizes_up_to(std::uint64_t largest) {
-  std::vector<std::uint64_t> sizes{0};
-  for (std::uint64_t size = 1; size <= largest; size *= 10) {
-    sizes.push_back(size);
-  }
-  return sizes;
-}
-
 HostSamples take_samples(HostBoundary& row, const RuntimeProcess& runtime,
                          const HostSettings& settings) {
-  HostSamples samples{sizes_up_to(settings.largest_size)};
-  std::vector<PlannedBatch> planned;
-  for (const auto size : samples.sizes) {
+  HostSamples samples;
+  RuntimeBench bench(runtime, settings.timeout_seconds);
+  for (std::uint64_t size = 0; size <= settings.largest_size; size = size == 0 ? 1 : 10 * size) {
+    samples.sizes.push_back(size);
     const auto plain = samples.candidates.size();
     samples.candidates.insert(samples.candidates.end(),
                               {{plain_call_name, plain}, {row.name, plain}});
-    planned.insert(planned.end(), {{size, true}, {size, false}});
+    bench.planned.insert(bench.planned.end(), {{size, true}, {size, false}});
   }
-  planned.push_back(planned[add_control(samples.candidates)]);
+  bench.planned.push_back(bench.planned[add_control(samples.candidates)]);
 
   // The scheduler shares its budget among the observations of its last checkpoint.
   const SamplingBudget budget{.seconds_per_candidate = settings.seconds_per_size *
@@ -118,7 +105,6 @@ HostSamples take_samples(HostBoundary& row, const RuntimeProcess& runtime,
                               .least_loads = settings.processes,
                               .most_loads = settings.processes,
                               .warm_up_ns = 0};
-  RuntimeBench bench(runtime, planned, settings.timeout_seconds);
   auto batches = samples.candidates;
   Random random{std::random_device{}()};
   sample(bench, batches, budget, random, [&](const ObservationNs& load) {

@@ -2,55 +2,32 @@
 
 // Which APIs and devices this machine has, and the programs that run on them.
 
-#include "model/detected_runtimes.hpp"
-#include "phases/choice.hpp"
-#include "phases/platforms.hpp"
-#include "phases/result.hpp"
-#include "tools/gpus.hpp"
+#include "phases/sampling.hpp"
 #include "tools/meson_folder.hpp"
 
 namespace callcost {
 
-// A row without its workload. It has a command unless it cannot run, and then the row says why.
+// The API of the loop on one CPU core, which is run as the others are, but has no row in a result.
+inline constexpr const char* plain_loop_api = "none";
+
+// A row and the program that measures it. One that cannot run has no command, and says why.
 struct ApiCandidate {
   ApiRow row;
   std::vector<std::string> command;
   std::map<std::string, std::string> environment;
+
+  // Times that came before a wrong answer or a crash are not to be trusted, and are dropped.
+  void rule_out(Status status, const std::string& reason);
 };
 
-struct PhasesMachine {
-  std::string processor;
-  OptionalGpu gpu;
+struct ApiCandidates {
+  MesonFolder folder; // of the programs and their kernels
+  std::vector<ApiCandidate> all;
 };
 
-// The rows as they are known before anything is built: one stands for all of an API's platforms.
-std::vector<RowChoice::Row> possible_rows();
-
-class ApiCandidates {
-public:
-  // Builds the programs that the choice needs, and asks them for their devices.
-  ApiCandidates(PhasesMachine machine, const RowChoice& choice, const Path& build_folder,
-                double timeout_seconds);
-
-  [[nodiscard]] const std::vector<ApiCandidate>& all() const { return all_; }
-  [[nodiscard]] const ApiCandidate& plain_loop() const { return plain_loop_; }
-  [[nodiscard]] const Path& folder() const { return folder_.path(); }
-
-  struct Program;
-
-private:
-  [[nodiscard]] std::vector<std::string> missing_of(const Program& program) const;
-  [[nodiscard]] ApiCandidate built(const Program& program) const;
-  void add_platforms(const ApiCandidate& api, const Program& program, double timeout_seconds);
-  std::string hardware_of(const PlatformDevice& device);
-
-  PhasesMachine machine_;
-  DetectedRuntimes detected_;
-  MesonFolder folder_;
-  std::map<std::string, std::string> hardware_; // by UUID
-  bool is_all_built_ = true;
-  std::vector<ApiCandidate> all_;
-  ApiCandidate plain_loop_;
-};
+// Builds the programs that the settings choose, and asks them for their devices. Each workload with
+// a row that can run also gets a plain loop. Of `result`, the processor and the workloads are read.
+ApiCandidates find_api_candidates(const PhasesSettings& settings, const OptionalGpu& gpu,
+                                  const PhasesResult& result);
 
 } // namespace callcost

@@ -1,5 +1,4 @@
 phases_sources = files(
-  'choice.cpp',
   'candidates.cpp',
   'document.cpp',
   'findings.cpp',

@@ -15,16 +15,13 @@ inline constexpr std::size_t kernel_phase = 2;
 template <typename Value> using ByPhase = std::array<Value, phase_names.size()>;
 
 // The wall time has clock readings of its own; it is not the phases' sum.
-struct PhaseTimes {
-  double wall_ns = 0;
-  ByPhase<double> phases_ns{};
+template <typename Value> struct WallAndPhases {
+  Value wall_ns{};
+  ByPhase<Value> phases_ns{};
 };
 
-// 95% intervals, low end first.
-struct PhaseIntervals {
-  std::array<double, 2> wall_ns{};
-  ByPhase<std::array<double, 2>> phases_ns{};
-};
+using PhaseTimes = WallAndPhases<double>;
+using PhaseIntervals = WallAndPhases<std::array<double, 2>>; // of 95%, low end first
 
 enum class DeviceKind { gpu, cpu, other };
 

@@ -20,12 +20,6 @@ template <typename Value> Json named_phases(const ByPhase<Value>& values) {
   return json;
 }
 
-template <typename Value> void read_phases(const Json& json, ByPhase<Value>& values) {
-  for (std::size_t phase = 0; phase < values.size(); ++phase) {
-    json.at(phase_names[phase]).get_to(values[phase]);
-  }
-}
-
 void api_fields(auto& row, const auto& field) {
   field("name", row.name);
   field("api", row.api);
@@ -50,22 +44,15 @@ void api_fields(auto& row, const auto& field) {
 
 } // namespace
 
-void to_json(Json& json, const PhaseTimes& times) {
+template <typename Value> void to_json(Json& json, const WallAndPhases<Value>& times) {
   json = {{"wall_ns", times.wall_ns}, {"phases_ns", named_phases(times.phases_ns)}};
 }
 
-void from_json(const Json& json, PhaseTimes& times) {
+template <typename Value> void from_json(const Json& json, WallAndPhases<Value>& times) {
   json.at("wall_ns").get_to(times.wall_ns);
-  read_phases(json.at("phases_ns"), times.phases_ns);
-}
-
-void to_json(Json& json, const PhaseIntervals& intervals) {
-  json = {{"wall_ns", intervals.wall_ns}, {"phases_ns", named_phases(intervals.phases_ns)}};
-}
-
-void from_json(const Json& json, PhaseIntervals& intervals) {
-  json.at("wall_ns").get_to(intervals.wall_ns);
-  read_phases(json.at("phases_ns"), intervals.phases_ns);
+  for (std::size_t phase = 0; phase < phase_names.size(); ++phase) {
+    json.at("phases_ns").at(phase_names[phase]).get_to(times.phases_ns[phase]);
+  }
 }
 
 // The typical run stands flat in the row.

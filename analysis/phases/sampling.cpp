@@ -1,6 +1,7 @@
 #include "phases/sampling.hpp"
 
 #include "cuda/environment.hpp"
+#include "model/names.hpp"
 #include "phases/candidates.hpp"
 #include "phases/findings.hpp"
 #include "phases/workload_check.hpp"
@@ -36,32 +37,43 @@ std::vector<PhasesWorkload> phase_workloads(std::uint64_t elements) {
 
 // One run of a program is one observation. Every output is verified, and a program that crashes,
 // hangs or is wrong is not run again.
-class PhasesSampler : public Sampler {
+class PhasesRounds {
 public:
-  // Adds the chosen rows to the result.
-  PhasesSampler(PhasesResult& result, const ApiCandidates& apis, const RowChoice& choice,
-                const PhasesSettings& settings)
-      : result_(result), settings_(settings), folder_(apis.folder()) {
-    for (auto& workload : result.workloads) {
-      const auto before = programs_.size();
-      for (const auto& api : apis.all()) {
-        if (choice.has(workload.name, {api.row.api, api.row.name})) {
-          result.apis.emplace_back(api.row).workload = workload.name;
-          if (!api.command.empty()) {
-            programs_.push_back({&api, &workload, result.apis.size() - 1});
-          }
-        }
-      }
-      if (programs_.size() > before) {
-        prepare(workload, apis.plain_loop());
+  PhasesRounds(PhasesResult& result, ApiCandidates& candidates, const PhasesSettings& settings)
+      : result_(result), candidates_(candidates), settings_(settings) {}
+
+  void run() {
+    const Stopwatch stopwatch;
+    std::vector<ApiCandidate*> runnable;
+    for (auto& candidate : candidates_.all) {
+      if (const auto& name = candidate.row.workload; !candidate.row.reason) {
+        runnable.push_back(&candidate);
+        checks_.try_emplace(name, *find_named(result_.workloads, name), scratch_file(name));
+        write_file(scratch_file(name + ".output"), "");
       }
     }
-  }
-
-  void run_rounds() {
+    const auto observe = [&](const Indices& /*active*/, BalancedOrder& order, std::size_t round) {
+      const bool takes_steady = round % rounds_per_steady_time == 0;
+      for (const auto index : order.next()) {
+        auto& row = runnable[index]->row;
+        try {
+          if (!row.reason && (takes_steady || row.api != plain_loop_api)) {
+            run_once(*runnable[index], takes_steady);
+          }
+        } catch (const ChildFailure& failure) {
+          if (interrupted()) {
+            return false;
+          }
+          runnable[index]->rule_out(failure.status, failure.what());
+          warn(fmt::format("{}/{}: {}", row.workload, row.name, failure.what()));
+        }
+      }
+      return !settings_.seconds || stopwatch.read().wall_ns <= *settings_.seconds * 1e9 ||
+             round < least_observations;
+    };
     Random random(std::random_device{}());
     // The first round finds the kernel caches empty, and is not counted among the runs.
-    run_sampling_loop(*this, programs_.size(), std::array{settings_.runs + 1}, random);
+    run_sampling_loop({observe}, runnable.size(), std::array{settings_.runs + 1}, random);
     if (2 * crowded_loops_ > loops_) {
       result_.warnings.emplace_back(
           "Other programs kept this machine busy, so the times are too long, and the runs to pay "
@@ -70,54 +82,16 @@ public:
   }
 
 private:
-  struct Program {
-    const ApiCandidate* api;
-    PhasesWorkload* workload;
-    std::optional<std::size_t> row; // in the result; a plain loop has none
-    std::vector<double> loop_samples_ns;
-    bool has_failed = false;
-  };
-
   [[nodiscard]] Path scratch_file(const std::string& name) const {
     return absolute(scratch_.path() / name);
   }
 
-  void prepare(PhasesWorkload& workload, const ApiCandidate& plain_loop) {
-    checks_.try_emplace(workload.name, workload, scratch_file(workload.name));
-    write_file(scratch_file(workload.name + ".output"), "");
-    auto& loop = programs_.emplace_back(Program{&plain_loop, &workload});
-    if (plain_loop.command.empty()) {
-      drop(loop, {Status::failed, *plain_loop.row.reason});
-    }
-  }
-
-  bool observe(const Indices& /*active*/, BalancedOrder& order, std::size_t round) override {
-    const bool takes_steady = round % rounds_per_steady_time == 0;
-    for (const auto index : order.next()) {
-      auto& program = programs_[index];
-      if (program.has_failed || (!program.row && !takes_steady)) {
-        continue;
-      }
-      try {
-        record(program, run_once(index, takes_steady));
-      } catch (const ChildFailure& failure) {
-        if (interrupted()) {
-          return false;
-        }
-        drop(program, failure);
-      }
-    }
-    return !settings_.seconds || stopwatch_.read().wall_ns <= *settings_.seconds * 1e9 ||
-           round < least_observations;
-  }
-
   // harness/phases/apis/program.hpp describes the arguments.
-  [[nodiscard]] Process process_of(std::size_t index, bool takes_steady) const {
-    const auto& api = *programs_[index].api;
-    const auto& workload = *programs_[index].workload;
+  [[nodiscard]] Process process_of(const ApiCandidate& api, bool takes_steady) const {
+    const auto& workload = *find_named(result_.workloads, api.row.workload);
     auto kernel = workload.name;
     std::ranges::replace(kernel, '-', '_');
-    Process process{.arguments = api.command, .folder = folder_, .environment = api.environment};
+    Process process{api.command, candidates_.folder.path(), api.environment};
     process.arguments.insert(process.arguments.end(),
                              {kernel, std::to_string(workload.elements),
                               scratch_file(workload.name), scratch_file(workload.name + ".output"),
@@ -125,7 +99,7 @@ private:
                               takes_steady ? "steady" : "once"});
     // Each program's compiled kernels go to an empty folder of its own. Its first run then compiles
     // and its later ones do not, whatever the user ran before.
-    const auto cache = scratch_file(fmt::format("cache-{}", index));
+    const auto cache = scratch_file(workload.name + "-cache-" + api.row.name);
     create_directories(cache);
     for (const char* name : {"XDG_CACHE_HOME", "POCL_CACHE_DIR", "MESA_SHADER_CACHE_DIR",
                              "CUDA_CACHE_PATH", "__GL_SHADER_DISK_CACHE_PATH"}) {
@@ -137,44 +111,32 @@ private:
     return process;
   }
 
-  // Gives the wall time, the phases, and the steady kernel time if that was taken.
-  std::vector<double> run_once(std::size_t index, bool takes_steady) {
-    const auto& program = programs_[index];
-    const auto process = process_of(index, takes_steady);
+  void run_once(ApiCandidate& candidate, bool takes_steady) {
+    auto& row = candidate.row;
+    progress(fmt::format("timing {}/{}, run {} of at most {}", row.workload, row.name,
+                         row.runs.size() + (row.first_run ? 2 : 1), settings_.runs + 1));
+    const auto process = process_of(candidate, takes_steady);
     const Stopwatch stopwatch;
     const auto reply = run_child(process, settings_.timeout_seconds);
     const double running_share = reply.finished.processor_seconds * 1e9 / stopwatch.read().wall_ns;
-    auto times = reply.numbers(MessageKind::times, 1 + phase_names.size() + (takes_steady ? 1 : 0));
-
-    const auto& name = program.workload->name;
-    const auto judgement = checks_.at(name).judge_output(scratch_file(name + ".output"));
-    if (program.row) {
-      auto& row = result_.apis[*program.row];
-      row.max_error = std::max(row.max_error, judgement.max_error);
-      if (judgement.checked > 0) {
-        row.checked = judgement.checked;
-      }
-    } else {
-      // Only a plain loop, which never waits, shows whether it had a core to itself.
+    const auto times_ns =
+        reply.numbers(MessageKind::times, 1 + phase_names.size() + (takes_steady ? 1 : 0));
+    // Only a plain loop, which never waits, shows whether it had a core to itself.
+    if (row.api == plain_loop_api) {
       ++loops_;
       crowded_loops_ += running_share < least_running_share ? 1 : 0;
     }
+
+    const auto judgement =
+        checks_.at(row.workload).judge_output(scratch_file(row.workload + ".output"));
+    row.max_error = std::max(row.max_error, judgement.max_error);
+    row.checked = judgement.checked > 0 ? judgement.checked : row.checked;
     if (judgement.fault) {
       throw ChildFailure(Status::wrong, *judgement.fault);
     }
-    return times;
-  }
-
-  void record(Program& program, const std::vector<double>& times_ns) {
-    if (!program.row) {
-      program.loop_samples_ns.push_back(times_ns.back());
-      program.workload->plain_loop_ns = median(program.loop_samples_ns);
-      return;
-    }
-    auto& row = result_.apis[*program.row];
     PhaseTimes times{times_ns.front()};
     std::copy_n(times_ns.begin() + 1, phase_names.size(), times.phases_ns.begin());
-    if (times_ns.size() > 1 + phase_names.size()) {
+    if (takes_steady) {
       row.steady_samples_ns.push_back(times_ns.back());
     }
     if (row.first_run) {
@@ -183,40 +145,31 @@ private:
     } else {
       row.first_run = times;
     }
-    progress(fmt::format("timing {}/{}, run {} of at most {}", row.workload, row.name,
-                         row.runs.size() + 1, settings_.runs + 1));
-  }
-
-  // Times that came before a wrong answer or a crash are not to be trusted either.
-  void drop(Program& program, const ChildFailure& failure) {
-    program.has_failed = true;
-    if (!program.row) {
-      program.workload->plain_loop_ns.reset();
-      result_.warnings.push_back(
-          fmt::format("The runs to pay back are missing for {}, because its plain CPU loop could "
-                      "not be timed: {}",
-                      program.workload->name, failure.what()));
-      return;
-    }
-    auto& row = result_.apis[*program.row];
-    row.status = failure.status;
-    row.reason = failure.what();
-    row.first_run.reset();
-    row.runs.clear();
-    row.steady_samples_ns.clear();
-    warn(fmt::format("{}/{}: {}", row.workload, row.name, failure.what()));
   }
 
   PhasesResult& result_;
+  ApiCandidates& candidates_;
   const PhasesSettings& settings_;
-  Path folder_; // of the programs and their kernels
-  Stopwatch stopwatch_;
   TemporaryFolder scratch_;
   std::map<std::string, WorkloadCheck> checks_; // by workload
-  std::vector<Program> programs_;
   int loops_ = 0;
   int crowded_loops_ = 0;
 };
+
+// Only Ctrl-C leaves a row with neither a run nor a reason, and that row is left out.
+void add_to_result(PhasesResult& result, const ApiRow& row) {
+  if (row.api != plain_loop_api) {
+    if (row.reason || !row.runs.empty()) {
+      result.apis.push_back(row);
+    }
+  } else if (row.reason) {
+    result.warnings.push_back(fmt::format("The runs to pay back are missing for {}, because its "
+                                          "plain CPU loop could not be timed: {}",
+                                          row.workload, *row.reason));
+  } else if (!row.steady_samples_ns.empty()) {
+    find_named(result.workloads, row.workload)->plain_loop_ns = median(row.steady_samples_ns);
+  }
+}
 
 } // namespace
 
@@ -226,24 +179,17 @@ PhasesResult measure_phases(const PhasesSettings& settings, const OptionalGpu& g
                       .threads = static_cast<int>(usable_cores()),
                       .gpu = gpu.device,
                       .workloads = phase_workloads(settings.elements)};
-  std::vector<std::string> names;
-  std::ranges::transform(result.workloads, std::back_inserter(names), &PhasesWorkload::name);
-  const RowChoice choice(settings.only, names);
   drop_cuda_debugging_variables();
-  const auto cache = installation().cache / ("phases-" + (gpu.device ? gpu.device->arch : "cpu"));
-  choice.require_matches(possible_rows());
-  const ApiCandidates apis({result.processor, gpu}, choice,
-                           settings.build_folder.empty() ? cache : settings.build_folder,
-                           settings.timeout_seconds);
+  auto candidates = find_api_candidates(settings, gpu, result);
   result.toolkit = find_toolkit().version;
-
   const auto lock = gpu.device ? lock_device(*gpu.device) : Descriptor();
-  PhasesSampler(result, apis, choice, settings).run_rounds();
+  PhasesRounds(result, candidates, settings).run();
+  for (const auto& candidate : candidates.all) {
+    add_to_result(result, candidate.row);
+  }
   std::erase_if(result.workloads, [&](const PhasesWorkload& workload) {
     return std::ranges::count(result.apis, workload.name, &ApiRow::workload) == 0;
   });
-  // Only Ctrl-C leaves a row with neither a run nor a reason.
-  std::erase_if(result.apis, [](const ApiRow& row) { return row.runs.empty() && !row.reason; });
   result.interrupted = interrupted();
   if (std::ranges::count(result.apis, Status::measured, &ApiRow::status) == 0) {
     stop_if_interrupted(); // An empty result must not replace a saved one.

@@ -6,7 +6,7 @@
 namespace callcost {
 
 struct PhasesSettings {
-  std::vector<std::string> only; // patterns, as RowChoice takes them
+  std::vector<std::string> only; // the patterns of --only
   std::uint64_t elements = 1 << 21;
   std::size_t runs = 11; // the fewest on which the paired test can decide by itself
   // Once this time is spent, the fewest runs that give an interval will do.

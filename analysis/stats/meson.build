@@ -1,5 +1,4 @@
 stats_sources = files(
-  'balanced_order.cpp',
   'signed_rank.cpp',
   'ticks.cpp',
   'verdicts.cpp',

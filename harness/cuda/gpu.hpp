@@ -2,7 +2,7 @@
 
 #include "cuda/driver.hpp"
 #include "model/job.hpp"
-#include "stats/balanced_order.hpp"
+#include "schedule/scheduler.hpp"
 
 #include <array>
 #include <chrono>

@@ -57,71 +57,61 @@ Indices rounds_within(double budget_ns, const std::vector<TimedCandidate>& candi
   return rounds;
 }
 
-class BenchSampler : public Sampler {
-public:
-  BenchSampler(Bench& bench, std::vector<TimedCandidate>& candidates, const SamplingBudget& budget,
-               Random& random, const std::function<void(const ObservationNs&)>& on_load)
-      : bench_(bench), candidates_(candidates), budget_(budget), random_(random),
-        on_load_(on_load) {}
-
-  // The first launch of a module load finds no code in the caches, and is not kept.
-  bool observe(const Indices& active, BalancedOrder& order, std::size_t taken) override {
-    Indices sequence = active;
-    std::ranges::shuffle(sequence, random_);
-    bench_.reload(sequence);
-    std::ranges::shuffle(sequence, random_);
-    std::size_t most_rounds = 0;
-    for (const auto index : active) {
-      most_rounds = std::max(most_rounds, rounds_[index]);
-    }
-    for (std::size_t round = 0; round < most_rounds; ++round) {
-      std::ranges::copy_if(order.next(), std::back_inserter(sequence),
-                           [&](std::size_t index) { return round < rounds_[index]; });
-    }
-    const auto times = bench_.time_ns(sequence);
-    ObservationNs load(candidates_.size());
-    for (std::size_t place = active.size(); place < sequence.size(); ++place) {
-      load[sequence[place]].push_back(times[place]);
-    }
-    for (const auto index : active) {
-      candidates_[index].samples_ns.push_back(load[index]);
-    }
-    on_load_(load);
-    return taken + 1 < budget_.most_loads;
+// The first launch of a module load finds no code in the caches, and is not kept.
+ObservationNs time_module_load(Bench& bench, Indices active, const Indices& rounds,
+                               BalancedOrder& order, Random& random) {
+  std::ranges::shuffle(active, random);
+  bench.reload(active);
+  std::ranges::shuffle(active, random);
+  Indices sequence = active;
+  std::size_t most_rounds = 0;
+  for (const auto index : active) {
+    most_rounds = std::max(most_rounds, rounds[index]);
   }
-
-  // The undecided candidates go on, with their baselines and the control.
-  Indices still_needed(const Indices& active, std::size_t taken, std::size_t next) override {
-    if (taken < budget_.least_loads) {
-      return active;
-    }
-    const auto conclusions = conclude(candidates_);
-    std::set<std::size_t> needed;
-    for (const auto index : active) {
-      const auto baseline = candidates_[index].baseline;
-      if (!conclusions[index].is_certain && std::ranges::count(active, baseline) > 0 &&
-          2 * cost_ns_[index] * static_cast<double>(next) <= most_overrun * budget_ns_) {
-        needed.insert({index, baseline, candidates_.size() - 1, candidates_.back().baseline});
-      }
-    }
-    return {needed.begin(), needed.end()};
+  for (std::size_t round = 0; round < most_rounds; ++round) {
+    std::ranges::copy_if(order.next(), std::back_inserter(sequence),
+                         [&](std::size_t index) { return round < rounds[index]; });
   }
-
-private:
-  Bench& bench_;
-  std::vector<TimedCandidate>& candidates_;
-  const SamplingBudget& budget_;
-  Random& random_;
-  const std::function<void(const ObservationNs&)>& on_load_;
-  double budget_ns_ = budget_.seconds_per_candidate * 1e9;
-  std::vector<double> cost_ns_ = warm_up(bench_, indices_below(candidates_.size()), budget_);
-  Indices rounds_ = rounds_within(budget_ns_, candidates_, cost_ns_);
-};
+  const auto times = bench.time_ns(sequence);
+  ObservationNs load(rounds.size());
+  for (std::size_t place = active.size(); place < sequence.size(); ++place) {
+    load[sequence[place]].push_back(times[place]);
+  }
+  return load;
+}
 
 } // namespace
 
-void run_sampling_loop(Sampler& sampler, std::size_t candidates, std::span<const std::size_t> stops,
-                       Random& random) {
+BalancedOrder::BalancedOrder(Indices items, Random& random)
+    : items_(std::move(items)), random_(random) {}
+
+// With an odd number of items, each row is needed backwards too.
+std::size_t BalancedOrder::cycle_length() const { return items_.size() * (1 + items_.size() % 2); }
+
+Indices BalancedOrder::next() {
+  if (rows_left_.empty()) {
+    rows_left_ = indices_below(cycle_length());
+    std::ranges::shuffle(rows_left_, random_);
+    std::ranges::shuffle(items_, random_);
+  }
+  const std::size_t row = rows_left_.back();
+  rows_left_.pop_back();
+
+  const std::size_t count = items_.size();
+  Indices order;
+  for (std::size_t place = 0; place < count; ++place) {
+    // 0, 1, n-1, 2, n-2 ...: each step between neighbours has a different length.
+    const std::size_t zigzag = place % 2 == 1 ? (place + 1) / 2 : count - place / 2;
+    order.push_back(items_[(zigzag + row) % count]);
+  }
+  if (row >= count) {
+    std::ranges::reverse(order);
+  }
+  return order;
+}
+
+void run_sampling_loop(const Sampler& sampler, std::size_t candidates,
+                       std::span<const std::size_t> stops, Random& random) {
   auto active = indices_below(candidates);
   std::size_t taken = 0;
   for (const std::size_t stop : stops) {
@@ -151,8 +141,35 @@ std::size_t add_control(std::vector<TimedCandidate>& candidates) {
 
 void sample(Bench& bench, std::vector<TimedCandidate>& candidates, const SamplingBudget& budget,
             Random& random, const std::function<void(const ObservationNs&)>& on_load) {
-  BenchSampler sampler(bench, candidates, budget, random, on_load);
-  run_sampling_loop(sampler, candidates.size(), checkpoints, random);
+  const auto cost_ns = warm_up(bench, indices_below(candidates.size()), budget);
+  const double budget_ns = budget.seconds_per_candidate * 1e9;
+  const auto rounds = rounds_within(budget_ns, candidates, cost_ns);
+
+  const auto observe = [&](const Indices& active, BalancedOrder& order, std::size_t taken) {
+    const auto load = time_module_load(bench, active, rounds, order, random);
+    for (const auto index : active) {
+      candidates[index].samples_ns.push_back(load[index]);
+    }
+    on_load(load);
+    return taken + 1 < budget.most_loads;
+  };
+  // The undecided candidates go on, with their baselines and the control.
+  const auto still_needed = [&](const Indices& active, std::size_t taken, std::size_t next) {
+    if (taken < budget.least_loads) {
+      return active;
+    }
+    const auto conclusions = conclude(candidates);
+    std::set<std::size_t> needed;
+    for (const auto index : active) {
+      const auto baseline = candidates[index].baseline;
+      if (!conclusions[index].is_certain && std::ranges::count(active, baseline) > 0 &&
+          2 * cost_ns[index] * static_cast<double>(next) <= most_overrun * budget_ns) {
+        needed.insert({index, baseline, candidates.size() - 1, candidates.back().baseline});
+      }
+    }
+    return Indices(needed.begin(), needed.end());
+  };
+  run_sampling_loop({observe, still_needed}, candidates.size(), checkpoints, random);
 }
 
 Timer measure_timer(const std::function<std::vector<double>(const Indices&)>& time_ns,

@@ -3,33 +3,46 @@
 // The sampling loop of `run`, `audit`, `host` and `phases`.
 
 #include "model/timing.hpp"
-#include "stats/balanced_order.hpp"
 
 #include <functional>
 #include <limits>
+#include <random>
 #include <span>
 
 namespace callcost {
 
 using Indices = std::vector<std::size_t>; // of candidates
+using Random = std::mt19937_64;
+
+// Orders from a Williams design. Over one cycle each item takes each place equally often, and
+// follows each other item equally often, so neither drift nor what the last kernel left in the
+// cache favours one. Each cycle shuffles the items and the rows afresh.
+class BalancedOrder {
+public:
+  BalancedOrder(Indices items, Random& random);
+
+  Indices next();
+  [[nodiscard]] std::size_t cycle_length() const;
+
+private:
+  Indices items_;
+  Indices rows_left_;
+  Random& random_;
+};
 
 // What differs between the commands: how one observation is taken, and when there are enough.
-class Sampler {
-public:
-  virtual ~Sampler() = default;
+struct Sampler {
   // Observes each active candidate once more, in rounds drawn from `order`. `taken` observations
   // came before. Returning false ends the sampling.
-  virtual bool observe(const Indices& active, BalancedOrder& order, std::size_t taken) = 0;
+  std::function<bool(const Indices& active, BalancedOrder& order, std::size_t taken)> observe;
   // The candidates that go on from the checkpoint at `taken` observations to the one at `next`.
-  virtual Indices still_needed(const Indices& active, std::size_t /*taken*/, std::size_t /*next*/) {
-    return active;
-  }
+  std::function<Indices(const Indices& active, std::size_t taken, std::size_t next)> still_needed;
 };
 
 // Observes all the candidates up to the first of `stops`, and then those that are still needed up
 // to each later one.
-void run_sampling_loop(Sampler& sampler, std::size_t candidates, std::span<const std::size_t> stops,
-                       Random& random);
+void run_sampling_loop(const Sampler& sampler, std::size_t candidates,
+                       std::span<const std::size_t> stops, Random& random);
 
 // Candidates that are short enough for one observation to hold many rounds: kernels and calls.
 class Bench {
