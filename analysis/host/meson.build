@@ -1,7 +1,6 @@
 host_sources = files(
   'document.cpp',
   'findings.cpp',
-  'page.cpp',
   'sampling.cpp',
 )
 json_sources += files('result_json.cpp')

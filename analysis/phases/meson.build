@@ -2,7 +2,6 @@ phases_sources = files(
   'candidates.cpp',
   'document.cpp',
   'findings.cpp',
-  'page.cpp',
   'platforms.cpp',
   'sampling.cpp',
 )

@@ -21,7 +21,6 @@ callee = shared_library('callee', 'callee/exported.cpp', include_directories: he
 timing_loop = shared_library(
   'timing_loop',
   'callee/plain.cpp',
-  'timing_loop/batches.cpp',
   'timing_loop/timing_loop.cpp',
   include_directories: here,
   dependencies: meson.get_compiler('cpp').find_library('dl'),

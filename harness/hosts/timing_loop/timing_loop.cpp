@@ -4,13 +4,15 @@
 // plain call, by rising size, and then the sequence, as indices. With no sequence, the process ends
 // after its first call. It answers in the messages of analysis/model/message.hpp.
 
-#include "timing_loop/batches.hpp"
-
 #include "../../../analysis/model/message.hpp"
+#include "../../schedule/stopwatch.hpp"
+#include "callee/callee.hpp"
+#include "timing_loop/bridge.hpp"
 
 #include <dlfcn.h>
 
 #include <algorithm>
+#include <cmath>
 #include <iostream>
 #include <limits>
 #include <memory>
@@ -18,6 +20,13 @@
 namespace callcost {
 namespace {
 
+// Reading the clock takes some 30 ns, and the slowest way into a runtime under 1 µs.
+constexpr double batch_ns = 300e3;
+// A batch of this many calls that is still too short made dozens in each cycle, or none at all.
+constexpr std::int64_t most_calls = std::int64_t{1} << 24;
+// One sum of this many doubles lasts as long as a batch should.
+constexpr std::int64_t long_size = 1'000'000;
+constexpr std::int64_t largest_cached_size = 4'000'000;
 constexpr double quiet_ns = 15e6;
 // .NET lets 100 ms pass before it even counts calls towards optimising.
 constexpr double quiet_jit_ns = 130e6;
@@ -25,6 +34,151 @@ constexpr double longest_warm_up_ns = 5e9;
 constexpr double least_gain = 0.9;
 constexpr std::int64_t largest_warm_up_size = 1000;
 constexpr int most_attempts = 3;
+
+// A candidate: a number of calls that are timed together.
+struct Batch {
+  std::int64_t size = 0; // 0 for the empty call
+  bool is_plain = false;
+  std::int64_t calls = 1;
+};
+
+struct WrongAnswer : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
+// Counted from the first reading, since a double holds a year's uptime only to 4 ns.
+double now_ns() {
+  static const auto first = std::chrono::steady_clock::now();
+  return std::chrono::duration<double, std::nano>(std::chrono::steady_clock::now() - first).count();
+}
+
+class PlainCall : public Bridge {
+public:
+  [[nodiscard]] std::string runtime() const override { return ""; }
+  double empty_calls(std::int64_t calls) override {
+    return add_up(calls, [] { return plain_one(); });
+  }
+  double sum_calls(Values values, std::int64_t calls) override {
+    return add_up(calls, [=] { return plain_sum(values.data(), std::ssize(values)); });
+  }
+};
+
+// The values are whole numbers from 1 to 2^25. A float cannot hold them, and in doubles every order
+// of adding them gives the same sum, so the check can be exact.
+std::int64_t value_at(std::int64_t index) {
+  return 1 + (static_cast<std::uint32_t>(index) * 2654435761U >> 7);
+}
+
+[[noreturn]] void refuse_total(const Batch& batch, double total, double expected) {
+  const auto what = batch.size == 0 ? std::string("the empty function")
+                                    : "the sum of " + std::to_string(batch.size) + " doubles";
+  std::array<char, 200> text{};
+  const auto calls = static_cast<double>(batch.calls);
+  static_cast<void>(std::snprintf(text.data(), text.size(), "%s gave %.17g, and should give %.17g",
+                                  what.c_str(), total / calls, expected));
+  throw WrongAnswer(text.data());
+}
+
+// Times batches of calls, and checks each batch's total.
+class BatchTimer {
+public:
+  // Fills `values` with the numbers to be summed.
+  BatchTimer(Bridge& bridge, std::span<double> values, const std::vector<Batch>& candidates)
+      : bridge_(bridge), has_device_(!bridge.device().empty()), values_(values) {
+    std::int64_t filled = 1;
+    std::int64_t tail = 0;
+    for (const auto& batch : candidates) {
+      for (; filled < batch.size; ++filled) {
+        tail += value_at(filled);
+        values[static_cast<std::size_t>(filled)] = static_cast<double>(value_at(filled));
+      }
+      tails_.push_back({batch.size, static_cast<double>(tail)});
+    }
+  }
+
+  // The time of the whole batch.
+  double time_ns(const Batch& batch) {
+    static PlainCall plain;
+    Bridge& bridge = batch.is_plain ? plain : bridge_;
+    // The first value changes, so that a copy left over from an earlier batch gives a wrong sum.
+    values_[0] = static_cast<double>(value_at(++batches_));
+    const auto values = values_.first(static_cast<std::size_t>(batch.size));
+    bridge.prepare(values, batch.calls);
+
+    const Stopwatch stopwatch;
+    double total =
+        values.empty() ? bridge.empty_calls(batch.calls) : bridge.sum_calls(values, batch.calls);
+    const auto reading = stopwatch.read();
+
+    double expected = 1;
+    if (values.empty()) {
+      total += bridge.collect();
+    } else {
+      expected = values[0] + std::ranges::find(tails_, batch.size, &Tail::size)->sum;
+    }
+    if (total != expected * static_cast<double>(batch.calls)) {
+      refuse_total(batch, total, expected);
+    }
+    if (now_ns() - last_beat_ns_ > 0.25e9) {
+      last_beat_ns_ = now_ns();
+      send_message(MessageKind::beat, "");
+    }
+    // A device works on while the thread is off its core.
+    if (has_device_ && !batch.is_plain) {
+      return reading.wall_ns;
+    }
+    elapsed_ns_ += reading.wall_ns;
+    lost_ns_ += reading.wall_ns - reading.running_ns;
+    return reading.running_ns;
+  }
+
+  // The same, with the array as warm as the last call on it would have left it.
+  double warm_time_ns(const Batch& batch) {
+    if (batch.size <= largest_cached_size) {
+      time_ns({batch.size, batch.is_plain, 1});
+    }
+    return time_ns(batch);
+  }
+
+  // Gives the batch enough calls for the clock, and the way into the runtime, not to count.
+  void lengthen(Batch& batch) {
+    while (batch.size < long_size) {
+      // An interruption, or something done only once, can lengthen a batch. Nothing shortens one.
+      double least_ns = time_ns(batch);
+      for (int again = 0; again < 2 && least_ns >= batch_ns; ++again) {
+        least_ns = std::min(least_ns, time_ns(batch));
+      }
+      if (least_ns >= batch_ns) {
+        return;
+      }
+      if (batch.calls >= most_calls) {
+        throw WrongAnswer("the calls take no time, so a compiler has removed them");
+      }
+      const double growth = std::min(1.1 * batch_ns / std::max(least_ns, 1.0), 100.0);
+      batch.calls =
+          std::min(most_calls,
+                   static_cast<std::int64_t>(std::ceil(growth * static_cast<double>(batch.calls))));
+    }
+  }
+
+  // Of the time of the batches that use no device, the part for which other programs had the core.
+  [[nodiscard]] double lost_share() const { return lost_ns_ / elapsed_ns_; }
+
+private:
+  struct Tail {
+    std::int64_t size;
+    double sum; // of all but the first value
+  };
+
+  Bridge& bridge_;
+  bool has_device_;
+  std::span<double> values_;
+  std::vector<Tail> tails_;
+  std::int64_t batches_ = 0;
+  double elapsed_ns_ = 0;
+  double lost_ns_ = 0;
+  double last_beat_ns_ = now_ns();
+};
 
 struct Plan {
   std::vector<Batch> candidates;
