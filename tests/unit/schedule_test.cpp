@@ -81,6 +81,22 @@ TEST_CASE("in a cycle each item takes each place, and follows each other, equall
   }
 }
 
+TEST_CASE("the loop keeps only the needed candidates at a stop, and ends when a sampler says so") {
+  Random random(1);
+  Indices observations(3);
+  const auto observe = [&](const Indices&, BalancedOrder& order, std::size_t taken) {
+    for (const auto index : order.next()) {
+      ++observations[index];
+    }
+    return taken < 6;
+  };
+  const auto all_but_last = [](const Indices& active, std::size_t, std::size_t) {
+    return Indices(active.begin(), active.end() - 1);
+  };
+  run_sampling_loop({observe, all_but_last}, 3, Indices{2, 4, 8}, random);
+  CHECK(observations == Indices{7, 4, 2});
+}
+
 TEST_CASE("a clear difference stops at the first checkpoint, and an open one goes on") {
   Random random(2);
   FakeBench bench({1e6, 1.4e6, 1e6, 1e6}, 0.003, random);
