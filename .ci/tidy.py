@@ -74,7 +74,7 @@ def runtime_headers() -> list[str]:
 
 
 def unit_on_demand(file: Path, build_flags: list[str], toolkit: Path) -> Unit:
-    """Experiments, runtime processes and the like are built when a command needs them, each its own way."""
+    """Experiments, runtime processes and the like are built on demand, each in its own way."""
     flags = [f"-I{folder}" for folder in file.parents if folder.is_relative_to(ROOT)]
     if file.suffix == ".cpp":
         return Unit([file], flags + build_flags)

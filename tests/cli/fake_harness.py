@@ -93,7 +93,10 @@ def main():
         }
         device |= {"multiprocessors": 4, "memory_bytes": 1 << 30}
         devices = [] if TASK in SCRIPT.get("tasks with no GPU", []) else [device]
-        send("device", json.dumps({"devices": devices, "absence": "none is here", "is_broken": False}))
+        send(
+            "device",
+            json.dumps({"devices": devices, "absence": "none is here", "is_broken": False}),
+        )
         return
     job = json.loads(Path(sys.argv[1]).read_text())
     for comparison in job["comparisons"]:

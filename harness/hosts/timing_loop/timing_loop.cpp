@@ -22,7 +22,7 @@ namespace {
 
 // Reading the clock takes some 30 ns, and the slowest way into a runtime under 1 µs.
 constexpr double batch_ns = 300e3;
-// A batch of this many calls that is still too short made dozens in each cycle, or none at all.
+// More calls than this in one batch's time would be dozens in each cycle of the processor.
 constexpr std::int64_t most_calls = std::int64_t{1} << 24;
 // One sum of this many doubles lasts as long as a batch should.
 constexpr std::int64_t long_size = 1'000'000;
