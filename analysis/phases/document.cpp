@@ -132,7 +132,10 @@ List absences(const PhasesResult& result) {
       continue;
     }
     const bool is_absent = row.status == Status::unavailable;
-    const auto cause = fmt::format("{}: {}", format_status(row.status), row.reason.value_or(""));
+    const char* outcome = is_absent                     ? "cannot be measured here"
+                          : row.status == Status::wrong ? "gave a wrong answer"
+                                                        : "failed";
+    const auto cause = fmt::format("{}: {}", outcome, row.reason.value_or(""));
     auto same = std::ranges::find(causes, cause, [](const auto& entry) { return entry.first; });
     auto& names = (same != causes.end() ? *same : causes.emplace_back(cause, 0)).second;
     const auto name = is_absent ? row.name : row.workload + "/" + row.name;
@@ -142,7 +145,7 @@ List absences(const PhasesResult& result) {
   }
   List list;
   for (const auto& [cause, names] : causes) {
-    list.items.push_back(fmt::format("{}, {}", listed(names), cause));
+    list.items.push_back(fmt::format("{} {}", listed(names), cause));
   }
   return list;
 }
@@ -151,17 +154,16 @@ List column_notes() {
   return {
       {"Each row runs one job through one API: it sets up the device, copies the input in, runs "
        "the kernel once, copies the output out and releases the device. The wall time covers all "
-       "five phases, and the 95% interval is its uncertainty.",
-       "The ratio is a row's wall time over that of the first row in its table. The verdict says "
-       "whether the row is slower, faster or the same, and is \"undecided\" where the runs were "
-       "too few or too noisy to tell.",
+       "five phases, and the 95% interval is its uncertainty. The ratio is its wall time over that "
+       "of the table's first row. The verdict says whether the row is slower, faster or the same, "
+       "and is \"undecided\" where the runs were too few or too noisy to tell.",
        "Every run is a fresh process. The first run finds no compiled kernel cached on disk, so it "
        "is shown apart from the others.",
        "The steady kernel is the kernel's time when it is launched again and again. The overhead "
        "in kernels is the time of set-up, copies and release, divided by the steady kernel.",
        "Runs to pay back is how often a job must run its kernel to be no slower than doing the "
-       "same work in a plain loop on one CPU core. The max error is the largest difference from "
-       "the reference results."}};
+       "same work in a plain loop on one CPU core. It is \"never\" where that loop is faster than "
+       "the kernel. The max error is the largest difference from the reference results."}};
 }
 
 List reading_notes(const PhasesResult& result, const std::vector<ComparableRows>& groups) {

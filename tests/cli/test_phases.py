@@ -118,7 +118,7 @@ class Phases(PhasesTest):
                 rows = self.rows(arguments, expect=exit_code, **self.with_fault(fault))
                 self.assert_lost(rows[POCL], status, *words)
                 self.assert_measured(rows[OPENMP])
-                self.assertIn(f"{POCL}, {status}", self.shown)
+                self.assertRegex(self.shown, f"{POCL} (gave a )?{status}")
 
     def test_a_hang_costs_one_row(self):
         arguments = [*self.arguments(POCL, OPENMP), "--timeout", 2]
