@@ -53,10 +53,10 @@ std::vector<SweepPoint> points_of(const HostSamples& samples) {
 }
 
 Settling settling_of(const HostSamples& samples, const Timing& empty_call) {
-  Settling settling{median(each_run(samples, &GuestRun::warm_up_ns))};
+  Settling settling{median(each_run(samples, &ProcessReport::warm_up_ns))};
   if (samples.runs.front().compilations) {
     settling.compilations = std::llround(median(
-        each_run(samples, [](const GuestRun& run) { return run.compilations.value_or(0); })));
+        each_run(samples, [](const ProcessReport& run) { return run.compilations.value_or(0); })));
     settling.compilations_while_timed = 0;
     for (const auto& run : samples.runs) {
       *settling.compilations_while_timed += run.compilations_while_timed;
@@ -84,7 +84,7 @@ std::optional<std::uint64_t> holds_from(const std::vector<SweepPoint>& sweep, Ho
   return size;
 }
 
-// A larger size overrules a smaller one only if it is dearer beyond doubt: long sums are few, and
+// A larger size overrules a smaller one only if it is slower beyond doubt: long sums are few, and
 // noisy.
 std::optional<std::uint64_t> break_even_of(const std::vector<SweepPoint>& sweep) {
   const auto possible =
@@ -95,7 +95,8 @@ std::optional<std::uint64_t> break_even_of(const std::vector<SweepPoint>& sweep)
   return first == sweep.end() ? std::nullopt : std::optional(first->size);
 }
 
-// Empty while the fixed cost is most of the largest sum's time, or short sums overlap in the core.
+// There is no bandwidth while the fixed cost is most of the largest sum's time, or short sums
+// overlap in the core.
 std::optional<double> bandwidth_of(const SweepPoint& smallest, const SweepPoint& largest) {
   const double moving_ns = largest.timing.time_ns - smallest.timing.time_ns;
   if (moving_ns < smallest.timing.time_ns || largest.size < least_bandwidth_size) {
@@ -106,9 +107,9 @@ std::optional<double> bandwidth_of(const SweepPoint& smallest, const SweepPoint&
 
 std::vector<std::string> doubts_about(const HostBoundary& row, const HostSamples& samples) {
   std::vector<std::string> warnings;
-  if (median(each_run(samples, &GuestRun::lost_share)) > most_idle_loss) {
+  if (median(each_run(samples, &ProcessReport::lost_share)) > most_idle_loss) {
     warnings.emplace_back("Other programs kept this machine busy, so first calls and launches "
-                          "look slower than they are. Run it again when it is idle.");
+                          "look slower than they are. Run it again when the machine is idle.");
   }
   if (const auto& empty = row.empty_call->timing;
       empty.high_ns > widest_usual_interval * empty.low_ns) {
@@ -116,15 +117,15 @@ std::vector<std::string> doubts_about(const HostBoundary& row, const HostSamples
                                    "Run it again on a quieter machine.",
                                    row.name));
   }
-  const auto restless = std::ranges::count_if(samples.runs, [](const GuestRun& run) {
+  const auto restless = std::ranges::count_if(samples.runs, [](const ProcessReport& run) {
     return !run.is_settled || run.compilations_while_timed > 0;
   });
   if (restless > 0) {
-    warnings.push_back(fmt::format("{} had not settled in {} of {} processes, so its steady times "
+    warnings.push_back(fmt::format("{} was still warming up in {} of {} processes, so its times "
                                    "may be too high. Run it again on a quieter machine.",
                                    row.name, restless, samples.runs.size()));
   } else if (row.settling->drift.value_or(1) < least_steady_drift) {
-    warnings.push_back(fmt::format("{} got {:.0f}% faster while it was timed, so its steady times "
+    warnings.push_back(fmt::format("{} got {:.0f}% faster while it was timed, so its times "
                                    "may be too high. Run it again with more --seconds.",
                                    row.name, 100 * (1 - *row.settling->drift)));
   }
@@ -134,10 +135,11 @@ std::vector<std::string> doubts_about(const HostBoundary& row, const HostSamples
            point.ratio.value >= break_even_ratio && point.ratio.low < break_even_ratio;
   });
   if (doubtful != row.sweep.end()) {
-    warnings.push_back(fmt::format(
-        "Whether {} breaks even is uncertain: the sum of {} doubles took {:.2f} to {:.2f} times a "
-        "plain call's. Run it again on a quieter machine, or with more --processes.",
-        row.name, doubtful->size, doubtful->ratio.low, doubtful->ratio.high));
+    warnings.push_back(fmt::format("It is uncertain from what size {} comes within 10% of a plain "
+                                   "call: a sum of {} doubles took {:.2f} to {:.2f} times as long. "
+                                   "Run it again on a quieter machine, or with more --processes.",
+                                   row.name, doubtful->size, doubtful->ratio.low,
+                                   doubtful->ratio.high));
   }
   return warnings;
 }
@@ -150,7 +152,7 @@ std::vector<std::string> conclude_boundary(HostBoundary& row, const HostSamples&
   row.sweep.assign(points.begin() + 1, points.end());
   row.settling = settling_of(samples, row.empty_call->timing);
 
-  row.first_call_samples_ns = each_run(samples, &GuestRun::first_call_ns);
+  row.first_call_samples_ns = each_run(samples, &ProcessReport::first_call_ns);
   if (!samples.cold_first_ns.empty()) {
     row.first_call_cached_ns = median(row.first_call_samples_ns);
     row.first_call_samples_ns = samples.cold_first_ns;
@@ -165,10 +167,10 @@ std::vector<std::string> conclude_boundary(HostBoundary& row, const HostSamples&
   return doubts_about(row, samples);
 }
 
-std::optional<std::uint64_t> leads_from(const HostBoundary& row, const HostBoundary& rival) {
+std::optional<std::uint64_t> leads_from(const HostBoundary& row, const HostBoundary& baseline) {
   return holds_from(row.sweep, [&](const SweepPoint& point) {
-    const auto other = std::ranges::find(rival.sweep, point.size, &SweepPoint::size);
-    return other != rival.sweep.end() && point.timing.high_ns < other->timing.low_ns;
+    const auto other = std::ranges::find(baseline.sweep, point.size, &SweepPoint::size);
+    return other != baseline.sweep.end() && is_clearly_faster(point.timing, other->timing);
   });
 }
 

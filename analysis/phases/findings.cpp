@@ -11,24 +11,23 @@ namespace {
 
 double wall_of(const PhaseTimes& times) { return times.wall_ns; }
 
-// Each process is one load with one sample.
-template <typename OptionalCount>
-TimedCandidate series_of(const ApiRow& row, OptionalCount figure) {
+// Each process is one observation with one reading.
+template <typename TimeOf> TimedCandidate as_candidate(const ApiRow& row, TimeOf time_of) {
   TimedCandidate timed{.name = row.name};
   for (const auto& run : row.runs) {
-    timed.samples_ns.push_back({std::max(figure(run), 1.0)});
+    timed.samples_ns.push_back({std::max(time_of(run), 1.0)});
   }
   return timed;
 }
 
 std::optional<PhaseIntervals> intervals_of(const ApiRow& row) {
-  const auto interval = [&](auto figure) -> std::optional<std::array<double, 2>> {
-    const auto timing = compare({series_of(row, figure)}, 0, 0).timing;
+  const auto interval = [&](auto time_of) -> std::optional<std::array<double, 2>> {
+    const auto timing = compare({as_candidate(row, time_of)}, 0, 0).timing;
     if (!timing) {
       return std::nullopt;
     }
     // The typical run is chosen by its wall time, so one of its phases can lie further out.
-    const double typical = figure(*row.typical);
+    const double typical = time_of(*row.typical);
     return std::array{std::min(timing->low_ns, typical), std::max(timing->high_ns, typical)};
   };
   const auto wall = interval(wall_of);
@@ -43,26 +42,11 @@ std::optional<PhaseIntervals> intervals_of(const ApiRow& row) {
   return intervals;
 }
 
-bool is_always_slower(const ApiRow& row, const ApiRow& rival) {
-  return std::ranges::min(row.runs, {}, wall_of).wall_ns >
-         std::ranges::max(rival.runs, {}, wall_of).wall_ns;
-}
-
-// The paired test cannot decide on under 11 runs. Two equal rows fail to overlap once in 1,716
-// times at 7 runs each, which fits in the risk that its two unused looks leave.
 std::optional<Ratio> wall_ratio(const ApiRow& row, const ApiRow& baseline) {
-  auto ratio = compare({series_of(baseline, wall_of), series_of(row, wall_of)}, 1, 0).ratio;
-  if (ratio && ratio->verdict == Verdict::undecided) {
-    if (is_always_slower(row, baseline)) {
-      ratio->verdict = Verdict::slower;
-    } else if (is_always_slower(baseline, row)) {
-      ratio->verdict = Verdict::faster;
-    }
-  }
-  return ratio;
+  return compare_once(as_candidate(row, wall_of), as_candidate(baseline, wall_of));
 }
 
-bool are_rivals(const ApiRow& one, const ApiRow& other) {
+bool are_comparable(const ApiRow& one, const ApiRow& other) {
   return one.typical && other.typical && one.workload == other.workload &&
          one.hardware == other.hardware;
 }
@@ -115,18 +99,18 @@ void conclude_phases(PhasesResult& result) {
     }
     conclude_row(row, find_named(result.workloads, row.workload)->plain_loop_ns);
     const auto& baseline = *std::ranges::find_if(
-        result.apis, [&](const ApiRow& other) { return are_rivals(row, other); });
+        result.apis, [&](const ApiRow& other) { return are_comparable(row, other); });
     if (&baseline != &row) {
       row.ratio = wall_ratio(row, baseline);
     }
   }
 }
 
-std::vector<Rivals> rivals_in(const PhasesResult& result) {
-  std::vector<Rivals> groups;
+std::vector<ComparableRows> comparison_groups(const PhasesResult& result) {
+  std::vector<ComparableRows> groups;
   for (const auto& row : result.apis) {
     const auto group = std::ranges::find_if(
-        groups, [&](const Rivals& rivals) { return are_rivals(row, *rivals.front()); });
+        groups, [&](const ComparableRows& rows) { return are_comparable(row, *rows.front()); });
     if (group != groups.end()) {
       group->push_back(&row);
     } else if (row.typical) {
@@ -136,12 +120,12 @@ std::vector<Rivals> rivals_in(const PhasesResult& result) {
   return groups;
 }
 
-std::optional<PhaseGap> telling_gap(const Rivals& rivals) {
+std::optional<PhaseGap> telling_gap(const ComparableRows& rows) {
   const auto by_wall = [](const ApiRow* row) { return row->typical->wall_ns; };
-  const auto cuda = std::ranges::find(rivals, "cuda", &ApiRow::api);
-  const auto shader = std::ranges::find(rivals, "vulkan", &ApiRow::api);
+  const auto cuda = std::ranges::find(rows, "cuda", &ApiRow::api);
+  const auto shader = std::ranges::find(rows, "vulkan", &ApiRow::api);
   const auto [faster, slower] = std::ranges::minmax(
-      cuda != rivals.end() && shader != rivals.end() ? Rivals{*cuda, *shader} : rivals, {},
+      cuda != rows.end() && shader != rows.end() ? ComparableRows{*cuda, *shader} : rows, {},
       by_wall);
   const auto ratio = wall_ratio(*slower, *faster);
   if (!ratio || ratio->verdict != Verdict::slower) {

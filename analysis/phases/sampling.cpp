@@ -1,10 +1,20 @@
 #include "phases/sampling.hpp"
 
+#include "cuda/environment.hpp"
+#include "model/names.hpp"
+#include "phases/candidates.hpp"
+#include "phases/findings.hpp"
+#include "phases/workload_check.hpp"
+#include "schedule/scheduler.hpp"
+#include "schedule/stopwatch.hpp"
 #include "stats/signed_rank.hpp"
+#include "stats/verdicts.hpp"
+#include "system/child_client.hpp"
 #include "system/console.hpp"
 #include "system/interrupt.hpp"
-#include "system/process.hpp"
-#include "tools/harness_client.hpp"
+#include "system/machine.hpp"
+#include "system/parallel.hpp"
+#include "system/toolkit.hpp"
 
 #include <fmt/core.h>
 
@@ -13,151 +23,179 @@
 namespace callcost {
 namespace {
 
-// Only Ctrl-C leaves a row so, and it is then left out.
-constexpr const char* awaits_its_turn = "not yet run";
+// The steady kernel time costs a second set-up, and varies far less than set-up does.
+constexpr std::size_t rounds_per_steady_time = 3;
+// A plain loop that ran for less of its wall time than this had to share its core.
+constexpr double least_running_share = 0.7;
 
-// Makes the job, and takes the harness's events into the result.
-class PhasesSampler {
+// The tolerances are those of ecef-f32 and black-scholes in the default experiment.
+std::vector<PhasesWorkload> phase_workloads(std::uint64_t elements) {
+  const auto floats = [&](std::uint64_t each) { return elements * each * sizeof(float); };
+  return {{"geodetic", elements, floats(3), floats(3), 5, "m"},
+          {"black-scholes", elements, floats(3), floats(2), 1e-4, "currency units"}};
+}
+
+// One run of a program is one observation. Every output is verified, and a program that crashes,
+// hangs or is wrong is not run again.
+class PhasesRounds {
 public:
-  PhasesSampler(PhasesResult& result, const Contenders& contenders, const RowChoice& choice,
-                PhasesJob limits)
-      : result_(result), job_(std::move(limits)) {
-    job_.folder = contenders.folder();
-    for (const auto& workload : result.workloads) {
-      const auto before = job_.entrants.size();
-      for (const auto& contender : contenders.all()) {
-        if (choice.has(workload.name, {contender.row.api, contender.row.name})) {
-          add_row(workload.name, contender);
+  PhasesRounds(PhasesResult& result, ApiCandidates& candidates, const PhasesSettings& settings)
+      : result_(result), candidates_(candidates), settings_(settings) {}
+
+  void run() {
+    const Stopwatch stopwatch;
+    std::vector<ApiCandidate*> runnable;
+    for (auto& candidate : candidates_.all) {
+      if (const auto& name = candidate.row.workload; !candidate.row.reason) {
+        runnable.push_back(&candidate);
+        checks_.try_emplace(name, *find_named(result_.workloads, name), scratch_file(name));
+        write_file(scratch_file(name + ".output"), "");
+      }
+    }
+    const auto observe = [&](const Indices& /*active*/, BalancedOrder& order, std::size_t round) {
+      const bool takes_steady = round % rounds_per_steady_time == 0;
+      for (const auto index : order.next()) {
+        auto& row = runnable[index]->row;
+        try {
+          if (!row.reason && (takes_steady || row.api != plain_loop_api)) {
+            run_once(*runnable[index], takes_steady);
+          }
+        } catch (const ChildFailure& failure) {
+          if (interrupted()) {
+            return false;
+          }
+          runnable[index]->rule_out(failure.status, failure.what());
+          warn(fmt::format("{}/{}: {}", row.workload, row.name, failure.what()));
         }
       }
-      if (job_.entrants.size() > before) {
-        job_.workloads.push_back(workload);
-        add_plain_loop(workload.name, contenders.plain_loop());
-      }
-    }
-    std::erase_if(result.workloads, [&](const PhasesWorkload& workload) {
-      return std::ranges::count(result.apis, workload.name, &ApiRow::workload) == 0;
-    });
-  }
-
-  void measure() {
-    if (job_.entrants.empty()) {
-      return;
-    }
-    const TemporaryFolder scratch;
-    job_.scratch = absolute(scratch.path());
-    write_file(scratch.path() / "job.json", to_text(job_));
-    const auto finished = run_process(
-        {.arguments = {default_harness(), "--phases", scratch.path() / "job.json"},
-         .on_output = by_lines([&](std::string_view line) { take(parse_event(line)); })});
-    if (!finished.succeeded() && !interrupted()) {
-      throw tool_failed("the harness " + finished.how_it_ended(), finished.errors);
-    }
+      return !settings_.seconds || stopwatch.read().wall_ns <= *settings_.seconds * 1e9 ||
+             round < least_observations;
+    };
+    Random random(std::random_device{}());
+    // The first round finds the kernel caches empty, and is not counted among the runs.
+    run_sampling_loop({observe}, runnable.size(), std::array{settings_.runs + 1}, random);
     if (2 * crowded_loops_ > loops_) {
       result_.warnings.emplace_back(
-          "Other programs kept this machine busy, so times are too long and "
-          "pay-back counts may be wrong. Run it again when it is idle.");
+          "Other programs kept this machine busy, so the times are too long, and the runs to pay "
+          "back may be wrong. Run it again when the machine is idle.");
     }
-    std::erase_if(result_.apis, [](const ApiRow& row) { return row.reason == awaits_its_turn; });
   }
 
 private:
-  void enter(const std::string& workload, const Contender& contender, bool is_steady_only) {
-    auto kernel = workload;
+  [[nodiscard]] Path scratch_file(const std::string& name) const {
+    return absolute(scratch_.path() / name);
+  }
+
+  // harness/phases/apis/program.hpp describes the arguments.
+  [[nodiscard]] Process process_of(const ApiCandidate& api, bool takes_steady) const {
+    const auto& workload = *find_named(result_.workloads, api.row.workload);
+    auto kernel = workload.name;
     std::ranges::replace(kernel, '-', '_');
-    job_.entrants.push_back({workload + "/" + contender.row.name, workload, contender.command,
-                             contender.environment, is_steady_only});
-    job_.entrants.back().command.push_back(kernel);
-  }
-
-  void add_row(const std::string& workload, const Contender& contender) {
-    auto& row = result_.apis.emplace_back(contender.row);
-    row.workload = workload;
-    if (!contender.command.empty()) {
-      row.status = Status::failed;
-      row.reason = awaits_its_turn;
-      enter(workload, contender, false);
-      row_of_[job_.entrants.back().name] = result_.apis.size() - 1;
+    Process process{api.command, candidates_.folder.path(), api.environment};
+    process.arguments.insert(process.arguments.end(),
+                             {kernel, std::to_string(workload.elements),
+                              scratch_file(workload.name), scratch_file(workload.name + ".output"),
+                              std::to_string(workload.output_bytes),
+                              takes_steady ? "steady" : "once"});
+    // Each program's compiled kernels go to an empty folder of its own. Its first run then compiles
+    // and its later ones do not, whatever the user ran before.
+    const auto cache = scratch_file(workload.name + "-cache-" + api.row.name);
+    create_directories(cache);
+    for (const char* name : {"XDG_CACHE_HOME", "POCL_CACHE_DIR", "MESA_SHADER_CACHE_DIR",
+                             "CUDA_CACHE_PATH", "__GL_SHADER_DISK_CACHE_PATH"}) {
+      process.environment[name] = cache;
     }
+    // OpenMP's threads then sleep, as PoCL's and lavapipe's do. Threads that spin lose whole time
+    // slices when a core is shared.
+    process.environment["OMP_WAIT_POLICY"] = "passive";
+    return process;
   }
 
-  void add_plain_loop(const std::string& workload, const Contender& loop) {
-    if (loop.command.empty()) {
-      lose_plain_loop(workload, *loop.row.reason);
-    } else {
-      enter(workload, loop, true);
-    }
-  }
-
-  void lose_plain_loop(const std::string& workload, const std::string& reason) {
-    find_named(result_.workloads, workload)->plain_loop_ns.reset();
-    result_.warnings.push_back(
-        fmt::format("{} has no pay-back count, for want of its plain loop: {}", workload, reason));
-  }
-
-  void take(const Event& event) {
-    const bool is_sound = event.kind == "first" || event.kind == "run";
-    if (row_of_.contains(event.name)) {
-      take_row(result_.apis[row_of_.at(event.name)], event, is_sound);
-      return;
-    }
-    const auto& workload = find_named(job_.entrants, event.name)->workload;
-    if (is_sound) {
+  void run_once(ApiCandidate& candidate, bool takes_steady) {
+    auto& row = candidate.row;
+    progress(fmt::format("timing {}/{}, run {} of at most {}", row.workload, row.name,
+                         row.runs.size() + (row.first_run ? 2 : 1), settings_.runs + 1));
+    const auto process = process_of(candidate, takes_steady);
+    const Stopwatch stopwatch;
+    const auto reply = run_child(process, settings_.timeout_seconds);
+    const double running_share = reply.finished.processor_seconds * 1e9 / stopwatch.read().wall_ns;
+    const auto times_ns =
+        reply.numbers(MessageKind::times, 1 + phase_names.size() + (takes_steady ? 1 : 0));
+    // Only a plain loop, which never waits, shows whether it had a core to itself.
+    if (row.api == plain_loop_api) {
       ++loops_;
-      crowded_loops_ += event.message == crowded_message ? 1 : 0;
-      auto& samples = loop_samples_ns_[workload];
-      samples.push_back(event.load_ns.at(0).back());
-      find_named(result_.workloads, workload)->plain_loop_ns = median(samples);
-    } else {
-      lose_plain_loop(workload, event.message);
+      crowded_loops_ += running_share < least_running_share ? 1 : 0;
     }
-  }
 
-  void take_row(ApiRow& row, const Event& event, bool is_sound) const {
-    row.max_error = std::max(row.max_error, event.max_error);
-    if (event.checked > 0) {
-      row.checked = event.checked;
+    const auto judgement =
+        checks_.at(row.workload).judge_output(scratch_file(row.workload + ".output"));
+    row.max_error = std::max(row.max_error, judgement.max_error);
+    row.checked = judgement.checked > 0 ? judgement.checked : row.checked;
+    if (judgement.fault) {
+      throw ChildFailure(Status::wrong, *judgement.fault);
     }
-    if (!is_sound) {
-      row.status = event.kind == "wrong" ? Status::wrong : Status::failed;
-      row.reason = event.message;
-      // Times that came before a wrong answer or a crash are not to be trusted either.
-      row.first_run.reset();
-      row.runs.clear();
-      row.steady_samples_ns.clear();
-      warn(event.name + ": " + event.message);
-      return;
+    PhaseTimes times{times_ns.front()};
+    std::copy_n(times_ns.begin() + 1, phase_names.size(), times.phases_ns.begin());
+    if (takes_steady) {
+      row.steady_samples_ns.push_back(times_ns.back());
     }
-    const auto& figures = event.load_ns.at(0);
-    PhaseTimes times{figures.at(0)};
-    std::copy_n(figures.begin() + 1, times.phases_ns.size(), times.phases_ns.begin());
-    if (figures.size() > 1 + times.phases_ns.size()) {
-      row.steady_samples_ns.push_back(figures.back());
-    }
-    if (event.kind == "first") {
-      row.first_run = times;
-    } else {
+    if (row.first_run) {
       row.runs.push_back(times);
       row.status = Status::measured;
-      row.reason.reset();
+    } else {
+      row.first_run = times;
     }
-    progress(
-        fmt::format("run {} of at most {}: {}", row.runs.size() + 1, job_.runs + 1, event.name));
   }
 
   PhasesResult& result_;
-  PhasesJob job_;
-  std::map<std::string, std::size_t> row_of_; // by entrant; the plain loops have none
-  std::map<std::string, std::vector<double>> loop_samples_ns_;
+  ApiCandidates& candidates_;
+  const PhasesSettings& settings_;
+  TemporaryFolder scratch_;
+  std::map<std::string, WorkloadCheck> checks_; // by workload
   int loops_ = 0;
   int crowded_loops_ = 0;
 };
 
+// Only Ctrl-C leaves a row with neither a run nor a reason, and that row is left out.
+void add_to_result(PhasesResult& result, const ApiRow& row) {
+  if (row.api != plain_loop_api) {
+    if (row.reason || !row.runs.empty()) {
+      result.apis.push_back(row);
+    }
+  } else if (row.reason) {
+    result.warnings.push_back(fmt::format("The runs to pay back are missing for {}, because its "
+                                          "plain CPU loop could not be timed: {}",
+                                          row.workload, *row.reason));
+  } else if (!row.steady_samples_ns.empty()) {
+    find_named(result.workloads, row.workload)->plain_loop_ns = median(row.steady_samples_ns);
+  }
+}
+
 } // namespace
 
-void sample_phases(PhasesResult& result, const Contenders& contenders, const RowChoice& choice,
-                   PhasesJob limits) {
-  PhasesSampler(result, contenders, choice, std::move(limits)).measure();
+PhasesResult measure_phases(const PhasesSettings& settings, const OptionalGpu& gpu) {
+  PhasesResult result{.date = today(),
+                      .processor = processor_name(),
+                      .threads = static_cast<int>(usable_cores()),
+                      .gpu = gpu.device,
+                      .workloads = phase_workloads(settings.elements)};
+  drop_cuda_debugging_variables();
+  auto candidates = find_api_candidates(settings, gpu, result);
+  result.toolkit = find_toolkit().version;
+  const auto lock = gpu.device ? lock_device(*gpu.device) : Descriptor();
+  PhasesRounds(result, candidates, settings).run();
+  for (const auto& candidate : candidates.all) {
+    add_to_result(result, candidate.row);
+  }
+  std::erase_if(result.workloads, [&](const PhasesWorkload& workload) {
+    return std::ranges::count(result.apis, workload.name, &ApiRow::workload) == 0;
+  });
+  result.interrupted = interrupted();
+  if (std::ranges::count(result.apis, Status::measured, &ApiRow::status) == 0) {
+    stop_if_interrupted(); // An empty result must not replace a saved one.
+  }
+  conclude_phases(result);
+  return result;
 }
 
 } // namespace callcost

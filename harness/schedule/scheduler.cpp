@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <set>
 
 namespace callcost {
 namespace {
@@ -13,12 +14,16 @@ namespace {
 // each load, and those add little: the load's own bias does not average out.
 constexpr double least_charge_ns = 125e3;
 // A long kernel overruns its budget even at one round a load. Past this factor it gets no further
-// look, and may stay undecided.
+// checkpoint, and may stay undecided.
 constexpr double most_overrun = 5;
 
-using Indices = std::vector<std::size_t>;
+Indices indices_below(std::size_t count) {
+  Indices all(count);
+  std::iota(all.begin(), all.end(), 0);
+  return all;
+}
 
-// Brings the clocks up, and learns roughly what a launch of each costs.
+// Brings the clocks up, and learns roughly what a launch of each candidate costs.
 std::vector<double> warm_up(Bench& bench, const Indices& all, const SamplingBudget& budget) {
   bench.reload(all);
   std::vector<double> cost_ns;
@@ -32,9 +37,29 @@ std::vector<double> warm_up(Bench& bench, const Indices& all, const SamplingBudg
   return cost_ns;
 }
 
-// The first launch of a load finds no code in the caches, and is not kept.
-LoadNs time_load(Bench& bench, Indices active, const Indices& rounds, BalancedOrder& order,
-                 Random& random) {
+// How many rounds of each module load each candidate takes part in.
+Indices rounds_within(double budget_ns, const std::vector<TimedCandidate>& candidates,
+                      const std::vector<double>& cost_ns) {
+  Indices rounds;
+  for (const double cost : cost_ns) {
+    const double launches =
+        budget_ns / static_cast<double>(checkpoints.back()) / std::max(cost, least_charge_ns);
+    rounds.push_back(static_cast<std::size_t>(std::max(launches - 1, 1.0)));
+  }
+  // A candidate of like cost is in all its baseline's rounds, or the two would not meet the same
+  // neighbours.
+  for (std::size_t index = 0; index < candidates.size(); ++index) {
+    const auto baseline = candidates[index].baseline;
+    if (cost_ns[index] < 2 * cost_ns[baseline]) {
+      rounds[index] = rounds[baseline];
+    }
+  }
+  return rounds;
+}
+
+// The first launch of a module load finds no code in the caches, and is not kept.
+ObservationNs time_module_load(Bench& bench, Indices active, const Indices& rounds,
+                               BalancedOrder& order, Random& random) {
   std::ranges::shuffle(active, random);
   bench.reload(active);
   std::ranges::shuffle(active, random);
@@ -48,32 +73,58 @@ LoadNs time_load(Bench& bench, Indices active, const Indices& rounds, BalancedOr
                          [&](std::size_t index) { return round < rounds[index]; });
   }
   const auto times = bench.time_ns(sequence);
-  LoadNs load(rounds.size());
+  ObservationNs load(rounds.size());
   for (std::size_t place = active.size(); place < sequence.size(); ++place) {
     load[sequence[place]].push_back(times[place]);
   }
   return load;
 }
 
-// The undecided, with their baselines and the control.
-Indices still_needed(const std::vector<TimedCandidate>& candidates, const Indices& active,
-                     const std::function<bool(std::size_t)>& can_afford) {
-  const auto conclusions = conclude(candidates);
-  const auto is_active = [&](std::size_t index) { return std::ranges::count(active, index) > 0; };
-  Indices needed;
-  for (const auto index : active) {
-    const auto baseline = candidates[index].baseline;
-    if (!conclusions[index].is_certain && is_active(baseline) && can_afford(index)) {
-      needed.insert(needed.end(),
-                    {index, baseline, candidates.size() - 1, candidates.back().baseline});
-    }
+} // namespace
+
+BalancedOrder::BalancedOrder(Indices items, Random& random)
+    : items_(std::move(items)), random_(random) {}
+
+// With an odd number of items, each row is needed backwards too.
+std::size_t BalancedOrder::cycle_length() const { return items_.size() * (1 + items_.size() % 2); }
+
+Indices BalancedOrder::next() {
+  if (rows_left_.empty()) {
+    rows_left_ = indices_below(cycle_length());
+    std::ranges::shuffle(rows_left_, random_);
+    std::ranges::shuffle(items_, random_);
   }
-  std::ranges::sort(needed);
-  needed.erase(std::unique(needed.begin(), needed.end()), needed.end());
-  return needed;
+  const std::size_t row = rows_left_.back();
+  rows_left_.pop_back();
+
+  const std::size_t count = items_.size();
+  Indices order;
+  for (std::size_t place = 0; place < count; ++place) {
+    // 0, 1, n-1, 2, n-2 ...: each step between neighbours has a different length.
+    const std::size_t zigzag = place % 2 == 1 ? (place + 1) / 2 : count - place / 2;
+    order.push_back(items_[(zigzag + row) % count]);
+  }
+  if (row >= count) {
+    std::ranges::reverse(order);
+  }
+  return order;
 }
 
-} // namespace
+void run_sampling_loop(const Sampler& sampler, std::size_t candidates,
+                       std::span<const std::size_t> stops, Random& random) {
+  auto active = indices_below(candidates);
+  std::size_t taken = 0;
+  for (const std::size_t stop : stops) {
+    if (taken > 0) {
+      active = sampler.still_needed(active, taken, stop);
+    }
+    for (BalancedOrder order(active, random); taken < stop; ++taken) {
+      if (active.empty() || !sampler.observe(active, order, taken)) {
+        return;
+      }
+    }
+  }
+}
 
 std::size_t add_control(std::vector<TimedCandidate>& candidates) {
   std::size_t original = 0;
@@ -89,52 +140,42 @@ std::size_t add_control(std::vector<TimedCandidate>& candidates) {
 }
 
 void sample(Bench& bench, std::vector<TimedCandidate>& candidates, const SamplingBudget& budget,
-            Random& random, const std::function<void(const LoadNs&)>& on_load) {
-  Indices active(candidates.size());
-  std::iota(active.begin(), active.end(), 0);
-  const auto cost_ns = warm_up(bench, active, budget);
+            Random& random, const std::function<void(const ObservationNs&)>& on_load) {
+  const auto cost_ns = warm_up(bench, indices_below(candidates.size()), budget);
   const double budget_ns = budget.seconds_per_candidate * 1e9;
+  const auto rounds = rounds_within(budget_ns, candidates, cost_ns);
 
-  Indices rounds;
-  for (const double cost : cost_ns) {
-    const double launches =
-        budget_ns / static_cast<double>(checkpoints.back()) / std::max(cost, least_charge_ns);
-    rounds.push_back(static_cast<std::size_t>(std::max(launches - 1, 1.0)));
-  }
-  // A near rival sits in all its baseline's rounds, or they would not meet the same neighbours.
-  for (std::size_t index = 0; index < candidates.size(); ++index) {
-    const auto baseline = candidates[index].baseline;
-    if (cost_ns[index] < 2 * cost_ns[baseline]) {
-      rounds[index] = rounds[baseline];
+  const auto observe = [&](const Indices& active, BalancedOrder& order, std::size_t taken) {
+    const auto load = time_module_load(bench, active, rounds, order, random);
+    for (const auto index : active) {
+      candidates[index].samples_ns.push_back(load[index]);
     }
-  }
-
-  std::size_t loads = 0;
-  for (const std::size_t checkpoint : checkpoints) {
-    if (loads > 0 && loads >= budget.least_loads) {
-      active = still_needed(candidates, active, [&](std::size_t index) {
-        return 2 * cost_ns[index] * static_cast<double>(checkpoint) <= most_overrun * budget_ns;
-      });
+    on_load(load);
+    return taken + 1 < budget.most_loads;
+  };
+  // The undecided candidates go on, with their baselines and the control.
+  const auto still_needed = [&](const Indices& active, std::size_t taken, std::size_t next) {
+    if (taken < budget.least_loads) {
+      return active;
     }
-    if (active.empty()) {
-      return;
-    }
-    BalancedOrder order(active, random);
-    for (; loads < std::min(checkpoint, budget.most_loads); ++loads) {
-      const auto load = time_load(bench, active, rounds, order, random);
-      for (const auto index : active) {
-        candidates[index].samples_ns.push_back(load[index]);
+    const auto conclusions = conclude(candidates);
+    std::set<std::size_t> needed;
+    for (const auto index : active) {
+      const auto baseline = candidates[index].baseline;
+      if (!conclusions[index].is_certain && std::ranges::count(active, baseline) > 0 &&
+          2 * cost_ns[index] * static_cast<double>(next) <= most_overrun * budget_ns) {
+        needed.insert({index, baseline, candidates.size() - 1, candidates.back().baseline});
       }
-      on_load(load);
     }
-  }
+    return Indices(needed.begin(), needed.end());
+  };
+  run_sampling_loop({observe, still_needed}, candidates.size(), checkpoints, random);
 }
 
 Timer measure_timer(const std::function<std::vector<double>(const Indices&)>& time_ns,
                     Random& random) {
   constexpr int rounds = 25;
-  Indices lengths(probe_lengths);
-  std::iota(lengths.begin(), lengths.end(), 0);
+  auto lengths = indices_below(probe_lengths);
   time_ns(lengths);
   SamplesNs readings(probe_lengths);
   for (int round = 0; round < rounds; ++round) {

@@ -102,8 +102,8 @@ class Phases(PhasesTest):
         self.addCleanup(os.sched_setaffinity, 0, cores)
         os.sched_setaffinity(0, {min(cores)})
         for _ in range(2):
-            rival = self.enterContext(subprocess.Popen(["yes"], stdout=subprocess.DEVNULL))
-            self.addCleanup(rival.kill)
+            busy = self.enterContext(subprocess.Popen(["yes"], stdout=subprocess.DEVNULL))
+            self.addCleanup(busy.kill)
         self.rows(self.arguments(OPENMP))
         self.assertIn("busy", self.saved["warnings"][0])
 
@@ -118,7 +118,7 @@ class Phases(PhasesTest):
                 rows = self.rows(arguments, expect=exit_code, **self.with_fault(fault))
                 self.assert_lost(rows[POCL], status, *words)
                 self.assert_measured(rows[OPENMP])
-                self.assertIn(f"{POCL}, {status}", self.shown)
+                self.assertRegex(self.shown, f"{POCL} (gave a )?{status}")
 
     def test_a_hang_costs_one_row(self):
         arguments = [*self.arguments(POCL, OPENMP), "--timeout", 2]

@@ -1,5 +1,6 @@
 #include "phases/findings.hpp"
-#include "phases/platform_devices.hpp"
+#include "phases/platforms.hpp"
+#include "stats/verdicts.hpp"
 
 #include <doctest/doctest.h>
 
@@ -66,7 +67,7 @@ TEST_CASE("rows are compared on their own hardware alone") {
   CHECK(*rows[1].overhead_in_kernels == doctest::Approx(319.5));
   CHECK(rows[1].payback_runs == 33);
 
-  const auto groups = rivals_in(result);
+  const auto groups = comparison_groups(result);
   REQUIRE(groups.size() == 2);
   const auto gap = telling_gap(groups[0]);
   REQUIRE(gap);
@@ -82,7 +83,7 @@ TEST_CASE("seven runs decide only between rows that do not overlap") {
         .workloads = {{.name = "geodetic"}},
         .apis = {sampled_row("cuda", "gpu", 300e6), sampled_row("vulkan", "gpu", setup_ns)}};
     for (auto& row : result.apis) {
-      row.runs.resize(least_phase_runs);
+      row.runs.resize(least_observations);
     }
     result.apis[0].runs[0].wall_ns = slowest_baseline_ns;
     conclude_phases(result);
@@ -94,14 +95,11 @@ TEST_CASE("seven runs decide only between rows that do not overlap") {
 }
 
 TEST_CASE("each platform gives one device, and CUDA's own where it has that") {
-  const auto devices =
-      one_for_each_platform({"a runtime's chatter\n"
-                             "callcost-device\tNVIDIA CUDA\tgpu\tH100\t580\taa01\n\n"
-                             "callcost-device\tNVIDIA CUDA\tgpu\tH100\t580\taa02\n",
-                             "callcost-device\tIntel(R) OpenCL\tcpu\tXeon\t1\t0000\n"
-                             "callcost-device\tIntel(R) OpenCL Graphics\tother\tFPGA\t2\t0000\n"
-                             "callcost-device\tIntel(R) OpenCL Graphics\tgpu\tArc\t2\tbb01\n"},
-                            bare_uuid("GPU-aa-02"));
+  const auto devices = one_for_each_platform(
+      {{"NVIDIA CUDA\tgpu\tH100\t580\taa01", "NVIDIA CUDA\tgpu\tH100\t580\taa02"},
+       {"Intel(R) OpenCL\tcpu\tXeon\t1\t0000", "Intel(R) OpenCL Graphics\tother\tFPGA\t2\t0000",
+        "Intel(R) OpenCL Graphics\tgpu\tArc\t2\tbb01"}},
+      bare_uuid("GPU-aa-02"));
   REQUIRE(devices.size() == 3);
   CHECK(devices[0].platform == "nvidia");
   CHECK(devices[0].index == 1);

@@ -49,7 +49,7 @@ std::vector<TimedCandidate> sampled(FakeBench& bench, std::size_t count, Random&
                                     SamplingBudget budget = {}) {
   std::vector<TimedCandidate> candidates(count);
   add_control(candidates);
-  sample(bench, candidates, budget, random, [](const LoadNs&) {});
+  sample(bench, candidates, budget, random, [](const ObservationNs&) {});
   return candidates;
 }
 
@@ -81,7 +81,23 @@ TEST_CASE("in a cycle each item takes each place, and follows each other, equall
   }
 }
 
-TEST_CASE("a clear difference stops at the first look, and an open one goes on") {
+TEST_CASE("the loop keeps only the needed candidates at a stop, and ends when a sampler says so") {
+  Random random(1);
+  Indices observations(3);
+  const auto observe = [&](const Indices&, BalancedOrder& order, std::size_t taken) {
+    for (const auto index : order.next()) {
+      ++observations[index];
+    }
+    return taken < 6;
+  };
+  const auto all_but_last = [](const Indices& active, std::size_t, std::size_t) {
+    return Indices(active.begin(), active.end() - 1);
+  };
+  run_sampling_loop({observe, all_but_last}, 3, Indices{2, 4, 8}, random);
+  CHECK(observations == Indices{7, 4, 2});
+}
+
+TEST_CASE("a clear difference stops at the first checkpoint, and an open one goes on") {
   Random random(2);
   FakeBench bench({1e6, 1.4e6, 1e6, 1e6}, 0.003, random);
   const auto candidates = sampled(bench, 3, random);
@@ -104,7 +120,7 @@ TEST_CASE("stopping early does not raise the rate of false alarms") {
   CHECK(alarms <= 3);
 }
 
-TEST_CASE("a far slower rival does not get its baseline's number of rounds") {
+TEST_CASE("a far slower candidate does not get its baseline's number of rounds") {
   Random random(4);
   FakeBench bench({5e4, 7e6, 5e4}, 0.001, random);
   const auto candidates = sampled(bench, 2, random);
@@ -112,7 +128,7 @@ TEST_CASE("a far slower rival does not get its baseline's number of rounds") {
   CHECK(candidates[0].samples_ns[0].size() > 30);
 }
 
-TEST_CASE("a long kernel gets one look, unless more loads are asked for") {
+TEST_CASE("a long kernel stops at the first checkpoint, unless more loads are asked for") {
   Random random(5);
   FakeBench bench({1e9, 1e9, 1e9}, 0.01, random);
   CHECK(sampled(bench, 2, random)[1].samples_ns.size() == checkpoints[0]);

@@ -1,6 +1,6 @@
 #pragma once
 
-// The result of `callcost phases`, and what it asks of the harness.
+// The result of `callcost phases`.
 
 #include "model/job.hpp"
 #include "model/saved_result.hpp"
@@ -11,29 +11,30 @@ namespace callcost {
 inline constexpr std::array<const char*, 5> phase_names{"setup", "copy_in", "kernel", "copy_out",
                                                         "release"};
 inline constexpr std::size_t kernel_phase = 2;
-inline constexpr std::size_t least_phase_runs = 7; // for an interval and a verdict
 
 template <typename Value> using ByPhase = std::array<Value, phase_names.size()>;
 
 // The wall time has clock readings of its own; it is not the phases' sum.
-struct PhaseTimes {
-  double wall_ns = 0;
-  ByPhase<double> phases_ns{};
+template <typename Value> struct WallAndPhases {
+  Value wall_ns{};
+  ByPhase<Value> phases_ns{};
 };
 
-// 95% intervals, low end first.
-struct PhaseIntervals {
-  std::array<double, 2> wall_ns{};
-  ByPhase<std::array<double, 2>> phases_ns{};
-};
+using PhaseTimes = WallAndPhases<double>;
+using PhaseIntervals = WallAndPhases<std::array<double, 2>>; // of 95%, low end first
+
+enum class DeviceKind { gpu, cpu, other };
+
+std::string format_device_kind(DeviceKind kind);
+DeviceKind parse_device_kind(const std::string& word);
 
 // One workload through one API on one device.
 struct ApiRow {
   std::string name; // the API, then its platform or its way with memory: "opencl-pocl"
   std::string api;  // cuda, opencl, vulkan or thrust
   std::string workload;
-  std::optional<std::string> device;      // as the API names it
-  std::optional<std::string> device_kind; // gpu, cpu or other
+  std::optional<std::string> device; // as the API names it
+  std::optional<DeviceKind> device_kind;
   // Equal for rows on the same chip, whatever each API calls it. Only those are compared.
   std::optional<std::string> hardware;
   std::optional<std::string> driver;
@@ -46,7 +47,7 @@ struct ApiRow {
   std::vector<PhaseTimes> runs;        // the later ones, each in a fresh process
   std::vector<double> steady_samples_ns;
 
-  // Concluded from those, and empty unless it is measured.
+  // The rest is concluded from those samples, and is empty unless the row is measured.
   std::optional<PhaseTimes> typical;
   std::optional<PhaseIntervals> intervals; // empty also with too few runs
   std::optional<Ratio> ratio;              // of wall times, to the first row on its hardware
@@ -79,32 +80,5 @@ struct PhasesResult {
 
 std::string to_text(const PhasesResult& result);
 PhasesResult parse_phases(const SavedResult& saved);
-
-// A program that runs a workload once, as harness/phases/apis/program.hpp describes.
-struct PhasesEntrant {
-  std::string name; // as events call it
-  std::string workload;
-  std::vector<std::string> command;
-  std::map<std::string, std::string> environment;
-  bool is_steady_only = false; // nothing but its steady kernel time is wanted
-};
-
-// The message of a sound run for which other programs took the core.
-inline constexpr const char* crowded_message = "crowded";
-
-// The harness answers with an event for each process: `wrong`, `failed`, or else `first` or `run`,
-// whose load_ns holds the wall time, the phases, and the steady kernel time if that was taken.
-struct PhasesJob {
-  std::string folder;  // of the programs and their kernels
-  std::string scratch; // for inputs, outputs and kernel caches
-  std::vector<PhasesWorkload> workloads;
-  std::vector<PhasesEntrant> entrants;
-  std::size_t runs = 0;
-  std::optional<double> seconds; // once these are spent, the fewest runs for an interval will do
-  double timeout_seconds = 0;
-};
-
-std::string to_text(const PhasesJob& job);
-PhasesJob parse_phases_job(const std::string& text);
 
 } // namespace callcost

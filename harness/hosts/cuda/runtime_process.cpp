@@ -1,8 +1,8 @@
-// guest launch|queued|graph CUBIN: launches on the GPU that $CALLCOST_DEVICE numbers, through the
-// driver's API. Its handles last as long as the process.
+// runtime-process launch|queued|graph CUBIN: launches on the GPU that $CALLCOST_DEVICE numbers,
+// through the driver's API. Its handles last as long as the process.
 
 #include "../../cuda/environment.hpp"
-#include "referee/bridge.hpp"
+#include "timing_loop/bridge.hpp"
 
 #include <cuda.h>
 
@@ -76,7 +76,7 @@ public:
     if (!values.empty() && total_ == nullptr) {
       CALLCOST_CUDA(cuMemAlloc, &device_values_,
                     static_cast<std::size_t>(callcost_largest_size()) * sizeof(double));
-      // Pinned, since a copy to pageable memory would wait, and nothing would be queued.
+      // The result is pinned: a copy to pageable memory would wait, and nothing would be queued.
       CALLCOST_CUDA(cuMemAllocHost, reinterpret_cast<void**>(&total_), sizeof(double));
     }
     if (replays_) {
@@ -166,5 +166,5 @@ private:
 
 int main(int, char** arguments) {
   callcost::CudaBridge bridge(arguments[1], arguments[2]);
-  return callcost::run_guest(bridge);
+  return callcost::run_timing_loop(bridge);
 }

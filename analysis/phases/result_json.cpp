@@ -1,22 +1,23 @@
-#include "model/phases.hpp"
 #include "model/records_json.hpp"
+#include "phases/result.hpp"
 
 namespace callcost {
+
+NLOHMANN_JSON_SERIALIZE_ENUM(DeviceKind, {{DeviceKind::other, "other"},
+                                          {DeviceKind::gpu, "gpu"},
+                                          {DeviceKind::cpu, "cpu"}})
+
+std::string format_device_kind(DeviceKind kind) { return Json(kind); }
+DeviceKind parse_device_kind(const std::string& word) { return Json(word).get<DeviceKind>(); }
+
 namespace {
 
-template <typename OptionalCount> Json named_phases(const ByPhase<OptionalCount>& figures) {
+template <typename Value> Json named_phases(const ByPhase<Value>& values) {
   Json json;
-  for (std::size_t phase = 0; phase < figures.size(); ++phase) {
-    json[phase_names[phase]] = figures[phase];
+  for (std::size_t phase = 0; phase < values.size(); ++phase) {
+    json[phase_names[phase]] = values[phase];
   }
   return json;
-}
-
-template <typename OptionalCount>
-void read_phases(const Json& json, ByPhase<OptionalCount>& figures) {
-  for (std::size_t phase = 0; phase < figures.size(); ++phase) {
-    json.at(phase_names[phase]).get_to(figures[phase]);
-  }
 }
 
 void api_fields(auto& row, const auto& field) {
@@ -43,22 +44,15 @@ void api_fields(auto& row, const auto& field) {
 
 } // namespace
 
-void to_json(Json& json, const PhaseTimes& times) {
+template <typename Value> void to_json(Json& json, const WallAndPhases<Value>& times) {
   json = {{"wall_ns", times.wall_ns}, {"phases_ns", named_phases(times.phases_ns)}};
 }
 
-void from_json(const Json& json, PhaseTimes& times) {
+template <typename Value> void from_json(const Json& json, WallAndPhases<Value>& times) {
   json.at("wall_ns").get_to(times.wall_ns);
-  read_phases(json.at("phases_ns"), times.phases_ns);
-}
-
-void to_json(Json& json, const PhaseIntervals& intervals) {
-  json = {{"wall_ns", intervals.wall_ns}, {"phases_ns", named_phases(intervals.phases_ns)}};
-}
-
-void from_json(const Json& json, PhaseIntervals& intervals) {
-  json.at("wall_ns").get_to(intervals.wall_ns);
-  read_phases(json.at("phases_ns"), intervals.phases_ns);
+  for (std::size_t phase = 0; phase < phase_names.size(); ++phase) {
+    json.at("phases_ns").at(phase_names[phase]).get_to(times.phases_ns[phase]);
+  }
 }
 
 // The typical run stands flat in the row.
@@ -82,9 +76,6 @@ CALLCOST_JSON_FIELDS(PhasesWorkload, name, elements, input_bytes, output_bytes, 
                      error_unit, plain_loop_ns)
 CALLCOST_JSON_FIELDS(PhasesResult, date, toolkit, processor, threads, gpu, interrupted, warnings,
                      workloads, apis)
-CALLCOST_JSON_FIELDS(PhasesEntrant, name, workload, command, environment, is_steady_only)
-CALLCOST_JSON_FIELDS(PhasesJob, folder, scratch, workloads, entrants, runs, seconds,
-                     timeout_seconds)
 
 std::string to_text(const PhasesResult& result) {
   auto json = start_result("phases");
@@ -95,8 +86,5 @@ std::string to_text(const PhasesResult& result) {
 PhasesResult parse_phases(const SavedResult& saved) {
   return reading(saved.origin, [&] { return saved.json().get<PhasesResult>(); });
 }
-
-std::string to_text(const PhasesJob& job) { return to_text(Json(job)); }
-PhasesJob parse_phases_job(const std::string& text) { return parse_json(text, "the job"); }
 
 } // namespace callcost

@@ -1,6 +1,6 @@
 #pragma once
 
-// What a runtime supplies to be measured. The referee times it and checks its answers.
+// What a runtime supplies to be measured. The timing loop times it and checks its answers.
 
 #include <cstdint>
 #include <optional>
@@ -21,12 +21,12 @@ public:
   [[nodiscard]] virtual std::string runtime() const = 0;
   [[nodiscard]] virtual std::string device() const { return ""; }
 
-  // Before each batch, off the clock. The first value has changed; the others never do.
+  // Called before each batch, untimed. The first value has changed; the others never do.
   virtual void prepare(Values, std::int64_t /*calls*/) {}
-  // Each makes that many calls, and adds up their results. An empty call's result is 1.
+  // These two make that many calls, and add up the results. An empty call's result is 1.
   virtual double empty_calls(std::int64_t calls) = 0;
   virtual double sum_calls(Values values, std::int64_t calls) = 0;
-  // After each batch of empty calls, off the clock: results that the calls left on a device.
+  // Called after each batch of empty calls, untimed. Gives the results that they left on a device.
   virtual double collect() { return 0; }
 
   // How often the JIT has compiled so far, if there is one.
@@ -48,20 +48,20 @@ struct Unavailable : std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
-// From a library that stays open. Throws if either is missing.
+// Opens the library for good. Throws if the library or the symbol is missing.
 void* find_symbol(const char* library, const char* name);
 
-// The whole life of a guest in C++: gives the exit code.
-int run_guest(Bridge& bridge);
+// The whole life of a runtime process in C++: gives the exit code.
+int run_timing_loop(Bridge& bridge);
 
-// The same for a runtime that has timed its own first call. The referee fills `values`, which has
-// room for callcost_largest_size() doubles, or makes its own array if that is null.
+// The same for a runtime that has timed its own first call. The timing loop fills `values`, which
+// has room for callcost_largest_size() doubles, or makes its own array if that is null.
 int serve(Bridge& bridge, double first_call_ns, double* values);
 
 } // namespace callcost
 
-// For guests in other languages. `batch` is empty_calls if its size is 0, and otherwise sum_calls
-// on the start of `values`. `compilations` may be null.
+// For runtime processes in other languages. `batch` is empty_calls if its size is 0, and otherwise
+// sum_calls on the start of `values`. `compilations` may be null.
 extern "C" std::int64_t callcost_largest_size();
 extern "C" int callcost_serve(const char* runtime, double first_call_ns, double* values,
                               double (*batch)(std::int64_t size, std::int64_t calls),
