@@ -15,12 +15,12 @@ std::vector<Option> BenchOptions::options() {
   return {
       device_option(),
       {"--seconds", "S", &seconds_,
-       fmt::format("Time for a variant whose verdict stays open ({})",
+       fmt::format("The most time to spend on an undecided variant ({})",
                    defaults.seconds_per_variant)},
       {"--cold-l2", "", &cold_l2_, "Evict the L2 cache before each timed launch"},
       {"--timeout", "S", &timeout_,
-       fmt::format("A launch that takes longer has hung ({})", defaults.timeout_seconds)},
-      {"--memory-limit", "MIB", &memory_limit_, "Shrink the sizes to fit this much memory"},
+       fmt::format("Count a launch as hung after this long ({})", defaults.timeout_seconds)},
+      {"--memory-limit", "MIB", &memory_limit_, "Shrink the workloads to fit this much memory"},
   };
 }
 

@@ -29,8 +29,8 @@ class Calibrate : public Command {
 public:
   std::vector<Option> options() override {
     auto all = bench_.options();
-    all.push_back(
-        {"--trials", "N", &trials_, fmt::format("At each kernel length ({})", default_trials)});
+    all.push_back({"--trials", "N", &trials_,
+                   fmt::format("Trials at each of three kernel durations ({})", default_trials)});
     return output_.options_after(all);
   }
 
@@ -77,7 +77,7 @@ private:
 
 CommandEntry calibrate_command() {
   return {"calibrate",
-          "Measure how small a difference this GPU resolves, and how often it errs",
+          "Measure the smallest detectable slowdown, and the false alarm rate",
           {"calibrate", "calibrate --trials 200 --cold-l2"},
           std::make_unique<Calibrate>()};
 }

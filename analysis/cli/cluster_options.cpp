@@ -70,11 +70,11 @@ GivenOptions given_among(const std::vector<Option>& options) {
 
 std::vector<Option> ClusterOptions::options() {
   return {
-      {"--shard", "I/N", &shard_text_, "Only part I of N, from 1; `callcost merge` joins them"},
-      {"--slurm", "N", &tasks_, "Run N shards as a Slurm job array, wait and merge; resumes"},
+      {"--shard", "I/N", &shard_text_, "Run part I of N, from 1; `callcost merge` joins the parts"},
+      {"--slurm", "N", &tasks_, "Run N shards as a Slurm job array, and merge; repeat to resume"},
       {"--sbatch", "OPTION", &sbatch_options_,
-       "For sbatch, as in --sbatch=--gres=gpu:1; repeatable"},
-      {"--need-gpu", "", &needs_gpu_, "Fail where there is no GPU, rather than go on without"},
+       "An option for sbatch, as in --sbatch=--gres=gpu:1; repeatable"},
+      {"--need-gpu", "", &needs_gpu_, "Fail if there is no GPU"},
   };
 }
 

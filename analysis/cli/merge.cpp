@@ -46,7 +46,7 @@ public:
   std::vector<Option> options() override {
     return output_.options_after(
         {{"RESULT", "", &files_, "What `run --shard` or an earlier merge saved", true},
-         {"--partial", "", &is_partial_, "Go on where shards are missing or were interrupted"}});
+         {"--partial", "", &is_partial_, "Merge even if shards are missing or were interrupted"}});
   }
 
   ExitCode run() override {

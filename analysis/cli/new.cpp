@@ -12,7 +12,7 @@ namespace {
 class New : public Command {
 public:
   std::vector<Option> options() override {
-    return {{"DIR", "", &folder_, "The folder to write; no file in it is replaced", true}};
+    return {{"DIR", "", &folder_, "The folder to write; existing files are never replaced", true}};
   }
 
   ExitCode run() override {

@@ -31,24 +31,25 @@ class Run : public Command {
 public:
   std::vector<Option> options() override {
     std::vector<Option> all{
-        {"EXPERIMENT", "", &experiment_, "A folder or a TOML file; the geodetic one by default"},
+        {"EXPERIMENT", "", &experiment_,
+         "A folder or a TOML file; by default the built-in geodetic case"},
         {"--only", "GLOB", &patterns_,
-         "Only these variants, with their baselines if timed; repeatable"},
-        {"--list", "", &lists_, "Name the variants, and build nothing"},
-        {"--explain", "", &explains_, "Find each slower variant's cause, and try the remedies"},
+         "Only these variants and what they are compared with; repeatable"},
+        {"--list", "", &lists_, "List the variants (WORKLOAD/BOUNDARY), and build nothing"},
+        {"--explain", "", &explains_,
+         "Measure why each slower variant is slower, and time possible fixes"},
         {"--arch", "ARCH", &architectures_,
-         "The GPU's, or sm_90 without one; repeat it for an axis"},
-        {"--nvcc", "PATH", &compilers_, "Another toolkit's compiler; repeat it for an axis"},
+         "By default the GPU's, or sm_90; repeat it to compare several"},
+        {"--nvcc", "PATH", &compilers_, "Another toolkit's compiler; repeat it to compare several"},
         {"--target",
          "cuda|cpu",
          &target_,
-         "With no GPU, the default is CUDA's static figures and the CPU's times",
+         "Only this target; by default the CPU is timed if there is no GPU",
          false,
          1,
          {"cuda", "cpu"}},
-        {"--no-gpu", "", &is_static_, "Static figures only"},
-        {"--profile", "VARIANT", &profiled_,
-         "Launch one variant once and alone, for Nsight Compute"},
+        {"--no-gpu", "", &is_static_, "Run nothing; give only registers, stack, spills and calls"},
+        {"--profile", "VARIANT", &profiled_, "Launch only this variant, once, for Nsight Compute"},
         {"--build-dir", "DIR", &build_folder_, "Where sources, reports and cubins go"}};
     std::ranges::copy(bench_.options(), std::back_inserter(all));
     std::ranges::copy(cluster_.options(), std::back_inserter(all));
@@ -270,7 +271,7 @@ private:
 
 CommandEntry run_command() {
   return {"run",
-          "Build one function across every call boundary, verify each build and time it",
+          "Build a function with each kind of call, then verify and time it",
           {"run", "run --only 'ecef-f32/*' --explain", "run my-experiment --json result.json",
            "run --no-gpu --arch sm_80", "run --target cpu", "run --slurm 4 --sbatch=--gres=gpu:1"},
           std::make_unique<Run>()};

@@ -3,7 +3,7 @@
 #include "experiment/causes/document.hpp"
 #include "experiment/cluster/document.hpp"
 #include "experiment/findings.hpp"
-#include "experiment/variant_table.hpp"
+#include "experiment/tables.hpp"
 #include "model/names.hpp"
 #include "report/notice_list.hpp"
 #include "report/quantities.hpp"
@@ -11,13 +11,13 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <functional>
+#include <utility>
 
 namespace callcost {
 namespace {
 
 std::string footnote_of(const GroupSummary& group, const std::vector<const Variant*>& variants) {
-  auto text = format_count(group.elements) + " elements";
+  auto text = fmt::format("The kernel works on {} elements", format_count(group.elements));
   if (group.elements != group.requested_elements) {
     text +=
         fmt::format(", SHRUNK from {} to fit the memory", format_count(group.requested_elements));
@@ -35,10 +35,10 @@ std::string footnote_of(const GroupSummary& group, const std::vector<const Varia
     }
   }
   if (error) {
-    text += fmt::format("; largest error {:.3g}{} in {} checked", *error,
-                        group.unit.empty() ? "" : " " + group.unit, format_count(checked));
+    text += fmt::format(". The largest error in {} checked elements is {:.3g}{}",
+                        format_count(checked), *error, group.unit.empty() ? "" : " " + group.unit);
   }
-  return text + (floor ? fmt::format("; noise floor {:.2f}%.", 100 * *floor) : ".");
+  return text + (floor ? fmt::format(". The noise floor is {:.2f}%.", 100 * *floor) : ".");
 }
 
 std::string cpu_opening_of(const RunResult& result, bool is_recorded) {
@@ -50,9 +50,9 @@ std::string cpu_opening_of(const RunResult& result, bool is_recorded) {
     return fmt::format("Static figures for the CPU, from {}{}. Nothing was run or timed.",
                        processor.compiler, recorded);
   }
-  return fmt::format("CPU timings{}: the same sources through {}, one thread after another on one "
-                     "core of {}. They say nothing of a GPU, and a few percent can come from where "
-                     "code happens to lie.",
+  return fmt::format("CPU timings{}. The sources were compiled by {}, and their threads ran one "
+                     "after another on one core of {}. These times say nothing about a GPU, and "
+                     "the code's place in memory alone can change them by a few percent.",
                      recorded, processor.compiler, processor.name);
 }
 
@@ -72,18 +72,13 @@ std::string opening_of(const RunResult& result, bool is_recorded) {
 }
 
 void add_group(Document& document, const RunResult& result, const GroupSummary& group) {
-  std::vector<const Variant*> variants;
+  const auto variants = variants_of(result, group);
   std::vector<std::pair<std::string, std::vector<std::string>>> reasons;
-  for (const auto& variant : result.variants) {
-    if (variant.group != group.name) {
-      continue;
-    }
-    variants.push_back(&variant);
-    if (variant.reason) {
-      auto same =
-          std::ranges::find(reasons, *variant.reason, [](const auto& r) { return r.first; });
-      (same != reasons.end() ? *same : reasons.emplace_back(*variant.reason, 0))
-          .second.push_back(label_of(variant));
+  for (const auto* variant : variants) {
+    if (const auto& reason = variant->reason) {
+      auto same = std::ranges::find(reasons, *reason, [](const auto& r) { return r.first; });
+      (same != reasons.end() ? *same : reasons.emplace_back(*reason, 0))
+          .second.push_back(label_of(*variant));
     }
   }
   document.emplace_back(Heading{group.name + (group.target == "cpu" ? " on the CPU" : "") +
@@ -92,8 +87,8 @@ void add_group(Document& document, const RunResult& result, const GroupSummary& 
   List notes{{footnote_of(group, variants)}};
   if (std::ranges::any_of(variants, &Row::is_empty_kernel)) {
     notes.items.emplace_back(
-        "EMPTY: the compiler removed the work. Such a kernel's time is that of "
-        "a bare launch, so it is neither shown nor compared.");
+        "EMPTY means that the compiler removed the work. Such a kernel takes only as long as a "
+        "bare launch, so its time is not shown, and no working kernel is compared with it.");
   }
   for (const auto& [reason, names] : reasons) {
     notes.items.push_back(listed(names) + ": " + reason);
@@ -106,50 +101,54 @@ void add_group(Document& document, const RunResult& result, const GroupSummary& 
   notices.add_to(document, "", 0);
 }
 
-void add_legend(Document& document, const RunResult& result) {
-  document.emplace_back(Paragraph{fmt::format(
-      "{}instr and calls: instructions, and calls among them, in all that the kernel reaches. "
-      "build: processor time.",
-      result.is_all_on_cpu()
-          ? ""
-          : "regs: after any link, with ptxas's earlier figure in brackets. stack, spills, saves, "
-            "shared: bytes, left out where all are 0. spills: stores/loads of values that found no "
-            "register. saves: registers that callees keep for their callers. occ: theoretical "
-            "occupancy. ")});
-}
-
-List closing_findings(const RunResult& result) {
-  List findings{findings_of(result)};
-  const auto unsound = std::ranges::count_if(result.variants, std::not_fn(&Row::is_sound));
-  if (unsound > 0) {
-    findings.items.push_back(
-        fmt::format("{} of {} variants are wrong or failed; each cause stands under its table.",
-                    unsound, result.variants.size()));
+List legend_of(const RunResult& result) {
+  List legend{{"Each variant reaches the same function across one call boundary. pasted has the "
+               "body written into the kernel, and rdc has it in another unit. The others are "
+               "compared with the variant marked baseline.",
+               "instr and calls count the instructions and the calls in the kernel and its "
+               "callees. build is the compilers' processor time."}};
+  if (!result.is_all_on_cpu()) {
+    legend.items.emplace_back(
+        "regs is the registers of a thread, with ptxas's count before the link in brackets. occ is "
+        "the theoretical occupancy. stack, shared, spills (stores/loads) and saves (registers that "
+        "a callee stores for its caller) are in bytes, and left out where all are 0.");
   }
-  if (result.is_interrupted) {
-    findings.items.emplace_back("The run was interrupted. Rows with no time were not reached.");
+  if (result.is_timed()) {
+    legend.items.emplace_back(
+        "ratio is the time divided by the baseline's, and 95% is its confidence interval. The "
+        "noise floor is how far apart identical code measured, so no smaller difference counts.");
   }
-  findings.items.insert(findings.items.end(), result.warnings.begin(), result.warnings.end());
-  return findings;
+  return legend;
 }
 
 Document run_document(const RunResult& result, bool is_recorded) {
+  bool has_legend = false;
   auto document = by_shard(result, [&](const RunResult& part) {
     Document tables;
     for (const auto& rows : by_target(part)) {
       tables.emplace_back(Paragraph{opening_of(rows, is_recorded)});
       for (const auto& group : rows.groups) {
         add_group(tables, rows, group);
+        if (!std::exchange(has_legend, true)) {
+          tables.insert(tables.end(), {Heading{"How to read the tables"}, legend_of(result)});
+        }
       }
     }
     return tables;
   });
-  add_legend(document, result);
   add_explanations(document, result);
-  if (const auto findings = closing_findings(result); !findings.items.empty()) {
-    document.emplace_back(Heading{"Findings"});
-    document.emplace_back(findings);
+  auto [answer, details] = findings_of(result);
+  // The end of the text stays on the screen, so the details go before a summary.
+  if (const auto summary = summary_table(result); summary.empty()) {
+    std::ranges::copy(details, std::back_inserter(answer));
+  } else {
+    if (!details.empty()) {
+      document.insert(document.end(), {Heading{"Details"}, List{details}});
+    }
+    std::ranges::copy(summary, std::back_inserter(document));
   }
+  std::ranges::copy(result.warnings, std::back_inserter(answer));
+  document.insert(document.end(), {Heading{"Findings"}, List{answer}});
   return document;
 }
 

@@ -12,8 +12,7 @@ Document run_document(const RunResult& result, bool is_recorded);
 // Its parts, which the page shares. The first two take rows of one target and one shard.
 std::string opening_of(const RunResult& result, bool is_recorded);
 void add_group(Document& document, const RunResult& result, const GroupSummary& group);
-void add_legend(Document& document, const RunResult& result);
-List closing_findings(const RunResult& result); // with the faults and the warnings
+List legend_of(const RunResult& result);
 
 Page run_page(const RunResult& result);
 

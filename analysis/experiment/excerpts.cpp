@@ -92,12 +92,8 @@ Excerpt with_source(const MarkedCode& code, const Path& cubin, ChangeTime built)
 
 // The baseline, then those that make the call, the most registers first; each code once.
 std::vector<const Variant*> worth_keeping(const RunResult& result, const GroupSummary& group) {
-  std::vector<const Variant*> variants;
-  for (const auto& variant : result.variants) {
-    if (variant.group == group.name && variant.cubin && variant.kernel.code) {
-      variants.push_back(&variant);
-    }
-  }
+  auto variants = variants_of(result, group);
+  std::erase_if(variants, [](const Row* row) { return !row->cubin || !row->kernel.code; });
   std::ranges::stable_sort(variants, std::greater(), [](const Variant* variant) {
     return std::tuple(variant->name == variant->baseline, variant->calls_callee,
                       variant->kernel.resources.registers);

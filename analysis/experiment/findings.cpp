@@ -1,11 +1,14 @@
 #include "experiment/findings.hpp"
 
+#include "experiment/cluster/merging.hpp"
 #include "model/names.hpp"
+#include "stats/signed_rank.hpp"
 
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <cmath>
+#include <functional>
 
 namespace callcost {
 namespace {
@@ -23,73 +26,120 @@ Variants where(const RunResult& result, auto test) {
   return found;
 }
 
-// Working kernels that differ from their baselines in the boundary alone.
-Variants crossing(const RunResult& result, const std::string& boundary) {
-  return where(result, [&](const Variant& variant) {
-    const auto* baseline = find_named(result.variants, variant.baseline);
-    return variant.boundary == boundary && baseline != nullptr && baseline->boundary != boundary &&
-           variant.is_sound() && baseline->is_sound() && !variant.is_empty_kernel() &&
-           !baseline->is_empty_kernel();
-  });
+double value_of(const Variant* variant) { return variant->ratio->value; }
+
+// The baseline of a working kernel that differs from it in the boundary; otherwise null.
+const Variant* baseline_across_boundary(const RunResult& rows, const Variant& variant) {
+  const auto* baseline = find_named(rows.variants, variant.baseline);
+  const bool is_working = variant.is_sound() && !variant.is_empty_kernel();
+  return is_working && baseline != nullptr && baseline->boundary != variant.boundary ? baseline
+                                                                                     : nullptr;
 }
 
-std::string range_of(Variants variants, Verdict verdict, std::size_t total) {
-  std::erase_if(variants, [&](const auto* variant) { return variant->ratio->verdict != verdict; });
-  if (variants.empty()) {
-    return "";
-  }
-  const auto by = [](const Variant* variant) { return std::abs(std::log(variant->ratio->value)); };
-  const auto [least, most] = std::ranges::minmax(variants, {}, by);
-  const auto word = verdict == Verdict::slower ? "slower" : "faster";
-  const auto widest = fmt::format("{} ({})", format_times(most->ratio->value), most->group);
-  const auto count = total == 1 ? "," : fmt::format(" in {} of {} cases,", variants.size(), total);
-  return variants.size() == 1 ? fmt::format("{}{} at {}", word, count, widest)
-                              : fmt::format("{}{} at {} to {}", word, count,
-                                            format_times(least->ratio->value), widest);
-}
-
-void describe_boundaries(const RunResult& result, Sentences& sentences) {
-  std::vector<std::string> seen;
-  std::vector<std::string> identical;
-  std::vector<std::string> free;
-  Sentences costs;
-  for (const auto& variant : result.variants) {
-    if (std::ranges::count(seen, variant.boundary) > 0) {
-      continue;
-    }
-    seen.push_back(variant.boundary);
-    auto cases = crossing(result, variant.boundary);
-    const auto is_free_by_code = [&](const Variant* each) {
-      return !each->calls_callee && each->has_code_of(*find_named(result.variants, each->baseline));
-    };
-    if (!cases.empty() && std::ranges::all_of(cases, is_free_by_code)) {
-      identical.push_back(variant.boundary);
-      continue;
-    }
-    std::erase_if(cases, [](const auto* each) { return !each->ratio; });
-    std::vector<std::string> ranges{range_of(cases, Verdict::slower, cases.size()),
-                                    range_of(cases, Verdict::faster, cases.size())};
-    std::erase(ranges, "");
-    if (!ranges.empty()) {
-      costs.push_back(
-          fmt::format("{} is {}.", variant.boundary,
-                      ranges.size() == 1 ? ranges[0] : ranges[0] + ", and " + ranges[1]));
-    } else if (!cases.empty() && std::ranges::all_of(cases, [&](const auto* each) {
-                 return each->ratio->verdict == Verdict::same &&
-                        !find_named(result.variants, each->baseline)->calls_callee;
-               })) {
-      free.push_back(variant.boundary);
-    }
-  }
-  if (!identical.empty()) {
+void describe_troubles(const RunResult& result, Sentences& sentences) {
+  const auto unsound = std::ranges::count_if(result.variants, std::not_fn(&Row::is_sound));
+  if (unsound > 0) {
     sentences.push_back(
-        fmt::format("No cost, since the machine code is the baseline's: {}.", listed(identical)));
+        fmt::format("{} of {} variants are wrong or failed. The causes are under their tables.",
+                    unsound, result.variants.size()));
   }
-  if (!free.empty()) {
-    sentences.push_back(fmt::format("No cost that this {} can resolve: {}.",
-                                    result.is_all_on_cpu() ? "CPU" : "GPU", listed(free)));
+  if (const auto missing = missing_shards(result); !missing.empty()) {
+    sentences.push_back(fmt::format("This result lacks {}.", format_shards(missing)));
   }
-  sentences.insert(sentences.end(), costs.begin(), costs.end());
+  if (result.shard) {
+    sentences.push_back(
+        fmt::format("This is only shard {} of {}.", result.shard->index, result.shard->count));
+  }
+  if (result.is_interrupted) {
+    sentences.emplace_back("The run was interrupted before it reached the rows that have no time.");
+  }
+}
+
+void describe_costs(const std::vector<BoundaryCost>& costs, const std::string& place,
+                    Sentences& sentences) {
+  std::vector<std::string> same;
+  std::vector<std::string> others;
+  std::set<std::string> baselines;
+  bool has_several = false;
+  for (const auto& cost : costs) {
+    baselines.insert(cost.baselines.begin(), cost.baselines.end());
+    const auto count = [&](Verdict verdict) {
+      return std::ranges::count(cost.cases, verdict, [](auto* v) { return v->ratio->verdict; });
+    };
+    if (count(Verdict::same) == std::ssize(cost.cases)) {
+      same.push_back(cost.boundary);
+      continue;
+    }
+    has_several |= cost.cases.size() > 1;
+    const auto open = count(Verdict::undecided);
+    others.push_back(fmt::format("{} with {}{}", format_times(cost.median), cost.boundary,
+                                 open == 0                       ? ""
+                                 : open < std::ssize(cost.cases) ? " (partly undecided)"
+                                                                 : " (undecided)"));
+  }
+  const auto baseline = baselines.size() == 1 ? *baselines.begin() : "the baseline";
+  const auto free = fmt::format("{} {} as long as {}.", listed(same),
+                                same.size() == 1 ? "takes" : "take", baseline);
+  const auto costly = fmt::format("the {}time against {} is {}.", has_several ? "median " : "",
+                                  baseline, listed(others));
+  sentences.push_back(place + (same.empty()     ? costly
+                               : others.empty() ? free
+                                                : free + " Otherwise " + costly));
+}
+
+std::string main_cause(const Cause& cause) {
+  const std::array<std::pair<std::optional<double>, const char*>, 3> shares{
+      {{cause.occupancy, "lost occupancy"},
+       {cause.call, "the call itself"},
+       {cause.codegen, "worse code around the call"}}};
+  const auto [share, name] = std::ranges::max(shares, {}, [](const auto& s) { return s.first; });
+  if (share.value_or(0) < cause.unexplained) {
+    return "The largest part of the extra time is unexplained.";
+  }
+  return fmt::format("{} of the extra time comes from {}.",
+                     *share > 0.995 ? "All" : fmt::format("About {:.0f}%", 100 * *share), name);
+}
+
+void describe_slowest(const RunResult& rows, Sentences& sentences) {
+  const auto slower = where(rows, [&](const Variant& variant) {
+    return variant.is(Verdict::slower) && baseline_across_boundary(rows, variant) != nullptr;
+  });
+  if (slower.empty()) {
+    return;
+  }
+  const auto* slowest = std::ranges::max(slower, {}, value_of);
+  sentences.push_back(
+      fmt::format("The worst case is {}, which takes {} as long as {}. {}", slowest->name,
+                  format_times(value_of(slowest)), slowest->baseline,
+                  slowest->cause ? main_cause(*slowest->cause)
+                                 : "Run with --explain to learn why, and which change helps."));
+  if (const auto* best = slowest->best_remedy()) {
+    sentences.push_back(
+        fmt::format("The best fix that was tried cuts that kernel's time by {:.1f}%. {}",
+                    100 * (1 - best->ratio->value), best->advice));
+  }
+}
+
+void describe_same_code(const RunResult& rows, Sentences& sentences) {
+  std::vector<std::string> boundaries;
+  std::set<std::string> differing;
+  for (const auto& variant : rows.variants) {
+    const auto* baseline = baseline_across_boundary(rows, variant);
+    if (baseline == nullptr || !baseline->is_sound() || baseline->is_empty_kernel()) {
+      continue;
+    }
+    if (variant.calls_callee || !variant.has_code_of(*baseline)) {
+      differing.insert(variant.boundary);
+    } else if (std::ranges::count(boundaries, variant.boundary) == 0) {
+      boundaries.push_back(variant.boundary);
+    }
+  }
+  std::erase_if(boundaries, [&](const auto& boundary) { return differing.contains(boundary); });
+  if (!boundaries.empty()) {
+    sentences.push_back(
+        fmt::format("No cost comes with {}, since the machine code is the same as the baseline's.",
+                    listed(boundaries, "or")));
+  }
 }
 
 void describe_empty_kernels(const RunResult& result, const GroupSummary& group,
@@ -109,8 +159,8 @@ void describe_empty_kernels(const RunResult& result, const GroupSummary& group,
       "result to learn what a call costs.",
       group.name, listed(empty),
       working.empty() ? ""
-                      : fmt::format(" It could not from {}, so the gap between the two kinds is "
-                                    "the work itself, and not the cost of a call.",
+                      : fmt::format(" It could not do so in {}, so their extra time is the work "
+                                    "itself, and not the cost of a call.",
                                     listed(working))));
 }
 
@@ -123,9 +173,10 @@ void describe_calling_baselines(const RunResult& result, Sentences& sentences) {
   }
   if (!names.empty()) {
     sentences.push_back(fmt::format(
-        "{} still {} the call, so a ratio to {} is not the cost of a call. To have it inlined, {}"
+        "{}{} still {} the call, so a ratio to {} is not the cost of a call. To have it inlined, {}"
         "make forceinline the baseline.",
-        listed(names), names.size() == 1 ? "makes" : "make", names.size() == 1 ? "it" : "one",
+        result.is_all_on_cpu() ? "On the CPU, " : "", listed(names),
+        names.size() == 1 ? "makes" : "make", names.size() == 1 ? "it" : "one",
         result.is_all_on_cpu()
             ? ""
             : "look for __noinline__ on a declaration, for recursion or for -G, or "));
@@ -144,8 +195,8 @@ void describe_link(const RunResult& result, Sentences& sentences) {
   if (!risen.empty()) {
     const auto* most = std::ranges::max(risen, {}, rise);
     sentences.push_back(fmt::format(
-        "Under -rdc, ptxas reports registers from before the link: it says {} for {}, which runs "
-        "with {}.",
+        "Under -rdc, ptxas reports a kernel's registers before the link adds its callees'. It says "
+        "{} for {}, which runs with {}.",
         *most->kernel.before_link->registers, most->name, *most->kernel.resources.registers));
   }
 }
@@ -156,26 +207,28 @@ void describe_axes(const RunResult& result, const GroupSummary& group, Sentences
     return variant.group == group.name && variant.ratio && baseline != nullptr &&
            baseline != &variant && baseline->boundary == variant.boundary;
   });
-  const auto value = [](const Variant* variant) { return variant->ratio->value; };
   if (changed.empty()) {
     return;
   }
-  const auto [best, worst] = std::ranges::minmax(changed, {}, value);
-  if (best->ratio->verdict == Verdict::faster) {
-    sentences.push_back(fmt::format("{} is faster than {}, at {}.", best->name, best->baseline,
-                                    format_times(value(best))));
+  const auto [best, worst] = std::ranges::minmax(changed, {}, value_of);
+  const auto against_baseline = [](const Variant* variant) {
+    return fmt::format("{} takes {} as long as {}.", variant->name, format_times(value_of(variant)),
+                       variant->baseline);
+  };
+  if (best->is(Verdict::faster)) {
+    sentences.push_back(against_baseline(best));
   }
-  if (worst->ratio->verdict == Verdict::slower) {
+  if (worst->is(Verdict::slower)) {
+    sentences.push_back(against_baseline(worst));
     const auto others = where(result, [&](const Variant& variant) {
       return variant.baseline == worst->baseline && variant.boundary != worst->boundary &&
-             variant.ratio && variant.ratio->verdict == Verdict::slower;
+             variant.is(Verdict::slower);
     });
-    const auto* slowest = others.empty() ? nullptr : std::ranges::max(others, {}, value);
-    sentences.push_back(fmt::format(
-        "{} is slower than {}, at {}{}.", worst->name, worst->baseline, format_times(value(worst)),
-        slowest == nullptr ? ""
-                           : fmt::format(", where the slowest boundary, {}, is at {}",
-                                         slowest->boundary, format_times(value(slowest)))));
+    if (!others.empty()) {
+      const auto* slowest = std::ranges::max(others, {}, value_of);
+      sentences.back() += fmt::format(" The slowest call boundary there, {}, takes {}.",
+                                      slowest->boundary, format_times(value_of(slowest)));
+    }
   }
 }
 
@@ -188,14 +241,14 @@ void describe_limits(const RunResult& result, Sentences& sentences) {
     }
   }
   if (!parts.empty()) {
-    sentences.push_back("Against the limit: " + listed(parts) + ".");
+    sentences.push_back("A limit is a simpler kernel that shows how fast a workload could be. " +
+                        listed(parts) + ".");
   }
 }
 
-Sentences findings_on_one_target(const RunResult& result) {
+Sentences details_of(const RunResult& result) {
   Sentences sentences;
-  describe_calling_baselines(result, sentences);
-  describe_boundaries(result, sentences);
+  describe_same_code(result, sentences);
   for (const auto& group : result.groups) {
     describe_empty_kernels(result, group, sentences);
   }
@@ -204,12 +257,10 @@ Sentences findings_on_one_target(const RunResult& result) {
     describe_axes(result, group, sentences);
   }
   describe_limits(result, sentences);
-  const auto open = where(result, [](const Variant& variant) {
-    return variant.ratio && variant.ratio->verdict == Verdict::undecided;
-  });
+  const auto open = where(result, [](const Row& row) { return row.is(Verdict::undecided); });
   if (!open.empty()) {
     sentences.push_back(fmt::format(
-        "The noise hides the verdict of {}{}. A larger --seconds may settle it.", open[0]->name,
+        "The timings are too noisy to decide {}{}. A larger --seconds may help.", open[0]->name,
         open.size() > 1 ? fmt::format(" and {} more", open.size() - 1) : ""));
   }
   return sentences;
@@ -225,14 +276,57 @@ std::string label_of(const Variant& variant) {
   return variant.name.substr(variant.name.find('/') + 1);
 }
 
-std::vector<std::string> findings_of(const RunResult& result) {
-  Sentences sentences;
-  for (const auto& part : by_target(result)) {
-    for (const auto& sentence : findings_on_one_target(part)) {
-      sentences.push_back((part.is_all_on_cpu() ? "CPU: " : "") + sentence);
+std::vector<BoundaryCost> boundary_costs(const RunResult& rows) {
+  std::vector<BoundaryCost> costs;
+  for (const auto& variant : rows.variants) {
+    const auto* baseline = baseline_across_boundary(rows, variant);
+    if (variant.ratio && baseline != nullptr) {
+      const auto known = std::ranges::find(costs, variant.boundary, &BoundaryCost::boundary);
+      auto& cost =
+          known != costs.end() ? *known : costs.emplace_back(BoundaryCost{variant.boundary});
+      cost.cases.push_back(&variant);
+      cost.baselines.insert(baseline->boundary);
     }
   }
-  return sentences;
+  for (auto& cost : costs) {
+    std::ranges::stable_sort(cost.cases, {}, value_of);
+    std::vector<double> ratios;
+    std::ranges::transform(cost.cases, std::back_inserter(ratios), value_of);
+    cost.median = median(ratios);
+  }
+  std::ranges::stable_sort(costs, {}, &BoundaryCost::median);
+  return costs;
+}
+
+Findings findings_of(const RunResult& result) {
+  Findings findings;
+  auto& answer = findings.answer;
+  describe_troubles(result, answer);
+  for (const auto& rows : by_target(result)) {
+    const bool is_on_cpu = rows.is_all_on_cpu();
+    describe_calling_baselines(rows, answer);
+    auto details = details_of(rows);
+    if (const auto costs = boundary_costs(rows); !costs.empty() && is_on_cpu) {
+      describe_costs(costs, "On the CPU, which says nothing about a GPU, ", answer);
+    } else if (!costs.empty()) {
+      describe_costs(costs, rows.device ? "On this GPU, " : "Over several GPUs, ", answer);
+      describe_slowest(rows, answer);
+    } else if (!is_on_cpu) {
+      answer.emplace_back(rows.is_timed() ? "No call boundary was timed against another."
+                                          : "Nothing was timed on a GPU, so the CUDA figures show "
+                                            "what the compiler did, and not what it costs.");
+      // With no ratio to give, the first two details are the answer.
+      const auto rest = std::ranges::next(details.begin(), 2, details.end());
+      answer.insert(answer.end(), details.begin(), rest);
+      details.erase(details.begin(), rest);
+    } else if (result.is_all_on_cpu()) {
+      answer.emplace_back("No call boundary was timed against another.");
+    }
+    for (const auto& sentence : details) {
+      findings.details.push_back((is_on_cpu ? "CPU: " : "") + sentence);
+    }
+  }
+  return findings;
 }
 
 } // namespace callcost

@@ -20,7 +20,6 @@ experiment_sources = files(
   'examine.cpp',
   'excerpts.cpp',
   'findings.cpp',
-  'headline.cpp',
   'kept_calls.cpp',
   'matrix.cpp',
   'measurement.cpp',
@@ -30,8 +29,8 @@ experiment_sources = files(
   'sass/code_view.cpp',
   'sass/document.cpp',
   'signature.cpp',
+  'tables.cpp',
   'variant_choice.cpp',
-  'variant_table.cpp',
 )
 json_sources += files(
   'calibration/result_json.cpp',

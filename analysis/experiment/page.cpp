@@ -3,8 +3,8 @@
 #include "experiment/cluster/document.hpp"
 #include "experiment/document.hpp"
 #include "experiment/findings.hpp"
-#include "experiment/headline.hpp"
 #include "experiment/sass/code_view.hpp"
+#include "experiment/tables.hpp"
 #include "report/page/parts.hpp"
 #include "report/quantities.hpp"
 
@@ -22,10 +22,10 @@ using Variants = std::vector<const Variant*>;
 // A chart takes a tenth of a second to draw, and a sweep can have hundreds of groups.
 constexpr std::size_t most_charted_groups = 32;
 
-void add_overview(Document& document, const RunResult& result, const std::string& target) {
+void add_overview(Document& document, const RunResult& rows) {
   SpreadPlot plot{"time against the baseline"};
   bool has_several = false;
-  for (const auto& cost : boundary_costs(result, target)) {
+  for (const auto& cost : boundary_costs(rows)) {
     auto& row = plot.rows.emplace_back(SpreadPlot::Row{
         .label = cost.boundary, .note = format_times(cost.median), .median = cost.median});
     for (const auto* variant : cost.cases) {
@@ -34,13 +34,14 @@ void add_overview(Document& document, const RunResult& result, const std::string
     has_several |= cost.cases.size() > 1;
   }
   if (has_several) {
-    const auto caption = "A circle is one workload, built and launched one way. The bar and the "
-                         "figure are the median." +
+    const auto caption = "Each circle is one workload, built and launched one way. The bar and the "
+                         "number are the median." +
                          keep_first(plot.rows);
-    document.emplace_back(Chart{
-        "boundaries/" + target,
-        fmt::format("What each call boundary costs on the {}", target == "cpu" ? "CPU" : "GPU"),
-        caption, plot});
+    const bool is_on_cpu = rows.is_all_on_cpu();
+    document.emplace_back(
+        Chart{is_on_cpu ? "boundaries/cpu" : "boundaries/cuda",
+              fmt::format("What each call boundary costs on the {}", is_on_cpu ? "CPU" : "GPU"),
+              caption, plot});
   }
 }
 
@@ -87,15 +88,10 @@ void add_registers(Document& document, const GroupSummary& group, const Variants
 
 void add_section(Document& document, const RunResult& result, const GroupSummary& group,
                  bool has_charts) {
-  Variants variants;
-  for (const auto& variant : result.variants) {
-    if (variant.group == group.name) {
-      variants.push_back(&variant);
-    }
-  }
+  const auto variants = variants_of(result, group);
   const auto heading = std::ssize(document);
   add_group(document, result, group);
-  if (has_charts && heading < std::ssize(document)) {
+  if (has_charts) {
     const auto charts = ratio_charts(variants);
     document.insert(document.begin() + heading + 1, charts.begin(), charts.end());
     add_registers(document, group, variants);
@@ -156,16 +152,6 @@ Facts environment_of(const RunResult& result) {
   return facts;
 }
 
-// Those that the answer has not given already.
-void add_further_findings(Page& page, const RunResult& result) {
-  auto findings = closing_findings(result);
-  std::erase_if(findings.items,
-                [&](const auto& item) { return std::ranges::count(page.answer, item) > 0; });
-  if (!findings.items.empty()) {
-    page.body.insert(page.body.end(), {Heading{"Findings"}, findings});
-  }
-}
-
 std::string experiment_name(const std::filesystem::path& file) {
   const bool is_folder = file.filename() == "experiment.toml" && file.has_parent_path();
   return is_folder ? file.parent_path().filename() : file.stem();
@@ -174,22 +160,27 @@ std::string experiment_name(const std::filesystem::path& file) {
 } // namespace
 
 Page run_page(const RunResult& result) {
+  auto [answer, details] = findings_of(result);
   Page page{.title = "What the call costs: " + experiment_name(result.experiment),
             .subtitle = opening_of(result, false),
-            .answer = headline_of(result),
+            .answer = answer,
             .environment = environment_of(result)};
   auto& body = page.body;
-  add_overview(body, result, "cuda");
-  add_overview(body, result, "cpu");
-  add_further_findings(page, result);
+  for (const auto& rows : by_target(result)) {
+    add_overview(body, rows);
+  }
+  std::ranges::copy(summary_table(result), std::back_inserter(body));
+  std::ranges::copy(result.warnings, std::back_inserter(details));
+  if (!details.empty()) {
+    body.insert(body.end(), {Heading{"Details"}, List{details}});
+  }
   auto sections = sections_of(result);
   if (const auto* opening = std::get_if<Paragraph>(&sections.front())) {
     page.subtitle = opening->text;
     sections.erase(sections.begin());
   }
   std::ranges::move(sections, std::back_inserter(body));
-  body.emplace_back(Heading{"How to read this"});
-  add_legend(body, result);
+  body.insert(body.end(), {Heading{"How to read the tables"}, legend_of(result)});
   if (std::ranges::any_of(result.variants, [](const Variant& v) { return v.cause.has_value(); })) {
     body.emplace_back(cause_legend());
   }

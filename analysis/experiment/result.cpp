@@ -2,6 +2,16 @@
 
 namespace callcost {
 
+std::vector<const Variant*> variants_of(const RunResult& rows, const GroupSummary& group) {
+  std::vector<const Variant*> variants;
+  for (const auto& variant : rows.variants) {
+    if (variant.group == group.name) {
+      variants.push_back(&variant);
+    }
+  }
+  return variants;
+}
+
 std::vector<RunResult> by_target(const RunResult& result) {
   std::vector<RunResult> parts;
   for (const std::string target : {"cuda", "cpu"}) {

@@ -30,6 +30,7 @@ struct Row {
   std::optional<Timing> timing;
   std::optional<Ratio> ratio;
 
+  [[nodiscard]] bool is(Verdict verdict) const { return ratio && ratio->verdict == verdict; }
   [[nodiscard]] bool is_empty_kernel() const { return kernel.code && kernel.code->work_eliminated; }
   [[nodiscard]] bool has_code_of(const Row& other) const {
     return kernel.code && other.kernel.code && kernel.code->hash == other.kernel.code->hash;
@@ -80,9 +81,7 @@ struct Variant : Row {
 
   // Null where none is measurably faster.
   [[nodiscard]] const Remedy* best_remedy() const {
-    const bool helps =
-        !remedies.empty() && remedies[0].ratio && remedies[0].ratio->verdict == Verdict::faster;
-    return helps ? remedies.data() : nullptr;
+    return !remedies.empty() && remedies[0].is(Verdict::faster) ? remedies.data() : nullptr;
   }
 };
 
@@ -117,10 +116,15 @@ struct RunResult {
   // unless they all had the same one.
   std::vector<RunResult> shards;
 
+  [[nodiscard]] bool is_timed() const {
+    return std::ranges::any_of(variants, [](const Row& row) { return row.timing.has_value(); });
+  }
   [[nodiscard]] bool is_all_on_cpu() const { // CUDA's rows come first.
     return !variants.empty() && variants[0].target == "cpu";
   }
 };
+
+std::vector<const Variant*> variants_of(const RunResult& rows, const GroupSummary& group);
 
 // A name is unique only within a target, and nothing is compared across targets. So whatever looks
 // rows up by name works on these parts: one for each target, or the result itself if it has no

@@ -61,12 +61,12 @@ std::optional<std::string> signature_mismatch(const std::string& kernel_name,
   const auto parameters = parameters_of(kernel_name);
   const char* remedy = "List one argument for each parameter, in order and of its type.";
   if (parameters.size() != arguments.size()) {
-    return fmt::format("the kernel is {}, and `arguments` has {}. {}", kernel_name,
+    return fmt::format("the kernel is {}, but `arguments` lists {}. {}", kernel_name,
                        arguments.size(), remedy);
   }
   for (std::size_t position = 0; position < parameters.size(); ++position) {
     if (!fits(parameters[position], arguments[position])) {
-      return fmt::format("the kernel's parameter {} is {}, which the {} `{}` is not. {}",
+      return fmt::format("the kernel's parameter {} is {}, which does not match the {} `{}`. {}",
                          position + 1, parameters[position], arguments[position].role,
                          arguments[position].name, remedy);
     }

@@ -26,6 +26,7 @@ cli_suites = [
   'shards',
   'signals',
   'slurm',
+  'summary',
   'supervision',
   'tutorial',
   'usage',

@@ -80,7 +80,7 @@ class Report(CliTest):
         answer = html.unescape(
             re.search('class="answer".*?</section>', self.read("a.html"), re.S)[0]
         )
-        self.assertIn(f"{slowest['variant']}, at {slowest['ratio']['value']:.3f}x", answer)
+        self.assertIn(f"{slowest['variant']}, which takes {slowest['ratio']['value']:.3f}x", answer)
         self.assertIn(slowest["remedies"][0]["advice"], answer)
         texts = set(ElementTree.parse(self.folder / "a.svg").getroot().itertext())
         self.assertIn(f"{slowest['ratio']['value']:.3f}x slower", texts)

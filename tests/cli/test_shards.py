@@ -163,7 +163,7 @@ class Shards(FakeGpuTest):
         self.assert_refused(["run", "--slurm=0"], "--slurm")
         self.assert_refused(["run", "--no-gpu", "--build-dir=$(true)"], "to a shell")
         self.assert_refused(["run", "--sbatch=--time=5"], "needs --slurm")
-        self.assert_refused(["run", "--slurm=2", "--sbatch=job.sh"], "job.sh is no option")
+        self.assert_refused(["run", "--slurm=2", "--sbatch=job.sh"], "job.sh is not an option")
         self.assert_refused(["run", "--slurm=2", "--sbatch=--array=1-9"], "--array=%4")
 
     def test_stored_shards_and_merges_keep_opening(self):

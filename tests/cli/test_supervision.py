@@ -42,7 +42,7 @@ class Supervision(FakeGpuTest):
         self.assertEqual(len(variants["ecef-f32/rdc"]["samples_ns"]), 24)
         for words in (
             "Fake GPU (sm_90), driver 1.2",
-            "rdc is slower, at 1.40x",
+            "ecef-f32/rdc, which takes 1.40x as long as ecef-f32/inline",
             "before the link",
             "Throttled.",
         ):
@@ -77,6 +77,7 @@ class Supervision(FakeGpuTest):
         self.assertIsNone(variants["ecef-discarded/rdc"]["ratio"])
         self.assertIn("350.0", self.text)
         self.assertNotIn("98.0", self.text)
+        self.assertRegex(self.text, r"\nrdc .* not compared\n")
         self.assertIn("removed the work from inline", self.prose)
 
     def test_ctrl_c_keeps_what_was_measured(self):

@@ -7,7 +7,7 @@
 namespace callcost {
 
 Document calibration_document(const Calibration& calibration, bool is_recorded) {
-  Table table{{{"kernel"}, {"planted"}, {"measured"}, {"called different"}, {"rate"}}};
+  Table table{{{"kernel"}, {"added slowdown"}, {"measured"}, {"reported as different"}, {"rate"}}};
   List findings;
   for (const auto& length : calibration.lengths) {
     const auto time = format_time(length.time_ns);
@@ -21,12 +21,14 @@ Document calibration_document(const Calibration& calibration, bool is_recorded) 
               fmt::format("{:.3f}%", 100 * planted.measured), planted.found);
     }
     findings.items.push_back(fmt::format(
-        "At {}, identical code was called different in {} of {} trials, and {}. A variant took "
-        "{:.2f} s on average, and its timed launches {:.2f} s at most.",
+        "With a kernel of {}, identical code was reported as different in {} of {} trials, and {}. "
+        "Measuring a variant took {:.2f} s on average, and no variant's timed launches took over "
+        "{:.2f} s.",
         time, length.false_alarms, length.trials,
-        length.resolution ? fmt::format("a slowdown of {:.2g}% was found at least 95% of the time",
-                                        100 * *length.resolution)
-                          : "no planted slowdown was found 95% of the time",
+        length.resolution
+            ? fmt::format("a slowdown of {:.2g}% was detected in at least 95% of trials",
+                          100 * *length.resolution)
+            : "no added slowdown was detected in 95% of trials",
         length.seconds_per_variant, length.most_timed_seconds));
   }
   if (calibration.interrupted) {

@@ -22,13 +22,15 @@ std::string outcome_of(const Remedy& remedy) {
   }
   return fmt::format("{} {:.{}f}{}", remedy.name, remedy.ratio->value,
                      remedy.ratio->value < 0.1 || std::abs(remedy.ratio->value - 1) < 0.01 ? 3 : 2,
-                     remedy.ratio->verdict == Verdict::slower ? " (worse)" : "");
+                     remedy.is(Verdict::slower)      ? " (worse)"
+                     : remedy.is(Verdict::undecided) ? " (undecided)"
+                                                     : "");
 }
 
 std::string remedies_of(const Variant& variant) {
   auto text = fmt::format("{}: {}", variant.name, best_advice(variant));
   for (const auto& remedy : variant.remedies) {
-    text += (&remedy == variant.remedies.data() ? " " : ", ") + outcome_of(remedy);
+    text += (&remedy == variant.remedies.data() ? " Tried: " : ", ") + outcome_of(remedy);
   }
   return text;
 }
@@ -42,7 +44,7 @@ Table cause_table() {
            {"call"},
            {"codegen"},
            {"unexplained"},
-           {"each within"}}};
+           {"margin"}}};
 }
 
 std::vector<std::string> cause_row(const Variant& variant) {
@@ -59,17 +61,19 @@ std::vector<std::string> cause_row(const Variant& variant) {
 std::string best_advice(const Variant& variant) {
   const bool is_timed = !variant.remedies.empty() && variant.remedies[0].ratio;
   return variant.best_remedy() != nullptr ? variant.best_remedy()->advice
-         : is_timed                       ? "No remedy is measurably faster."
-                                          : "No remedy could be timed.";
+         : is_timed                       ? "None of the changes tried is measurably faster."
+                                          : "No change could be timed.";
 }
 
 Paragraph cause_legend() {
   return {
-      "occupancy: the baseline's code with the variant's number of warps. codegen: the callee "
-      "inlined, but hidden from the optimiser and built with the variant's flags. call: on top of "
-      "that, an empty call that saves the registers that the real one does. A negative share is a "
-      "control that ran faster; a negative rest means that the controls together cost more than "
-      "the variant. ?: no control could settle it. Launch geometry has no share of its own."};
+      "Each share of the extra time is measured by a control, a build that changes one thing. For "
+      "occupancy, the baseline's code runs with as few warps as the variant. For codegen, the "
+      "callee is inlined but hidden from the optimiser, and built with the variant's flags. For "
+      "call, that build also calls an empty function that saves as many registers as the real one. "
+      "A share is negative if its control ran faster, and unexplained is negative if the controls "
+      "together cost more than the variant. margin is the widest 95% interval of a share, and ? "
+      "means that no control could measure it. The launch geometry has no share of its own."};
 }
 
 void add_explanations(Document& document, const RunResult& result) {
@@ -84,11 +88,11 @@ void add_explanations(Document& document, const RunResult& result) {
   if (causes.rows.empty()) {
     return;
   }
-  document.emplace_back(Heading{"Why: each slower variant's overhead, split by timed controls"});
+  document.emplace_back(Heading{"Why: where each slower variant's extra time comes from"});
   document.emplace_back(causes);
   document.emplace_back(cause_legend());
-  document.emplace_back(
-      Heading{"What gets it back: the best change, then each one's time against the variant's"});
+  document.emplace_back(Heading{
+      "What helps: the best change, then the time with each change divided by the time without"});
   document.emplace_back(remedies);
 }
 

@@ -23,7 +23,7 @@ Cells remedy_row(const Variant& variant, const Remedy& remedy) {
 
 void add_cause_chart(Document& document, const GroupSummary& group,
                      const std::vector<const Variant*>& variants) {
-  StackPlot plot{"share of the overhead, %", {"occupancy", "call", "codegen", "unexplained"}};
+  StackPlot plot{"share of the extra time, %", {"occupancy", "call", "codegen", "unexplained"}};
   const auto percent = [](std::optional<double> share) {
     return share ? std::optional(100 * *share) : std::nullopt;
   };
@@ -36,8 +36,8 @@ void add_cause_chart(Document& document, const GroupSummary& group,
     }
   }
   if (!plot.rows.empty()) {
-    const auto caption = "Timed controls split each slower variant's overhead. The shares add up "
-                         "to 100%; one left of zero is negative." +
+    const auto caption = "Each share is measured by a control, a build that changes one thing. The "
+                         "shares add up to 100%, and a bar left of zero is negative." +
                          keep_first(plot.rows);
     document.emplace_back(Chart{"causes/" + group.name, "Why they are slower", caption, plot});
   }
@@ -45,7 +45,7 @@ void add_cause_chart(Document& document, const GroupSummary& group,
 
 void add_remedies(Document& document, const std::vector<const Variant*>& variants) {
   auto best = cause_table();
-  best.columns.insert(best.columns.end(), {{"best change", Align::left}, {"time left"}});
+  best.columns.insert(best.columns.end(), {{"best change", Align::left}, {"time after"}});
   Table all{{{"variant", Align::left},
              {"remedy", Align::left},
              {"regs"},
@@ -68,13 +68,14 @@ void add_remedies(Document& document, const std::vector<const Variant*>& variant
     }
   }
   if (!best.rows.empty()) {
-    document.insert(document.end(), {Heading{"What gets it back", Heading::Rank::minor}, best,
-                                     Paragraph{"The ratio is to the baseline. The time left is "
-                                               "after the change, over the variant's own."}});
+    document.insert(document.end(),
+                    {Heading{"What helps", Heading::Rank::minor}, best,
+                     Paragraph{"ratio is against the baseline. time after is the variant's time "
+                               "with the change, divided by its time without."}});
   }
   if (!all.rows.empty()) {
     document.insert(document.end(),
-                    {Heading{"Every remedy that was tried, against the variant's own time",
+                    {Heading{"Every change that was tried, against the unchanged variant",
                              Heading::Rank::folded},
                      all});
   }

@@ -41,8 +41,9 @@ void add_boundary_remedies(const Subject& subject, std::vector<RemedyPlan>& plan
   if (own.call == "pointer" || own.call == "virtual") {
     plans.push_back(rebuilt(
         subject, "header",
-        fmt::format("Call {} by name, from a header; a template parameter can stand in for the {}.",
-                    functions, own.call == "pointer" ? "pointer" : "virtual call"),
+        fmt::format(
+            "Define {} in a header and call it directly. A template parameter can replace the {}.",
+            functions, own.call == "pointer" ? "pointer" : "virtual call"),
         visible));
   } else if (own.placement == "own-unit") {
     plans.push_back(rebuilt(

@@ -21,11 +21,11 @@ void add_shard(Document& document, const RunResult& part, Document tables) {
   }
   std::ranges::move(tables, std::back_inserter(document));
   if (!shard.repeated.empty()) {
-    document.emplace_back(
-        Paragraph{fmt::format("Repeated from other shards, so that no ratio crosses devices: {}.",
-                              shard.repeated.size() > most_named
-                                  ? fmt::format("{} baselines and limits", shard.repeated.size())
-                                  : listed({shard.repeated.begin(), shard.repeated.end()}))});
+    document.emplace_back(Paragraph{
+        fmt::format("This shard timed {} again, so that each ratio comes from one device.",
+                    shard.repeated.size() > most_named
+                        ? fmt::format("{} baselines and limits", shard.repeated.size())
+                        : listed({shard.repeated.begin(), shard.repeated.end()}))});
   }
 }
 
@@ -35,8 +35,8 @@ std::string merged_from(const RunResult& result, bool is_timed) {
   return (missing.empty() ? fmt::format("Merged from {} shard{}.", count, count == 1 ? "" : "s")
                           : fmt::format("INCOMPLETE: merged without {} of {}.",
                                         format_shards(missing), count)) +
-         (is_timed ? " Each ratio was measured within one shard, on one device. Do not read one "
-                     "shard's times against another's."
+         (is_timed ? " Each ratio was measured within one shard, on one device. Do not compare "
+                     "times between shards."
                    : "");
 }
 
@@ -49,9 +49,7 @@ Document by_shard(const RunResult& result,
   }
   Document document;
   if (!result.shards.empty()) {
-    const bool is_timed =
-        result.shards[0].device ||
-        std::ranges::any_of(result.variants, [](const Row& row) { return row.timing.has_value(); });
+    const bool is_timed = result.shards[0].device || result.is_timed();
     document.emplace_back(Paragraph{merged_from(result, is_timed)});
     if (!is_timed) {
       std::ranges::move(tables_of(result), std::back_inserter(document));

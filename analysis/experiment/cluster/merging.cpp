@@ -22,16 +22,16 @@ Identity full_identity(const RunResult& result) {
 
 void require_one_run(const ShardResult& first, const ShardResult& other) {
   if (!other.result.shard) {
-    throw bad_input(other.origin + " is a whole run, and no shard",
+    throw bad_input(other.origin + " is a whole run, not a shard",
                     "Merge what `callcost run --shard I/N` saved. `callcost report` shows any "
                     "results together.");
   }
   if (const auto what = difference(full_identity(first.result), full_identity(other.result))) {
     throw bad_input(
-        fmt::format("{} and {} are of different experiments: they differ in {}", first.origin,
+        fmt::format("{} and {} come from different experiments: they differ in {}", first.origin,
                     other.origin, *what),
         first.result.arch == other.result.arch
-            ? "Run the odd shard again, with the same sources and options as the others."
+            ? "Run the shard that differs again, with the same sources and options as the others."
             : "Give --arch, and run every shard on a GPU of that architecture.");
   }
 }
@@ -98,7 +98,7 @@ void require_one_owner(const RunResult& merged) {
   std::set<std::pair<std::string, std::string>> seen;
   for (const auto& variant : merged.variants) {
     if (!seen.emplace(variant.target, variant.name).second) {
-      throw bad_input("two shards both own " + variant.name,
+      throw bad_input("two shards both hold " + variant.name,
                       "Run them all with one release of callcost, and do not edit them.");
     }
   }

@@ -63,7 +63,7 @@ std::string SlurmJob::cancel_command() const {
 
 void check_sbatch_option(const std::string& option) {
   if (!option.starts_with('-') || option == "-" || option == "--") {
-    throw bad_input(fmt::format("--sbatch {:.80} is no option", option),
+    throw bad_input(fmt::format("--sbatch {:.80} is not an option", option),
                     "Give each option and its value as one word: --sbatch=--partition=gpu.");
   }
   constexpr auto taken = std::to_array<std::string_view>(

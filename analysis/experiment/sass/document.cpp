@@ -25,16 +25,17 @@ std::string summary_of_marks(MarkCounts marks) {
   for (const auto& [mark, count] : marks) {
     instructions += count;
   }
-  return fmt::format("{} instructions; call {}, set-up {}, save {}, spill {}, local {}.",
+  return fmt::format("{} instructions, of which call {}, set-up {}, save {}, spill {}, local {}.",
                      instructions, marks["call"], marks["set-up"], marks["save"], marks["spill"],
                      marks["local"] + marks["stack"]);
 }
 
 Paragraph legend_of_marks() {
-  return {"set-up: moves of arguments and of the return address just before a call, and "
-          "moves of the stack pointer. save: a callee keeping its caller's register. "
-          "spill: a value that found no register. local: an array or an argument in "
-          "memory. stack: either of those two. helper: a call of the compiler's own."};
+  return {"set-up moves an argument or the return address just before a call, or moves the stack "
+          "pointer. save keeps a caller's register in memory during a call. spill moves a value "
+          "that found no register. local reads or writes an array or an argument in memory. stack "
+          "is a spill or a local, where the code does not say which. helper calls one of the "
+          "compiler's own routines."};
 }
 
 Document sass_document(const MarkedCode& left, const MarkedCode& right) {

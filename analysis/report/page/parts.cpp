@@ -118,8 +118,7 @@ void add_occupancy_curve(Document& document, std::string name,
     row.label = names.function(row.label);
   }
   if (!plot.steps.empty()) {
-    document.emplace_back(Chart{std::move(name),
-                                "Registers on the occupancy occupancy curve of " + arch,
+    document.emplace_back(Chart{std::move(name), "Registers on the occupancy curve of " + arch,
                                 std::move(caption), std::move(plot)});
   }
 }
