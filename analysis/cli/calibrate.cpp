@@ -17,7 +17,7 @@ namespace callcost {
 namespace {
 
 // Around what a quiet data-centre GPU resolves at each length, and far enough up for a noisy one.
-std::vector<Length> lengths() {
+std::vector<KernelDuration> lengths() {
   return {{5e3, {0.02, 0.03, 0.1}},
           {45e3, {0.003, 0.005, 0.015, 0.05}},
           {630e3, {0.0007, 0.001, 0.003, 0.01}}};

@@ -111,7 +111,7 @@ void ClusterOptions::require_gpu(const std::optional<Device>& device,
 ExitCode ClusterOptions::submit(MatrixSettings settings, const Manifest& manifest,
                                 const std::string& named_folder, const ResultOutput& output) const {
   const auto asked = static_cast<int>(tasks_.value_or(1));
-  JobArray array{.count = std::ranges::max(deal(manifest, asked)),
+  JobArray array{.count = std::ranges::max(assign_shards(manifest, asked)),
                  .identity = identity_of(settings, given_),
                  .is_timed = !given_.contains("--no-gpu"),
                  .sbatch_options = sbatch_options_};

@@ -23,19 +23,19 @@ namespace callcost {
 namespace {
 
 // The lines that say what is wrong; the report beside the source has the rest.
-std::string gist_of(const std::string& failure, const Path& folder) {
+std::string summary_of_failure(const std::string& failure, const Path& folder) {
   constexpr int most_lines = 3;
   constexpr std::size_t longest_line = 500;
   std::istringstream lines(failure);
-  std::string gist;
+  std::string errors;
   int kept = 0;
   for (std::string line; kept < most_lines && std::getline(lines, line);) {
     if (line.find("error") != std::string::npos || line.find("fatal") != std::string::npos) {
-      gist += (kept++ > 0 ? "\n" : "") + line.substr(0, longest_line);
+      errors += (kept++ > 0 ? "\n" : "") + line.substr(0, longest_line);
     }
   }
   return fmt::format("it does not build: {}\nSee {}/.",
-                     gist.empty() ? failure.substr(0, longest_line) : gist, shown_path(folder));
+                     errors.empty() ? failure.substr(0, longest_line) : errors, shown_path(folder));
 }
 
 void make_relative(Kernel& kernel, const Path& folder) {
@@ -92,7 +92,7 @@ void read_cuda_products(const VariantSpec& spec, const Path& folder, const Build
 
 std::optional<std::string> build_failure(const Product& product, const MatrixPaths& paths) {
   const auto record = parse_build_record(read_file(paths.record(product)));
-  return record.failure ? std::optional(gist_of(*record.failure, paths.folder(product)))
+  return record.failure ? std::optional(summary_of_failure(*record.failure, paths.folder(product)))
                         : std::nullopt;
 }
 

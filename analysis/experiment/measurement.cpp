@@ -19,7 +19,8 @@ bool is_ready(const Variant& variant, const RunResult& result) {
          (variant.library || runs_on(variant.kernel.arch.value_or(""), *result.device));
 }
 
-void enlist(ComparisonGroup& comparison, const RunResult& result, const Manifest& manifest) {
+void add_candidates(ComparisonGroup& comparison, const RunResult& result,
+                    const Manifest& manifest) {
   for (const auto& variant : result.variants) {
     if (variant.group != comparison.group.name || !is_ready(variant, result)) {
       continue;
@@ -175,7 +176,7 @@ void measure(RunResult& result, const Manifest& manifest, const MatrixPaths& pat
   std::vector<std::string> names;
   for (const auto& summary : result.groups) {
     auto comparison = open_comparison(*find_named(manifest.groups, summary.name), paths);
-    enlist(comparison, result, manifest);
+    add_candidates(comparison, result, manifest);
     if (!comparison.candidates.empty()) {
       job.comparisons.push_back(comparison);
       names.push_back(summary.name);

@@ -110,7 +110,7 @@ void choose_with_baselines(Manifest& manifest, const std::set<std::string>& name
 }
 
 Shard choose_shard(Manifest& manifest, Shard shard, bool with_baselines) {
-  const auto owners = deal(manifest, shard.count);
+  const auto owners = assign_shards(manifest, shard.count);
   VariantNames chosen;
   for (std::size_t place = 0; place < owners.size(); ++place) {
     if (owners[place] == shard.index) {

@@ -12,7 +12,7 @@ void require_architecture(const std::string& arch, const std::vector<Toolkit>& t
 void require_architectures(const Manifest& manifest, const MatrixSettings& settings);
 
 // Keeps the variants that match any of the patterns, or all if there are none, and their groups.
-// A time means little alone, so `with_rivals` also keeps their baselines and limits.
+// A time means little alone, so `with_baselines` also keeps their baselines and limits.
 void choose_variants(Manifest& manifest, const std::vector<std::string>& patterns,
                      bool with_baselines);
 

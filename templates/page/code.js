@@ -2,7 +2,7 @@
 // Links source lines and their instructions, and shows the first variant beside one of the others.
 function link(view) {
   const panes = [...view.querySelectorAll(".pane.sass")];
-  const rival = view.querySelector("select");
+  const chooser = view.querySelector("select");
 
   function choose(line, origin) {
     for (const listing of view.querySelectorAll(".listing")) {
@@ -22,8 +22,8 @@ function link(view) {
     }
   }
 
-  function showRival() {
-    const shown = [0, Number(rival.value)];
+  function showChosen() {
+    const shown = [0, Number(chooser.value)];
     panes.forEach((pane, index) => (pane.hidden = !shown.includes(index)));
     for (const counts of view.querySelectorAll("[data-counts]")) {
       const all = counts.dataset.counts.split(" ");
@@ -37,10 +37,10 @@ function link(view) {
       choose(item.dataset.line, item);
     }
   });
-  if (rival) {
-    rival.addEventListener("change", showRival);
+  if (chooser) {
+    chooser.addEventListener("change", showChosen);
     view.querySelector(".tools").hidden = false;
-    showRival();
+    showChosen();
   }
 }
 

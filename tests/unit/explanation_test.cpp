@@ -30,7 +30,7 @@ struct Rdc {
                    .functions = {"f"},
                    .block = {256, 1, 1}};
   Group group;
-  Subject subject{&variant, &baseline, &spec, &baseline_spec, &group};
+  SlowerVariant slower{&variant, &baseline, &spec, &baseline_spec, &group};
   BuiltRows built{{"w/rdc/control=hard-sealed", row_with(30, "hard")},
                   {"w/rdc/control=hard-sealed-and-called", row_with(32, "hard, called")},
                   {"w/rdc/control=sealed", row_with(30, "sealed")},
@@ -51,7 +51,7 @@ std::vector<std::string> names_of(const auto& items) {
 } // namespace
 
 TEST_CASE_FIXTURE(Rdc, "each control is held at the variant's occupancy") {
-  const auto steps = control_steps(subject, built);
+  const auto steps = control_steps(slower, built);
   REQUIRE(steps.size() == 3);
   CHECK(steps[0].before.occupancy->active_warps == 64);
   CHECK_FALSE(steps[0].before.is_held);
@@ -63,14 +63,14 @@ TEST_CASE_FIXTURE(Rdc, "each control is held at the variant's occupancy") {
 
 TEST_CASE_FIXTURE(Rdc, "a control that needs more registers takes its partner down with it") {
   built["w/rdc/control=sealed-and-called"] = row_with(128, "called");
-  const auto steps = control_steps(subject, built);
+  const auto steps = control_steps(slower, built);
   CHECK(steps[1].after.occupancy->active_warps == 32);
   CHECK(steps[2].before.occupancy->active_warps == 16);
   CHECK(steps[2].after.occupancy->active_warps == 16);
 }
 
 TEST_CASE_FIXTURE(Rdc, "shares come from the controls' times, and the rest stays unexplained") {
-  auto steps = control_steps(subject, built);
+  auto steps = control_steps(slower, built);
   // 100 becomes 130 held, 135 sealed and 139 with the call; the variant takes 150.
   const std::array<double, 4> times{100, 130, 135, 139};
   for (std::size_t step = 0; step < 3; ++step) {
@@ -100,19 +100,19 @@ TEST_CASE_FIXTURE(Rdc, "hard barriers are used only where they bring back lost w
   hard.calls = {{"callcost_empty"}};
   hard.instructions = 215;
   built["w/rdc/control=sealed-and-called"].kernel.code->instructions = 205;
-  CHECK(control_steps(subject, built)[1].after.kernel.code->hash == "sealed");
+  CHECK(control_steps(slower, built)[1].after.kernel.code->hash == "sealed");
   built["w/rdc/control=sealed-and-called"].kernel.code->instructions = 20;
-  CHECK(control_steps(subject, built)[1].after.kernel.code->hash == "hard");
+  CHECK(control_steps(slower, built)[1].after.kernel.code->hash == "hard");
 }
 
 TEST_CASE_FIXTURE(Rdc, "the empty call saves as many registers as the real callee") {
   variant.kernel.code->spills = {{.function = "f", .kind = SpillKind::save, .store_bytes = 60},
                                  {.function = "f", .kind = SpillKind::pressure, .store_bytes = 8}};
-  CHECK(control_builds(subject).at(1).boundary_spec.saved_words == 15);
+  CHECK(control_builds(slower).at(1).boundary_spec.saved_words == 15);
 }
 
 TEST_CASE_FIXTURE(Rdc, "the remedies aim at the baseline's occupancy") {
-  const auto plans = plan_remedies(subject);
+  const auto plans = plan_remedies(slower);
   CHECK(names_of(plans) == std::vector<std::string>{"lto", "header", "no-rdc", "register-cap",
                                                     "launch-bounds", "block=64", "block=128",
                                                     "block=512"});

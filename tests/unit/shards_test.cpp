@@ -26,14 +26,14 @@ TEST_CASE("a workload stays whole, and with its limit, where that is an even sha
   add_workload(manifest, "copy", 1, 1);
   add_workload(manifest, "other", 2, 2);
   add_workload(manifest, "tuned", 3, 1, "copy");
-  CHECK(deal(manifest, 2) == std::vector{1, 2, 2, 2, 2, 1, 1, 1});
-  CHECK(deal(manifest, 9) == std::vector{4, 2, 2, 3, 3, 1, 1, 1});
+  CHECK(assign_shards(manifest, 2) == std::vector{1, 2, 2, 2, 2, 1, 1, 1});
+  CHECK(assign_shards(manifest, 9) == std::vector{4, 2, 2, 3, 3, 1, 1, 1});
 }
 
-TEST_CASE("one workload of a thousand variants is dealt evenly") {
+TEST_CASE("one workload of a thousand variants is split evenly") {
   Manifest manifest;
   add_workload(manifest, "sweep", 5, 200);
-  const auto owners = deal(manifest, 8);
+  const auto owners = assign_shards(manifest, 8);
   for (int shard = 1; shard <= 8; ++shard) {
     CHECK(std::ranges::count(owners, shard) == 125);
   }
@@ -48,7 +48,7 @@ TEST_CASE("variants that differ only in their boundary are never parted") {
                    random() % 3 == 0 ? "w1" : "");
     }
     const int count = 1 + static_cast<int>(random() % 20);
-    const auto owners = deal(manifest, count);
+    const auto owners = assign_shards(manifest, count);
     REQUIRE(std::ranges::min(owners) == 1);
     REQUIRE(std::ranges::max(owners) <= count);
     for (std::size_t place = 0; place < owners.size(); ++place) {

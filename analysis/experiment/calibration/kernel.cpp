@@ -77,7 +77,8 @@ CalibrationKernel::time(const std::vector<std::vector<Work>>& lists) const {
   return all;
 }
 
-std::vector<std::vector<Work>> CalibrationKernel::tune(const std::vector<Length>& lengths) const {
+std::vector<std::vector<Work>>
+CalibrationKernel::tune(const std::vector<KernelDuration>& lengths) const {
   constexpr Work probe{65536, 400};
   constexpr Work memory_alone{probe.blocks, 0};
   constexpr Work bare_launch;

@@ -12,7 +12,7 @@ struct Work {
 };
 
 // A kernel's length, and the slowdowns to plant in it, as rising fractions of that.
-struct Length {
+struct KernelDuration {
   double time_ns = 0;
   std::vector<double> planted;
 };
@@ -25,7 +25,8 @@ public:
   [[nodiscard]] const std::string& toolkit() const { return settings_.toolkits[0].version; }
 
   // For each length, by measuring: a baseline, its copy, and each planted slowdown.
-  [[nodiscard]] std::vector<std::vector<Work>> tune(const std::vector<Length>& lengths) const;
+  [[nodiscard]] std::vector<std::vector<Work>>
+  tune(const std::vector<KernelDuration>& lengths) const;
 
   // Each list is a comparison group, whose first work is the baseline of the rest.
   void run(const std::vector<std::vector<Work>>& lists, int repeats,

@@ -16,19 +16,19 @@ constexpr double widest_margin = 1.0 / 3;
 constexpr const char* sealed = "sealed";
 constexpr const char* sealed_and_called = "sealed-and-called";
 
-bool adds_the_call(const Subject& subject) {
-  return subject.spec->boundary_spec.keeps_call && !subject.baseline->calls_callee;
+bool adds_the_call(const SlowerVariant& slower) {
+  return slower.spec->boundary_spec.keeps_call && !slower.baseline->calls_callee;
 }
 
 // An unrolled loop repeats a call's instruction, so the places in the source are counted.
-auto calling_places(const Row& row) {
+auto call_sites(const Row& row) {
   return std::ranges::count_if(row.kernel.code->calls,
                                [](const Call& call) { return call.kind != CallKind::helper; });
 }
 
 // By each of the callees, on average. A helper's saves lie on a slow path that is seldom taken.
-std::int64_t saved_words(const Subject& subject) {
-  const auto& code = *subject.variant->kernel.code;
+std::int64_t saved_words(const SlowerVariant& slower) {
+  const auto& code = *slower.variant->kernel.code;
   std::int64_t bytes = 0;
   for (const auto& spill : code.spills) {
     const bool is_helper = std::ranges::any_of(code.calls, [&](const Call& call) {
@@ -38,54 +38,54 @@ std::int64_t saved_words(const Subject& subject) {
       bytes += spill.store_bytes;
     }
   }
-  const auto words = bytes / 4 / std::ssize(subject.spec->functions);
+  const auto words = bytes / 4 / std::ssize(slower.spec->functions);
   // Behind a pointer, the empty function saves one register itself for the frame that holds these.
-  return subject.spec->boundary_spec.call != "direct" && words > 1 ? words - 1 : words;
+  return slower.spec->boundary_spec.call != "direct" && words > 1 ? words - 1 : words;
 }
 
-std::string derived_name(const Subject& subject, const std::string& control, bool is_hard) {
-  return fmt::format("{}/control={}{}", subject.spec->name, is_hard ? "hard-" : "", control);
+std::string derived_name(const SlowerVariant& slower, const std::string& control, bool is_hard) {
+  return fmt::format("{}/control={}{}", slower.spec->name, is_hard ? "hard-" : "", control);
 }
 
 // Free barriers stop the optimiser but not ptxas, which can still drop an unused result or fold a
 // constant argument. Hard ones stop both, but cost instructions that the variant does not pay. So
 // they are used only where they bring back far more code than they add.
-bool needs_hard_seal(const Subject& subject, const BuiltRows& built) {
+bool needs_hard_seal(const SlowerVariant& slower, const BuiltRows& built) {
   constexpr std::int64_t own_instructions_per_site = 24;
-  const auto& soft = built.at(derived_name(subject, sealed_and_called, false));
-  const auto& hard = built.at(derived_name(subject, sealed_and_called, true));
+  const auto& soft = built.at(derived_name(slower, sealed_and_called, false));
+  const auto& hard = built.at(derived_name(slower, sealed_and_called, true));
   if (!soft.is_sound() || !hard.is_sound()) {
     return false;
   }
   const auto sites = *hard.kernel.calls();
   const auto gap = [&](const Row& row) {
-    return std::abs(row.kernel.code->instructions - subject.variant->kernel.code->instructions);
+    return std::abs(row.kernel.code->instructions - slower.variant->kernel.code->instructions);
   };
   return gap(soft) - gap(hard) > own_instructions_per_site * sites;
 }
 
-std::optional<Occupancy> occupancy_of(const Row& row, const Subject& subject) {
+std::optional<Occupancy> occupancy_of(const Row& row, const SlowerVariant& slower) {
   return theoretical_occupancy(row.kernel.arch.value_or(""), row.kernel.resources,
                                static_cast<std::int64_t>(volume(row.block)),
-                               subject.group->dynamic_shared_bytes);
+                               slower.group->dynamic_shared_bytes);
 }
 
 // Every control is launched as the baseline is.
-Control as_control(const Row& row, const std::string& name, const Subject& subject) {
+Control as_control(const Row& row, const std::string& name, const SlowerVariant& slower) {
   Control control{row};
   control.name = name;
-  control.block = subject.baseline->block;
-  control.grid = subject.baseline->grid;
-  control.occupancy = occupancy_of(control, subject);
+  control.block = slower.baseline->block;
+  control.grid = slower.baseline->grid;
+  control.occupancy = occupancy_of(control, slower);
   return control;
 }
 
-Control held_at(Control control, std::int64_t warps, const Subject& subject) {
+Control held_at(Control control, std::int64_t warps, const SlowerVariant& slower) {
   auto& registers = control.kernel.resources.registers;
   while (control.occupancy && control.occupancy->active_warps > warps &&
          registers < most_registers) {
     ++*registers;
-    control.occupancy = occupancy_of(control, subject);
+    control.occupancy = occupancy_of(control, slower);
     control.is_held = true;
   }
   if (control.is_sound() && (!control.occupancy || control.occupancy->active_warps != warps)) {
@@ -101,14 +101,14 @@ Control held_at(Control control, std::int64_t warps, const Subject& subject) {
 
 // Both at the lowest occupancy of the two and the variant, so that occupancy counts only once.
 ControlStep at_equal_occupancy(Share share, const Control& before, const Control& after,
-                               const Subject& subject) {
-  auto warps = subject.variant->occupancy->active_warps;
+                               const SlowerVariant& slower) {
+  auto warps = slower.variant->occupancy->active_warps;
   for (const auto* control : {&before, &after}) {
     if (control->occupancy) {
       warps = std::min(warps, control->occupancy->active_warps);
     }
   }
-  return {share, held_at(before, warps, subject), held_at(after, warps, subject)};
+  return {share, held_at(before, warps, slower), held_at(after, warps, slower)};
 }
 
 std::optional<double>& part_of(Cause& cause, Share share) {
@@ -120,45 +120,43 @@ std::optional<double>& part_of(Cause& cause, Share share) {
 
 } // namespace
 
-std::vector<DerivedVariant> control_builds(const Subject& subject) {
-  if (!adds_the_call(subject)) {
+std::vector<DerivedVariant> control_builds(const SlowerVariant& slower) {
+  if (!adds_the_call(slower)) {
     return {};
   }
   std::vector<DerivedVariant> builds;
   for (const bool is_hard : {false, true}) {
     for (const std::string control : {sealed, sealed_and_called}) {
-      auto boundary_spec = subject.spec->boundary_spec;
+      auto boundary_spec = slower.spec->boundary_spec;
       boundary_spec.control = control;
       boundary_spec.is_hard_seal = is_hard;
       boundary_spec.keeps_call = control == sealed_and_called;
-      boundary_spec.saved_words = boundary_spec.keeps_call ? saved_words(subject) : 0;
-      builds.push_back(
-          {derived_name(subject, control, is_hard), subject.spec->name, boundary_spec});
+      boundary_spec.saved_words = boundary_spec.keeps_call ? saved_words(slower) : 0;
+      builds.push_back({derived_name(slower, control, is_hard), slower.spec->name, boundary_spec});
     }
   }
   return builds;
 }
 
-std::vector<ControlStep> control_steps(const Subject& subject, const BuiltRows& built) {
-  if (!subject.variant->occupancy || !subject.baseline->occupancy) {
+std::vector<ControlStep> control_steps(const SlowerVariant& slower, const BuiltRows& built) {
+  if (!slower.variant->occupancy || !slower.baseline->occupancy) {
     return {};
   }
-  const auto baseline = as_control(*subject.baseline, "the baseline", subject);
-  std::vector<ControlStep> steps{at_equal_occupancy(Share::occupancy, baseline, baseline, subject)};
+  const auto baseline = as_control(*slower.baseline, "the baseline", slower);
+  std::vector<ControlStep> steps{at_equal_occupancy(Share::occupancy, baseline, baseline, slower)};
   steps[0].before = baseline;
-  if (adds_the_call(subject)) {
-    const bool is_hard = needs_hard_seal(subject, built);
+  if (adds_the_call(slower)) {
+    const bool is_hard = needs_hard_seal(slower, built);
     const std::string name = is_hard ? "sealed hard" : "sealed";
-    const auto inlined =
-        as_control(built.at(derived_name(subject, sealed, is_hard)), name, subject);
-    const auto calling = as_control(built.at(derived_name(subject, sealed_and_called, is_hard)),
-                                    name + ", with an empty call", subject);
-    steps.push_back(at_equal_occupancy(Share::codegen, baseline, inlined, subject));
-    steps.push_back(at_equal_occupancy(Share::call, inlined, calling, subject));
-  } else if (calling_places(*subject.variant) == calling_places(*subject.baseline)) {
+    const auto inlined = as_control(built.at(derived_name(slower, sealed, is_hard)), name, slower);
+    const auto calling = as_control(built.at(derived_name(slower, sealed_and_called, is_hard)),
+                                    name + ", with an empty call", slower);
+    steps.push_back(at_equal_occupancy(Share::codegen, baseline, inlined, slower));
+    steps.push_back(at_equal_occupancy(Share::call, inlined, calling, slower));
+  } else if (call_sites(*slower.variant) == call_sites(*slower.baseline)) {
     // It makes no call that the baseline does not, so its own code is the control.
-    const auto own = as_control(*subject.variant, "the variant's code", subject);
-    steps.push_back(at_equal_occupancy(Share::codegen, baseline, own, subject));
+    const auto own = as_control(*slower.variant, "the variant's code", slower);
+    steps.push_back(at_equal_occupancy(Share::codegen, baseline, own, slower));
     steps.push_back({Share::call, steps.back().after, steps.back().after});
   }
   return steps;

@@ -3,7 +3,7 @@
 // The cause of an overhead, by rebuilding the variant from its baseline one change at a time and
 // timing each change. What the last step still lacks of the variant's time stays unexplained.
 
-#include "experiment/causes/subject.hpp"
+#include "experiment/causes/slower_variant.hpp"
 
 namespace callcost {
 
@@ -20,10 +20,10 @@ struct ControlStep {
   Control after;  // its ratio is to `before`
 };
 
-std::vector<DerivedVariant> control_builds(const Subject& subject);
+std::vector<DerivedVariant> control_builds(const SlowerVariant& slower);
 
 // A share for which no fair control exists has no step.
-std::vector<ControlStep> control_steps(const Subject& subject, const BuiltRows& built);
+std::vector<ControlStep> control_steps(const SlowerVariant& slower, const BuiltRows& built);
 
 // `overhead` is the variant's ratio to its baseline, timed together with the steps.
 Cause cause_from(const std::optional<Ratio>& overhead, const std::vector<ControlStep>& steps);

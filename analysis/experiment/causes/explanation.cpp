@@ -18,9 +18,9 @@ namespace {
 // A share is a difference of differences, so it needs more loads than a verdict does.
 constexpr std::size_t least_loads = checkpoints[1];
 
-struct Inquiry {
+struct Explanation {
   Variant* variant = nullptr;
-  Subject subject;
+  SlowerVariant slower;
   std::vector<ControlStep> steps;
   std::vector<RemedyPlan> plans;
   std::vector<Remedy> remedies;
@@ -43,26 +43,26 @@ void raise_registers(Row& control, const Path& folder) {
 
 // One group's comparison group. Rows that are identical share one candidate, so they differ by
 // exactly 0.
-class Roster {
+class CandidateSet {
 public:
-  explicit Roster(ComparisonGroup comparison) : comparison_(std::move(comparison)) {}
+  explicit CandidateSet(ComparisonGroup comparison) : comparison_(std::move(comparison)) {}
 
-  void enter(const Row& row, const Row* baseline) {
-    if (!row.is_sound() || twin_of(row) != nullptr) {
+  void add(const Row& row, const Row* baseline) {
+    if (!row.is_sound() || identical_to(row) != nullptr) {
       return;
     }
     auto candidate = candidate_of(row, comparison_.group);
-    candidate.name = fmt::format("{} ({})", row.name, entrants_.size());
+    candidate.name = fmt::format("{} ({})", row.name, rows_.size());
     candidate.baseline = baseline != nullptr ? name_of(*baseline) : "";
     comparison_.candidates.push_back(candidate);
-    entrants_.push_back(row);
-    entrants_.back().name = candidate.name;
+    rows_.push_back(row);
+    rows_.back().name = candidate.name;
   }
 
   [[nodiscard]] const ComparisonGroup& comparison() const { return comparison_; }
 
   // Gives the row its verification and its time, and its ratio to `baseline`.
-  void settle(Row& row, const Row& baseline, const ComparisonOutcome& outcome) const {
+  void fill_in(Row& row, const Row& baseline, const ComparisonOutcome& outcome) const {
     row.timing.reset();
     row.ratio.reset();
     if (!row.is_sound()) {
@@ -87,77 +87,79 @@ public:
   }
 
 private:
-  [[nodiscard]] const Row* twin_of(const Row& row) const {
-    const auto twin =
-        std::ranges::find_if(entrants_, [&](const Row& each) { return are_identical(each, row); });
-    return twin != entrants_.end() ? &*twin : nullptr;
+  [[nodiscard]] const Row* identical_to(const Row& row) const {
+    const auto same =
+        std::ranges::find_if(rows_, [&](const Row& each) { return are_identical(each, row); });
+    return same != rows_.end() ? &*same : nullptr;
   }
   [[nodiscard]] std::string name_of(const Row& row) const {
-    const auto* twin = twin_of(row);
-    return twin != nullptr ? twin->name : "";
+    const auto* same = identical_to(row);
+    return same != nullptr ? same->name : "";
   }
 
   ComparisonGroup comparison_;
-  std::vector<Row> entrants_;
+  std::vector<Row> rows_;
 };
 
-void enter(Roster& roster, Inquiry& inquiry, const RunResult& result, const Path& held_folder) {
-  const auto& subject = inquiry.subject;
+void add_candidates(CandidateSet& set, Explanation& explanation, const RunResult& result,
+                    const Path& held_folder) {
+  const auto& slower = explanation.slower;
   // The group's first baseline goes first, since its output may be the reference.
-  const auto* root = find_named(result.variants, subject.baseline->baseline);
-  roster.enter(*root, nullptr);
-  roster.enter(*subject.baseline, root);
-  roster.enter(*subject.variant, subject.baseline);
-  for (auto& step : inquiry.steps) {
+  const auto* root = find_named(result.variants, slower.baseline->baseline);
+  set.add(*root, nullptr);
+  set.add(*slower.baseline, root);
+  set.add(*slower.variant, slower.baseline);
+  for (auto& step : explanation.steps) {
     for (auto* control : {&step.before, &step.after}) {
       if (control->is_held) {
         raise_registers(*control, held_folder);
       }
-      roster.enter(*control, subject.baseline);
+      set.add(*control, slower.baseline);
     }
   }
-  for (const auto& remedy : inquiry.remedies) {
-    roster.enter(remedy, subject.variant);
+  for (const auto& remedy : explanation.remedies) {
+    set.add(remedy, slower.variant);
   }
 }
 
-void settle(const Roster& roster, Inquiry& inquiry, const ComparisonOutcome& outcome) {
-  auto& variant = *inquiry.variant;
-  const auto& baseline = *inquiry.subject.baseline;
+void take_outcome(const CandidateSet& set, Explanation& explanation,
+                  const ComparisonOutcome& outcome) {
+  auto& variant = *explanation.variant;
+  const auto& baseline = *explanation.slower.baseline;
   Row again = variant;
-  roster.settle(again, baseline, outcome);
+  set.fill_in(again, baseline, outcome);
   if (interrupted() && !again.ratio) {
     return;
   }
   again.name = "the variant itself";
   variant.controls = {again};
-  for (auto& step : inquiry.steps) {
-    roster.settle(step.after, step.before, outcome);
-    roster.settle(step.before, baseline, outcome);
+  for (auto& step : explanation.steps) {
+    set.fill_in(step.after, step.before, outcome);
+    set.fill_in(step.before, baseline, outcome);
     if (!are_identical(step.before, baseline) &&
         !are_identical(step.before, variant.controls.back())) {
       variant.controls.push_back(step.before);
     }
     variant.controls.push_back(step.after);
   }
-  variant.cause = cause_from(again.ratio, inquiry.steps);
-  for (auto& remedy : inquiry.remedies) {
-    roster.settle(remedy, variant, outcome);
+  variant.cause = cause_from(again.ratio, explanation.steps);
+  for (auto& remedy : explanation.remedies) {
+    set.fill_in(remedy, variant, outcome);
   }
-  variant.remedies = ranked(inquiry.remedies);
+  variant.remedies = ranked(explanation.remedies);
 }
 
 BuiltRows build_derived(const MatrixSettings& settings, const Manifest& manifest,
                         const Matrix& matrix) {
   const auto derived = read_manifest(settings);
-  const Matrix beside(settings, derived, matrix.folder() / "explain");
-  beside.build(products_of(derived, false));
+  const Matrix derived_matrix(settings, derived, matrix.folder() / "explain");
+  derived_matrix.build(products_of(derived, false));
   matrix.require_unchanged(products_of(manifest, false));
   BuiltRows rows;
   for (const auto& spec : derived.variants) {
     auto group = *find_named(manifest.groups, spec.group);
     group.host_code.reset(); // it lies in the other folder, and is known to be sound
-    rows[spec.name] = examine(spec, group, beside.paths());
+    rows[spec.name] = examine(spec, group, derived_matrix.paths());
   }
   return rows;
 }
@@ -166,50 +168,50 @@ BuiltRows build_derived(const MatrixSettings& settings, const Manifest& manifest
 
 void explain(RunResult& result, const Manifest& manifest, MatrixSettings matrix_settings,
              const Matrix& matrix, JobSettings settings, const std::function<void()>& after_group) {
-  std::vector<Inquiry> inquiries;
+  std::vector<Explanation> explanations;
   for (auto& variant : result.variants) {
     if (variant.ratio && variant.ratio->verdict == Verdict::slower && !variant.is_empty_kernel()) {
-      const Subject subject{&variant, find_named(result.variants, variant.baseline),
-                            find_named(manifest.variants, variant.name),
-                            find_named(manifest.variants, variant.baseline),
-                            find_named(manifest.groups, variant.group)};
-      inquiries.push_back(
-          {.variant = &variant, .subject = subject, .plans = plan_remedies(subject)});
-      std::ranges::copy(control_builds(subject), std::back_inserter(matrix_settings.derived));
-      for (const auto& plan : inquiries.back().plans) {
+      const SlowerVariant slower{&variant, find_named(result.variants, variant.baseline),
+                                 find_named(manifest.variants, variant.name),
+                                 find_named(manifest.variants, variant.baseline),
+                                 find_named(manifest.groups, variant.group)};
+      explanations.push_back(
+          {.variant = &variant, .slower = slower, .plans = plan_remedies(slower)});
+      std::ranges::copy(control_builds(slower), std::back_inserter(matrix_settings.derived));
+      for (const auto& plan : explanations.back().plans) {
         if (plan.build) {
           matrix_settings.derived.push_back(*plan.build);
         }
       }
     }
   }
-  if (inquiries.empty()) {
+  if (explanations.empty()) {
     return;
   }
   const auto built = matrix_settings.derived.empty()
                          ? BuiltRows()
                          : build_derived(matrix_settings, manifest, matrix);
 
-  std::vector<Roster> rosters;
-  for (auto& inquiry : inquiries) {
-    inquiry.steps = control_steps(inquiry.subject, built);
-    for (const auto& plan : inquiry.plans) {
-      inquiry.remedies.push_back(remedy_of(plan, inquiry.subject, built));
+  std::vector<CandidateSet> sets;
+  for (auto& explanation : explanations) {
+    explanation.steps = control_steps(explanation.slower, built);
+    for (const auto& plan : explanation.plans) {
+      explanation.remedies.push_back(remedy_of(plan, explanation.slower, built));
     }
-    if (rosters.empty() || rosters.back().comparison().group.name != inquiry.variant->group) {
-      rosters.emplace_back(open_comparison(*inquiry.subject.group, matrix.paths()));
+    if (sets.empty() || sets.back().comparison().group.name != explanation.variant->group) {
+      sets.emplace_back(open_comparison(*explanation.slower.group, matrix.paths()));
     }
-    enter(rosters.back(), inquiry, result, matrix.folder() / "explain/held");
+    add_candidates(sets.back(), explanation, result, matrix.folder() / "explain/held");
   }
 
-  settings.instrument = instrument_for(inquiries[0].subject.spec->arch, manifest, matrix.paths());
+  settings.instrument = instrument_for(explanations[0].slower.spec->arch, manifest, matrix.paths());
   settings.least_loads = least_loads;
   Job job{settings};
-  std::ranges::transform(rosters, std::back_inserter(job.comparisons), &Roster::comparison);
+  std::ranges::transform(sets, std::back_inserter(job.comparisons), &CandidateSet::comparison);
   run_job(default_harness(), job, [&](std::size_t index, const ComparisonOutcome& outcome) {
-    for (auto& inquiry : inquiries) {
-      if (inquiry.variant->group == rosters[index].comparison().group.name) {
-        settle(rosters[index], inquiry, outcome);
+    for (auto& explanation : explanations) {
+      if (explanation.variant->group == sets[index].comparison().group.name) {
+        take_outcome(sets[index], explanation, outcome);
       }
     }
     take_warnings(result.warnings, outcome);

@@ -11,27 +11,27 @@
 namespace callcost {
 namespace {
 
-std::optional<Occupancy> occupancy_with(const Subject& subject, const Resources& resources,
+std::optional<Occupancy> occupancy_with(const SlowerVariant& slower, const Resources& resources,
                                         const Extent& block) {
-  return theoretical_occupancy(subject.spec->arch, resources,
+  return theoretical_occupancy(slower.spec->arch, resources,
                                static_cast<std::int64_t>(volume(block)),
-                               subject.group->dynamic_shared_bytes);
+                               slower.group->dynamic_shared_bytes);
 }
 
-RemedyPlan rebuilt(const Subject& subject, const std::string& name, const std::string& advice,
+RemedyPlan rebuilt(const SlowerVariant& slower, const std::string& name, const std::string& advice,
                    const BoundarySpec& boundary_spec) {
-  const auto& origin = subject.spec->name;
+  const auto& origin = slower.spec->name;
   return {name, advice, DerivedVariant{origin + "/remedy=" + name, origin, boundary_spec}};
 }
 
-void add_boundary_remedies(const Subject& subject, std::vector<RemedyPlan>& plans) {
-  const auto& own = subject.spec->boundary_spec;
-  const auto functions = listed(subject.spec->functions);
+void add_boundary_remedies(const SlowerVariant& slower, std::vector<RemedyPlan>& plans) {
+  const auto& own = slower.spec->boundary_spec;
+  const auto functions = listed(slower.spec->functions);
   if (own.link == "rdc" || (own.link == "none" && own.keeps_call)) {
     auto linked = own;
     linked.link = "lto";
     linked.keeps_call = false;
-    plans.push_back(rebuilt(subject, "lto",
+    plans.push_back(rebuilt(slower, "lto",
                             fmt::format("Add {}-dlto to nvcc's compile and link lines.",
                                         own.link == "rdc" ? "" : "-rdc=true "),
                             linked));
@@ -40,67 +40,67 @@ void add_boundary_remedies(const Subject& subject, std::vector<RemedyPlan>& plan
       .qualifier = "inline", .placement = "same-unit", .link = own.link, .call = "direct"};
   if (own.call == "pointer" || own.call == "virtual") {
     plans.push_back(rebuilt(
-        subject, "header",
+        slower, "header",
         fmt::format(
             "Define {} in a header and call it directly. A template parameter can replace the {}.",
             functions, own.call == "pointer" ? "pointer" : "virtual call"),
         visible));
   } else if (own.placement == "own-unit") {
     plans.push_back(rebuilt(
-        subject, "header", fmt::format("Move {} to a header, marked inline.", functions), visible));
+        slower, "header", fmt::format("Move {} to a header, marked inline.", functions), visible));
   } else if (own.keeps_call) {
-    plans.push_back(rebuilt(subject, "header",
+    plans.push_back(rebuilt(slower, "header",
                             fmt::format("Mark {} inline in place of {}.", functions, own.qualifier),
                             visible));
   }
   if (own.link == "rdc" && own.call == "direct") {
     plans.push_back(
-        rebuilt(subject, "no-rdc",
+        rebuilt(slower, "no-rdc",
                 fmt::format("Put {} in the kernel's unit, and build that without -rdc.", functions),
                 {.placement = "same-unit", .link = "none", .call = "direct"}));
   }
 }
 
 // Both aim at the baseline's occupancy, or at one step more where the variant already has it.
-void add_register_remedies(const Subject& subject, std::vector<RemedyPlan>& plans) {
-  const auto& now = subject.variant->occupancy;
-  if (!now || !subject.baseline->occupancy || !now->registers_to_next_step) {
+void add_register_remedies(const SlowerVariant& slower, std::vector<RemedyPlan>& plans) {
+  const auto& now = slower.variant->occupancy;
+  if (!now || !slower.baseline->occupancy || !now->registers_to_next_step) {
     return;
   }
   constexpr std::int64_t fewest_registers = 16;
-  auto capped = subject.variant->kernel.resources;
+  auto capped = slower.variant->kernel.resources;
   std::optional<Occupancy> reached = now;
   while (reached && reached->registers_to_next_step &&
          (reached->active_warps == now->active_warps ||
-          reached->active_warps < subject.baseline->occupancy->active_warps)) {
+          reached->active_warps < slower.baseline->occupancy->active_warps)) {
     *capped.registers -= *reached->registers_to_next_step;
-    reached = theoretical_occupancy(subject.spec->arch, capped, now->block_size,
-                                    subject.group->dynamic_shared_bytes);
+    reached = theoretical_occupancy(slower.spec->arch, capped, now->block_size,
+                                    slower.group->dynamic_shared_bytes);
   }
   if (!reached || capped.registers < fewest_registers) {
     return;
   }
   const auto flag = fmt::format("-maxrregcount={}", *capped.registers);
-  plans.push_back(rebuilt(subject, "register-cap", fmt::format("Compile every unit with {}.", flag),
-                          subject.spec->boundary_spec));
+  plans.push_back(rebuilt(slower, "register-cap", fmt::format("Compile every unit with {}.", flag),
+                          slower.spec->boundary_spec));
   plans.back().build->flags = {flag};
 
   const auto warps_per_block = (now->block_size + 31) / 32;
   const auto bounds =
       fmt::format("{}, {}", now->block_size, reached->active_warps / warps_per_block);
-  plans.push_back(rebuilt(subject, "launch-bounds",
+  plans.push_back(rebuilt(slower, "launch-bounds",
                           fmt::format("Mark the kernel __launch_bounds__({}).", bounds),
-                          subject.spec->boundary_spec));
+                          slower.spec->boundary_spec));
   plans.back().build->launch_bounds = bounds;
 }
 
-void add_block_remedies(const Subject& subject, std::vector<RemedyPlan>& plans) {
-  const auto& own = subject.spec->block;
+void add_block_remedies(const SlowerVariant& slower, std::vector<RemedyPlan>& plans) {
+  const auto& own = slower.spec->block;
   const bool is_flat = own[1] == 1 && own[2] == 1;
   for (const std::uint64_t threads : {64U, 128U, 256U, 512U}) {
     const Extent block =
         is_flat ? Extent{threads, 1, 1} : Extent{own[0], threads / own[0] / own[2], own[2]};
-    const auto fit = occupancy_with(subject, subject.variant->kernel.resources, block);
+    const auto fit = occupancy_with(slower, slower.variant->kernel.resources, block);
     if (volume(block) != threads || block == own || (fit && fit->active_warps == 0)) {
       continue;
     }
@@ -111,7 +111,7 @@ void add_block_remedies(const Subject& subject, std::vector<RemedyPlan>& plans) 
     if (block[2] > 1) {
       size += fmt::format("x{}", block[2]);
     }
-    const bool regrids = subject.spec->grid != subject.baseline_spec->grid;
+    const bool regrids = slower.spec->grid != slower.baseline_spec->grid;
     plans.push_back({"block=" + size,
                      fmt::format("Launch blocks of {} threads{}.", size,
                                  regrids ? ", on a grid sized as the baseline's is" : ""),
@@ -121,21 +121,21 @@ void add_block_remedies(const Subject& subject, std::vector<RemedyPlan>& plans) 
 
 } // namespace
 
-std::vector<RemedyPlan> plan_remedies(const Subject& subject) {
+std::vector<RemedyPlan> plan_remedies(const SlowerVariant& slower) {
   std::vector<RemedyPlan> plans;
-  add_boundary_remedies(subject, plans);
-  add_register_remedies(subject, plans);
-  add_block_remedies(subject, plans);
+  add_boundary_remedies(slower, plans);
+  add_register_remedies(slower, plans);
+  add_block_remedies(slower, plans);
   return plans;
 }
 
-Remedy remedy_of(const RemedyPlan& plan, const Subject& subject, const BuiltRows& built) {
-  Remedy remedy{plan.build ? built.at(plan.build->name) : *subject.variant, plan.advice};
+Remedy remedy_of(const RemedyPlan& plan, const SlowerVariant& slower, const BuiltRows& built) {
+  Remedy remedy{plan.build ? built.at(plan.build->name) : *slower.variant, plan.advice};
   remedy.name = plan.name;
   if (!plan.build) {
     remedy.block = plan.block;
-    remedy.grid = subject.baseline->grid;
-    remedy.occupancy = occupancy_with(subject, remedy.kernel.resources, plan.block);
+    remedy.grid = slower.baseline->grid;
+    remedy.occupancy = occupancy_with(slower, remedy.kernel.resources, plan.block);
   }
   if (remedy.is_sound() && remedy.is_empty_kernel()) {
     remedy.status = Status::failed;

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "experiment/causes/subject.hpp"
+#include "experiment/causes/slower_variant.hpp"
 
 namespace callcost {
 
@@ -13,9 +13,9 @@ struct RemedyPlan {
 };
 
 // Those that could change anything for this variant.
-std::vector<RemedyPlan> plan_remedies(const Subject& subject);
+std::vector<RemedyPlan> plan_remedies(const SlowerVariant& slower);
 
-Remedy remedy_of(const RemedyPlan& plan, const Subject& subject, const BuiltRows& built);
+Remedy remedy_of(const RemedyPlan& plan, const SlowerVariant& slower, const BuiltRows& built);
 
 // Fastest first, and those with no time last.
 std::vector<Remedy> ranked(std::vector<Remedy> remedies);

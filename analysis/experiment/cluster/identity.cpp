@@ -12,11 +12,11 @@ namespace {
 
 // Both are lists of exceptions, so that a new option of `run` reaches the tasks, and sets results
 // apart, with no word here.
-constexpr auto stay_behind =
+constexpr auto not_forwarded =
     std::to_array<std::string_view>({"EXPERIMENT", "--build-dir", "--html", "--json", "--need-gpu",
                                      "--sbatch", "--shard", "--slurm"});
 // A toolkit counts by its version, and not by its path.
-constexpr auto change_no_figure =
+constexpr auto not_in_identity =
     std::to_array<std::string_view>({"--device", "--nvcc", "--timeout"});
 
 bool is_one_of(const std::string& name, const auto& names) {
@@ -28,7 +28,7 @@ bool is_one_of(const std::string& name, const auto& names) {
 std::vector<std::string> forwarded(const GivenOptions& given) {
   std::vector<std::string> arguments;
   for (const auto& [name, values] : given) {
-    if (is_one_of(name, stay_behind)) {
+    if (is_one_of(name, not_forwarded)) {
       continue;
     }
     if (values.empty()) {
@@ -58,7 +58,7 @@ Identity identity_of(const MatrixSettings& settings, const GivenOptions& given) 
     if (name == "--only") {
       std::ranges::sort(values);
     }
-    if (!is_one_of(name, stay_behind) && !is_one_of(name, change_no_figure)) {
+    if (!is_one_of(name, not_forwarded) && !is_one_of(name, not_in_identity)) {
       identity[name] = values.empty() ? "given" : quoted_command(values);
     }
   }

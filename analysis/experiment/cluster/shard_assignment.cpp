@@ -7,17 +7,17 @@
 namespace callcost {
 namespace {
 
-using Pile = std::vector<std::size_t>; // places in the manifest
-using PileKey = std::function<std::string(const VariantSpec&)>;
+using Set = std::vector<std::size_t>; // places in the manifest
+using SetKey = std::function<std::string(const VariantSpec&)>;
 
-// Each pile of more than `most` variants becomes one pile for each key.
-std::vector<Pile> parted(const std::vector<Pile>& piles, std::size_t most, const Manifest& manifest,
-                         const PileKey& key_of) {
-  std::vector<Pile> parts;
-  for (const auto& pile : piles) {
+// Each set of more than `most` variants becomes one set for each key.
+std::vector<Set> split_large(const std::vector<Set>& sets, std::size_t most,
+                             const Manifest& manifest, const SetKey& key_of) {
+  std::vector<Set> parts;
+  for (const auto& set : sets) {
     std::map<std::string, std::size_t> part_of;
-    for (const auto place : pile) {
-      const auto key = pile.size() > most ? key_of(manifest.variants[place]) : "";
+    for (const auto place : set) {
+      const auto key = set.size() > most ? key_of(manifest.variants[place]) : "";
       const auto [known, is_new] = part_of.emplace(key, parts.size());
       (is_new ? parts.emplace_back() : parts[known->second]).push_back(place);
     }
@@ -32,30 +32,30 @@ std::string axis_values(const VariantSpec& variant) {
 
 } // namespace
 
-std::vector<int> deal(const Manifest& manifest, int count) {
+std::vector<int> assign_shards(const Manifest& manifest, int count) {
   const auto total = manifest.variants.size();
-  std::vector<std::size_t> loads(static_cast<std::size_t>(count));
-  const auto even_share = (total + loads.size() - 1) / loads.size();
+  std::vector<std::size_t> sizes(static_cast<std::size_t>(count));
+  const auto even_share = (total + sizes.size() - 1) / sizes.size();
   std::map<std::string, std::string> limit_or_itself;
   for (const auto& group : manifest.groups) {
     limit_or_itself[group.name] = group.limit.empty() ? group.name : group.limit;
   }
 
-  std::vector<Pile> piles{Pile(total)};
-  std::iota(piles[0].begin(), piles[0].end(), 0);
-  piles = parted(piles, 0, manifest,
-                 [&](const VariantSpec& variant) { return limit_or_itself.at(variant.group); });
-  piles = parted(piles, even_share, manifest, &VariantSpec::group);
-  piles = parted(piles, even_share, manifest, axis_values);
+  std::vector<Set> sets{Set(total)};
+  std::iota(sets[0].begin(), sets[0].end(), 0);
+  sets = split_large(sets, 0, manifest,
+                     [&](const VariantSpec& variant) { return limit_or_itself.at(variant.group); });
+  sets = split_large(sets, even_share, manifest, &VariantSpec::group);
+  sets = split_large(sets, even_share, manifest, axis_values);
 
-  // Largest first, each to the lightest shard. Every machine must come to the same answer.
-  std::ranges::stable_sort(piles, std::greater(), &Pile::size);
+  // Largest first, each to the smallest shard. Every machine must come to the same answer.
+  std::ranges::stable_sort(sets, std::greater(), &Set::size);
   std::vector<int> owners(total);
-  for (const auto& pile : piles) {
-    const auto lightest = std::ranges::min_element(loads);
-    *lightest += pile.size();
-    for (const auto place : pile) {
-      owners[place] = static_cast<int>(lightest - loads.begin()) + 1;
+  for (const auto& set : sets) {
+    const auto smallest = std::ranges::min_element(sizes);
+    *smallest += set.size();
+    for (const auto place : set) {
+      owners[place] = static_cast<int>(smallest - sizes.begin()) + 1;
     }
   }
   return owners;

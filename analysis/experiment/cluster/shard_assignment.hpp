@@ -8,6 +8,6 @@ namespace callcost {
 //
 // A group stays whole, and with its limit, unless that is more than an even share. Variants that
 // differ only in their boundary are never parted.
-std::vector<int> deal(const Manifest& manifest, int count);
+std::vector<int> assign_shards(const Manifest& manifest, int count);
 
 } // namespace callcost

@@ -5,7 +5,7 @@
 namespace callcost {
 
 // A slower variant that is to be explained, and what it is slower than. None is null.
-struct Subject {
+struct SlowerVariant {
   const Variant* variant = nullptr;
   const Variant* baseline = nullptr;
   const VariantSpec* spec = nullptr;
