@@ -1,9 +1,9 @@
 #include "cli/cluster_options.hpp"
 
 #include "cli/command.hpp"
+#include "experiment/cluster/job_array.hpp"
 #include "experiment/cluster/merging.hpp"
 #include "experiment/cluster/shard_assignment.hpp"
-#include "experiment/cluster/shard_files.hpp"
 #include "experiment/cluster/slurm.hpp"
 #include "experiment/variant_choice.hpp"
 #include "system/build_folder.hpp"

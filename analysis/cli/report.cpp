@@ -2,8 +2,7 @@
 
 #include "cli/viewers.hpp"
 #include "experiment/excerpts.hpp"
-#include "experiment/sass/code_view.hpp"
-#include "experiment/sass/document.hpp"
+#include "experiment/sass_views.hpp"
 #include "model/names.hpp"
 #include "report/formats.hpp"
 #include "report/outputs.hpp"

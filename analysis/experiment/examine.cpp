@@ -1,9 +1,8 @@
 #include "experiment/examine.hpp"
 
-#include "experiment/kept_calls.hpp"
-#include "experiment/signature.hpp"
 #include "metrics/notices.hpp"
 #include "metrics/occupancy.hpp"
+#include "metrics/selection.hpp"
 #include "model/error.hpp"
 #include "model/names.hpp"
 #include "model/products.hpp"
@@ -21,6 +20,139 @@
 
 namespace callcost {
 namespace {
+
+// Whether a demangled name is that function's, whatever its namespace or template arguments.
+bool names_function(std::string_view whole, std::string function) {
+  std::string name(without_return_type(whole));
+  constexpr std::string_view anonymous = "(anonymous namespace)::";
+  for (auto at = name.find(anonymous); at != std::string::npos; at = name.find(anonymous)) {
+    name.erase(at, anonymous.size());
+  }
+  // A template's arguments may name other functions.
+  name = bare_name(name);
+  function.erase(std::min(function.find('<'), function.size()));
+  const auto is_word = [&](std::size_t at) {
+    return at < name.size() &&
+           (std::isalnum(static_cast<unsigned char>(name[at])) != 0 || name[at] == '_');
+  };
+  for (auto at = name.find(function); at < name.find('('); at = name.find(function, at + 1)) {
+    if (!is_word(at - 1) && !is_word(at + function.size())) {
+      return true;
+    }
+  }
+  return false;
+}
+
+bool calls_by_name(const Code& code, const std::string& function) {
+  return std::ranges::any_of(code.calls, [&](const Call& call) {
+    return call.kind == CallKind::user && names_function(call.callee.value_or(""), function);
+  });
+}
+
+// The kernel that the variant launches. Throws if the choice is ambiguous.
+Kernel entry_of(const VariantSpec& spec, std::vector<Kernel> kernels) {
+  std::vector<std::string> names;
+  std::ranges::transform(kernels, std::back_inserter(names), &Kernel::name);
+  std::erase_if(kernels, [&](const Kernel& kernel) {
+    return !spec.entry.empty() && !names_function(kernel.name, spec.entry);
+  });
+  if (names.empty()) {
+    throw bad_input("it has no kernel",
+                    "Define one __global__ function, and instantiate it if it is a template.");
+  }
+  if (kernels.size() != 1) {
+    throw bad_input("its kernels are " + listed(names), "Name the one to launch as `entry`.");
+  }
+  return kernels[0];
+}
+
+// Whether the code calls any function that is behind the boundary.
+bool calls_callee(const VariantSpec& spec, const Code& code) {
+  const bool is_indirect =
+      spec.boundary_spec.call == "pointer" || spec.boundary_spec.call == "virtual";
+  return is_indirect ? std::ranges::count(code.calls, CallKind::indirect, &Call::kind) > 0
+                     : std::ranges::any_of(spec.functions, [&](const auto& function) {
+                         return calls_by_name(code, function);
+                       });
+}
+
+// Whether the code makes every call that the source does, in the way that the boundary asks for.
+bool keeps_its_call(const VariantSpec& spec, const Code& code) {
+  if (spec.boundary_spec.call != "direct") {
+    return calls_callee(spec, code);
+  }
+  if (!spec.boundary_spec.control.empty()) {
+    return calls_by_name(code, "callcost_empty");
+  }
+  return calls_callee(spec, code) && std::ranges::all_of(spec.called, [&](const auto& function) {
+           return calls_by_name(code, function);
+         });
+}
+
+std::vector<std::string> parameters_of(const std::string& name) {
+  auto rest = without_return_type(name).substr(without_signature(name).size());
+  std::vector<std::string> parameters;
+  rest = rest.size() < 2 ? "" : rest.substr(1, rest.size() - 2);
+  for (auto end = rest.size(), at = end; end > 0;) {
+    at = last_piece(rest.substr(0, at));
+    if (at == 0 || rest[at] == ',') {
+      const auto start = at == 0 ? 0 : at + 2;
+      parameters.emplace(parameters.begin(), rest.substr(start, end - start));
+      end = at;
+    }
+  }
+  return parameters;
+}
+
+// Of a plain number or one of CUDA's vectors of them. Bytes may stand for anything.
+std::optional<Field> scalar_of(const std::string& parameter) {
+  static const std::map<std::string, std::string> scalars{
+      {"float", "f4"}, {"double", "f8"}, {"short", "i2"},    {"int", "i4"},
+      {"uint", "i4"},  {"long", "i8"},   {"long long", "i8"}};
+  auto type = parameter.substr(0, std::min(parameter.find(" const"), parameter.find('*')));
+  if (type.starts_with("unsigned ")) {
+    type.erase(0, type.find(' ') + 1);
+  }
+  type.erase(type.find_last_not_of("234") + 1); // float3 is of floats
+  return scalars.contains(type) ? std::optional(Field{scalars.at(type)}) : std::nullopt;
+}
+
+bool fits(const std::string& parameter, const Argument& argument) {
+  const bool is_pointer = parameter.ends_with('*') || parameter.ends_with("restrict");
+  const auto scalar = scalar_of(parameter);
+  const bool is_value = argument.role == "value";
+  // A struct may wrap a buffer's pointer, and a number cannot.
+  if ((is_value && is_pointer) || (!is_value && !is_pointer && scalar)) {
+    return false;
+  }
+  return !scalar || std::ranges::all_of(argument.element.fields, [&](const Field& field) {
+    return field.is_float() == scalar->is_float() && field.size() == scalar->size();
+  });
+}
+
+// How a kernel's demangled parameters disagree with the experiment's arguments, if they do. An int
+// passed for a float has the right size, so nothing later would notice. Structs are not looked
+// into, and an extern "C" kernel's name shows no parameters.
+std::optional<std::string> signature_mismatch(const std::string& kernel_name,
+                                              const std::vector<Argument>& arguments) {
+  if (!kernel_name.ends_with(')') || kernel_name.find(still_mangled) != std::string::npos) {
+    return std::nullopt;
+  }
+  const auto parameters = parameters_of(kernel_name);
+  const char* remedy = "List one argument for each parameter, in order and of its type.";
+  if (parameters.size() != arguments.size()) {
+    return fmt::format("the kernel is {}, but `arguments` lists {}. {}", kernel_name,
+                       arguments.size(), remedy);
+  }
+  for (std::size_t position = 0; position < parameters.size(); ++position) {
+    if (!fits(parameters[position], arguments[position])) {
+      return fmt::format("the kernel's parameter {} is {}, which does not match the {} `{}`. {}",
+                         position + 1, parameters[position], arguments[position].role,
+                         arguments[position].name, remedy);
+    }
+  }
+  return std::nullopt;
+}
 
 // The lines that say what is wrong; the report beside the source has the rest.
 std::string summary_of_failure(const std::string& failure, const Path& folder) {

@@ -1,6 +1,6 @@
 #include "experiment/causes/controls.hpp"
 #include "experiment/causes/remedies.hpp"
-#include "experiment/sass/alignment.hpp"
+#include "experiment/sass_views.hpp"
 #include "metrics/occupancy.hpp"
 
 #include <doctest/doctest.h>

@@ -1,17 +1,22 @@
 #pragma once
 
+// What --explain found. Each add_ function adds nothing for variants that were not explained.
+
 #include "experiment/result.hpp"
 #include "report/document.hpp"
 
 namespace callcost {
 
-// The causes and remedies of the variants that have them.
+// For the text: the causes and remedies of the whole run.
 void add_explanations(Document& document, const RunResult& result);
 
-// Its parts. A row needs a variant that has a cause and a ratio.
-Table cause_table();
-std::vector<std::string> cause_row(const Variant& variant);
+// For the page: a chart of one group's causes.
+void add_cause_chart(Document& document, const GroupSummary& group,
+                     const std::vector<const Variant*>& variants);
+
+// For the page: the shares and the best remedy of each variant, then every remedy that was tried.
+void add_remedies(Document& document, const std::vector<const Variant*>& variants);
+
 Paragraph cause_legend();
-std::string best_advice(const Variant& variant);
 
 } // namespace callcost

@@ -16,6 +16,9 @@ struct JobArray {
   std::vector<std::string> command; // all but --shard and --json
 };
 
+// As in "shard-2-of-8".
+std::string shard_name(int index, int count);
+
 // Submits the shards that have no good result yet, or finds the job that an earlier run left in the
 // queue. Then it waits, and delivers the merge of all that there is.
 ExitCode run_job_array(const JobArray& array, const ResultOutput& output);
