@@ -2,7 +2,6 @@ cli_sources = files(
   'audit.cpp',
   'bench_options.cpp',
   'calibrate.cpp',
-  'cluster_options.cpp',
   'commands.cpp',
   'completion.cpp',
   'diff.cpp',

@@ -21,6 +21,7 @@ experiment_sources = files(
   'measurement.cpp',
   'page.cpp',
   'result.cpp',
+  'run.cpp',
   'sass_views.cpp',
   'tables.cpp',
   'variant_choice.cpp',
