@@ -21,7 +21,7 @@ constexpr double longest_launch_seconds = 0.25;
 RunResult timed_on_cpu(const RunResult& result, const MatrixSettings& settings, const Path& folder,
                        const JobSettings& job_settings) {
   auto manifest = read_manifest(settings, folder);
-  // One that does not build for a GPU has had its error, and needs no second.
+  // A variant that does not build for a GPU has had its error, and needs no second one.
   std::set<std::string> names;
   for (const auto& variant : result.variants) {
     if (variant.is_sound()) {

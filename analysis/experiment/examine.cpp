@@ -104,7 +104,7 @@ std::vector<std::string> parameters_of(const std::string& name) {
   return parameters;
 }
 
-// Of a plain number or one of CUDA's vectors of them. Bytes may stand for anything.
+// The scalar type of a number or of a CUDA vector. Empty for bytes, which may stand for anything.
 std::optional<Field> scalar_of(const std::string& parameter) {
   static const std::map<std::string, std::string> scalars{
       {"float", "f4"}, {"double", "f8"}, {"short", "i2"},    {"int", "i4"},
@@ -154,7 +154,7 @@ std::optional<std::string> signature_mismatch(const std::string& kernel_name,
   return std::nullopt;
 }
 
-// The lines that say what is wrong; the report beside the source has the rest.
+// The compiler's lines that say what is wrong. The report beside the source has the rest.
 std::string summary_of_failure(const std::string& failure, const Path& folder) {
   constexpr int most_lines = 3;
   constexpr std::size_t longest_line = 500;

@@ -15,10 +15,10 @@
 namespace callcost {
 namespace {
 
-// At about 45 bytes each. Shards share them out, so that a merged result stays as small.
+// An instruction takes about 45 bytes. Shards divide this limit, so a merged result stays as small.
 constexpr std::int64_t most_kept_instructions = 12000;
 
-// Nothing for a file that was changed after the build: its lines may have moved.
+// A source file's lines, or none if it was changed after the build, since they may have moved.
 std::vector<std::string> lines_as_built(const Path& file, ChangeTime built) {
   constexpr std::uintmax_t largest_source = 16 << 20;
   constexpr std::size_t longest_line = 240;
@@ -90,7 +90,8 @@ Excerpt with_source(const MarkedCode& code, const Path& cubin, ChangeTime built)
   return excerpt;
 }
 
-// The baseline, then those that make the call, the most registers first; each code once.
+// The variants to keep excerpts of: the baseline, then those that make the call, with the most
+// registers first. Identical code is kept once.
 std::vector<const Variant*> worth_keeping(const RunResult& result, const GroupSummary& group) {
   auto variants = variants_of(result, group);
   std::erase_if(variants, [](const Row* row) { return !row->cubin || !row->kernel.code; });
@@ -147,7 +148,7 @@ void keep_excerpts(RunResult& result) {
         const auto instructions = variant.kernel.code->instructions;
         if ((rank < 2) == is_first_pair && instructions <= room) {
           room -= instructions;
-          // It has just been found up to date, even where a source was saved again unchanged.
+          // The build was just found up to date, even if a source was saved again unchanged.
           group.excerpts.push_back(
               with_source(marked_code_of(variant), *variant.cubin, ChangeTime::max()));
         }

@@ -5,10 +5,10 @@
 
 namespace callcost {
 
-// From the variant's cubin. Throws if that is gone, or holds other code by now.
+// Reads the SASS from the variant's cubin. Throws if that is gone, or holds other code by now.
 MarkedCode marked_code_of(const Variant& variant);
 
-// The same with the source lines that it came from.
+// The variant's SASS with the source lines that it came from.
 Excerpt excerpt_of(const Variant& variant);
 
 // Gives each group the excerpts of its baseline and of its heaviest call, then those of other

@@ -64,8 +64,8 @@ MesonProject project_for(const MatrixSettings& settings, const Manifest& manifes
 }
 
 std::string generate(const MatrixSettings& settings, const std::vector<std::string>& mode) {
-  // The path as typed, so that an error names it as the user knows it. But its own paths start
-  // where a link to it leads.
+  // The experiment's path is passed as typed, so that errors name it as the user knows it. A link
+  // is resolved, since the paths inside the file start from its real folder.
   const Path& typed = settings.experiment;
   Process generator{generator_arguments(settings, is_symlink(typed) ? canonical(typed) : typed)};
   generator.arguments.insert(
@@ -74,7 +74,7 @@ std::string generate(const MatrixSettings& settings, const std::vector<std::stri
   generator.arguments.insert(generator.arguments.end(), mode.begin(), mode.end());
   const TemporaryFolder scratch;
   if (!settings.derived.empty()) {
-    // In a file, since it can outgrow the limit on one argument.
+    // The derived variants go in a file, since they can outgrow the limit on one argument.
     write_file(scratch.path() / "derived",
                to_text(std::vector<std::string>{"--derived", to_text(settings.derived)}));
     generator.arguments.insert(generator.arguments.end(),
@@ -95,7 +95,7 @@ std::string generate(const MatrixSettings& settings, const std::vector<std::stri
 
 std::optional<Manifest> rendered_manifest(const MatrixSettings& settings, const Path& folder) {
   try {
-    // Read first, since another run may be writing it.
+    // Read the manifest before checking it, since another run may be writing it.
     const auto text = read_file(folder / manifest_file);
     const bool is_current =
         read_file(folder / arguments_file) == matrix_project(settings).files.at(arguments_file) &&
@@ -103,7 +103,7 @@ std::optional<Manifest> rendered_manifest(const MatrixSettings& settings, const 
         text == read_file(folder / manifest_file);
     return is_current ? std::optional(parse_manifest(text)) : std::nullopt;
   } catch (const std::exception&) {
-    // There is none yet, or another release wrote it.
+    // There is no manifest yet, or another release wrote it.
     return std::nullopt;
   }
 }
@@ -168,7 +168,7 @@ void Matrix::render() const {
                                 started);
 }
 
-// One that did not compile has no fingerprints, and nothing that could be out of date.
+// A product that did not compile has no fingerprints, and nothing that could be out of date.
 bool Matrix::is_unchanged(const std::vector<Product>& products) const {
   Fingerprints now(folder());
   return now.holds(fingerprints_beside(folder() / manifest_file)) &&
@@ -188,7 +188,7 @@ void Matrix::build(const std::vector<Product>& products) const {
     if (parse_manifest(read_file(folder() / manifest_file)).digest != manifest_digest_) {
       throw edited_meanwhile();
     }
-    // Ninja goes by dates, so it hears only of what must be built, and finds that missing.
+    // Ninja goes by dates, so each stale product's record is removed and Ninja is asked for it.
     std::vector<std::string> targets;
     for (const auto& product : products) {
       if (!now.holds(fingerprints_beside(paths().record(product)))) {

@@ -38,13 +38,14 @@ std::map<std::string, std::string> read_digests(const MatrixSettings& settings);
 
 Path default_build_folder(const MatrixSettings& settings);
 
+// The build folder of an experiment's matrix: every workload, across every boundary and axis.
 class Matrix {
 public:
   Matrix(const MatrixSettings& settings, const Manifest& manifest, const Path& folder);
 
   [[nodiscard]] const Path& folder() const { return folder_.path(); }
   [[nodiscard]] MatrixPaths paths() const { return {folder() / "matrix", folder() / "rules"}; }
-  // Builds those whose inputs hold something else now. One that fails says so in its record.
+  // Builds the products whose inputs have changed. A failure is saved in the product's record.
   void build(const std::vector<Product>& products) const;
   // Throws if an input has changed since, so that no result mixes two versions of an experiment.
   void require_unchanged(const std::vector<Product>& products) const;

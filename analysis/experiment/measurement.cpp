@@ -28,7 +28,7 @@ void add_candidates(ComparisonGroup& comparison, const RunResult& result,
     auto candidate = candidate_of(variant, comparison.group);
     const auto* baseline = find_named(result.variants, variant.baseline);
     if (baseline == &variant) {
-      // First, since its output may be the others' reference.
+      // The baseline goes first, since its output may be the others' reference.
       comparison.candidates.insert(comparison.candidates.begin(), candidate);
       continue;
     }

@@ -8,19 +8,19 @@
 
 namespace callcost {
 
-// The same machine code, launched the same way.
+// Whether two rows have the same machine code, launched the same way.
 bool are_identical(const Row& one, const Row& other);
 
 Candidate candidate_of(const Row& row, const Group& group);
 
-// With no candidates yet.
+// A comparison group with no candidates yet.
 ComparisonGroup open_comparison(const Group& group, const MatrixPaths& paths);
 
-// Throws if it did not build.
+// The path of the cubin that holds the harness's own kernels. Throws if it did not build.
 std::string instrument_for(const std::string& arch, const Manifest& manifest,
                            const MatrixPaths& paths);
 
-// Takes over what the harness found of the candidate of that name, up to its timing.
+// Copies the named candidate's error and status, but not its timing, into the row.
 void take_verification(Row& row, const std::string& name, const ComparisonOutcome& outcome);
 
 std::optional<std::size_t> place_in(const std::vector<TimedCandidate>& candidates,

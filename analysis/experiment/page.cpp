@@ -140,7 +140,7 @@ Facts environment_of(const RunResult& result) {
   if (!result.is_all_on_cpu()) {
     facts.insert(facts.end(), {{"CUDA toolkit", result.toolkit}, {"Architecture", result.arch}});
   }
-  // Shards may have had different ones.
+  // Shards may have had different processors.
   for (const auto& variant : result.variants) {
     if (const auto& cpu = variant.processor;
         cpu && named.insert(cpu->name + cpu->compiler).second) {

@@ -21,7 +21,7 @@ struct Row {
   Kernel kernel;
   std::optional<Occupancy> occupancy;
   std::optional<std::string> cubin;
-  std::optional<std::string> library; // in its place, on the CPU
+  std::optional<std::string> library; // in place of the cubin, on the CPU
   std::optional<double> build_seconds;
   Extent block{1, 1, 1};
   std::optional<Extent> grid; // if not enough blocks to cover the elements
@@ -49,7 +49,7 @@ struct Cause {
   std::optional<double> margin; // the widest 95% half-width among the shares
 };
 
-// Its ratio is to the variant that it is meant to cure.
+// A change that was tried on a slower variant. Its ratio is to that variant.
 struct Remedy : Row {
   std::string advice;
 };
@@ -79,7 +79,7 @@ struct Variant : Row {
   std::optional<int> shard;
   std::optional<Device> device;
 
-  // Null where none is measurably faster.
+  // Null where no remedy is measurably faster.
   [[nodiscard]] const Remedy* best_remedy() const {
     return !remedies.empty() && remedies[0].is(Verdict::faster) ? remedies.data() : nullptr;
   }
@@ -94,7 +94,7 @@ struct GroupSummary {
   double tolerance = 0;
   double relative_tolerance = 0;
   std::string target = "cuda";
-  // Timed beside the variants, and no rows themselves: the baseline's second copy, and the limit.
+  // What was timed with the variants but has no row: the baseline's copy and the limit.
   std::vector<TimedCandidate> companions;
   std::vector<Excerpt> excerpts; // of some of its variants
 };
@@ -111,9 +111,9 @@ struct RunResult {
   std::vector<GroupSummary> groups;
   std::vector<Variant> variants;
   std::optional<Shard> shard;
-  std::optional<Invocation> invocation; // of one that was read back; a merge keeps its shards'
-  // What a merged result was made of, each with only its repeated rows. Its own `device` is empty
-  // unless they all had the same one.
+  std::optional<Invocation> invocation; // set if read from a file; each shard keeps its own
+  // The shards of a merged result, each with only its repeated rows. The merged result's `device`
+  // is empty unless they all had the same one.
   std::vector<RunResult> shards;
 
   [[nodiscard]] bool is_timed() const {
@@ -134,7 +134,7 @@ std::vector<RunResult> by_target(const RunResult& result);
 std::string to_text(const RunResult& result);
 RunResult parse_run_result(const SavedResult& saved);
 
-// The rows that shards repeated count too.
+// Whether any variant passes the test. The rows that shards repeated count too.
 inline bool any_row(const RunResult& result, bool (*test)(const Variant&)) {
   return std::ranges::any_of(result.variants, test) ||
          std::ranges::any_of(result.shards, [&](const auto& part) { return any_row(part, test); });

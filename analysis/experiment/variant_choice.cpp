@@ -135,7 +135,7 @@ Shard choose_shard(Manifest& manifest, Shard shard, bool with_baselines) {
 std::vector<Product> products_of(const Manifest& manifest, bool with_instruments) {
   std::vector<Product> products;
   std::ranges::transform(manifest.variants, std::back_inserter(products), &VariantSpec::product);
-  // Host code too with no GPU, so that its mistakes show wherever the experiment is written.
+  // Host code is built even with no GPU, so that its mistakes show where the experiment is written.
   for (const auto& group : manifest.groups) {
     if (group.host_code) {
       products.push_back(*group.host_code);

@@ -5,10 +5,10 @@
 
 namespace callcost {
 
-// Throws, with the nearest names, unless one of the toolkits compiles for it.
+// Throws, with the nearest names, unless one of the toolkits compiles for `arch`.
 void require_architecture(const std::string& arch, const std::vector<Toolkit>& toolkits);
 
-// The same for each architecture that the experiment itself names.
+// Calls require_architecture for each architecture that the experiment itself names.
 void require_architectures(const Manifest& manifest, const MatrixSettings& settings);
 
 // Keeps the variants that match any of the patterns, or all if there are none, and their groups.
@@ -16,13 +16,13 @@ void require_architectures(const Manifest& manifest, const MatrixSettings& setti
 void choose_variants(Manifest& manifest, const std::vector<std::string>& patterns,
                      bool with_baselines);
 
-// The same for the variants of these names, where the manifest has them.
+// Keeps the variants of these names that the manifest has, with their baselines and limits.
 void choose_with_baselines(Manifest& manifest, const std::set<std::string>& names);
 
-// The same for the variants that the shard owns. Gives the shard, with those that it kept.
+// Keeps the variants that the shard owns. Returns the shard, with the kept variants noted in it.
 Shard choose_shard(Manifest& manifest, Shard shard, bool with_baselines);
 
-// All that the manifest's variants need built.
+// Every product that must be built for the manifest's variants.
 std::vector<Product> products_of(const Manifest& manifest, bool with_instruments);
 
 } // namespace callcost

@@ -13,7 +13,7 @@ namespace {
 
 constexpr std::size_t steps_argument = 3;
 constexpr double fine_steps_per_step = 65536;
-// About that of the textbook conversion in float: limited by its arithmetic, with memory kept busy.
+// The balance of the textbook conversion in float: limited by arithmetic, with memory kept busy.
 constexpr double arithmetic_over_memory = 1.5;
 
 double time_of(const Conclusion& conclusion) { return conclusion.timing.value().time_ns; }

@@ -5,13 +5,13 @@
 
 namespace callcost {
 
-// The two knobs of variants/calibration/knobs.cu.
+// How much the calibration kernel does: the blocks of its grid, and the steps of each thread.
 struct Work {
   double blocks = 1;
   double steps = 0;
 };
 
-// A kernel's length, and the slowdowns to plant in it, as rising fractions of that.
+// A kernel's duration, and the slowdowns to add to it, as rising fractions of that duration.
 struct KernelDuration {
   double time_ns = 0;
   std::vector<double> planted;
@@ -24,7 +24,7 @@ public:
 
   [[nodiscard]] const std::string& toolkit() const { return settings_.toolkits[0].version; }
 
-  // For each length, by measuring: a baseline, its copy, and each planted slowdown.
+  // Measures how much work gives each duration. A list is a baseline, its copy and the slowdowns.
   [[nodiscard]] std::vector<std::vector<Work>>
   tune(const std::vector<KernelDuration>& lengths) const;
 

@@ -4,8 +4,8 @@
 
 namespace callcost {
 
-// Each candidates is one trial: the baseline, a copy that is not known to be one, the planted
-// slowdowns in rising order, and the control. There must be one or more.
+// A trial's candidates are the baseline, a copy that is not known to be one, the added slowdowns in
+// rising order, and the control. There must be at least one trial.
 LengthCalibration score_trials(const std::vector<std::vector<TimedCandidate>>& all_trials,
                                const std::vector<double>& intended, double wall_seconds);
 

@@ -11,7 +11,7 @@ namespace callcost {
 namespace {
 
 constexpr std::int64_t most_registers = 255;
-// A share that is known no better than this says nothing.
+// A share whose margin is wider than this is not reported.
 constexpr double widest_margin = 1.0 / 3;
 constexpr const char* sealed = "sealed";
 constexpr const char* sealed_and_called = "sealed-and-called";
@@ -26,7 +26,8 @@ auto call_sites(const Row& row) {
                                [](const Call& call) { return call.kind != CallKind::helper; });
 }
 
-// By each of the callees, on average. A helper's saves lie on a slow path that is seldom taken.
+// The registers that a callee saves, on average. A helper's saves lie on a slow path that is seldom
+// taken, so they are left out.
 std::int64_t saved_words(const SlowerVariant& slower) {
   const auto& code = *slower.variant->kernel.code;
   std::int64_t bytes = 0;
@@ -47,9 +48,10 @@ std::string derived_name(const SlowerVariant& slower, const std::string& control
   return fmt::format("{}/control={}{}", slower.spec->name, is_hard ? "hard-" : "", control);
 }
 
-// Free barriers stop the optimiser but not ptxas, which can still drop an unused result or fold a
-// constant argument. Hard ones stop both, but cost instructions that the variant does not pay. So
-// they are used only where they bring back far more code than they add.
+// A control seals its inlined callee with barriers. Soft barriers cost nothing and stop the
+// optimiser, but ptxas can still drop an unused result or fold a constant argument. Hard ones stop
+// both, but cost instructions that the variant does not pay. So hard ones are used only where they
+// bring back far more code than they add.
 bool needs_hard_seal(const SlowerVariant& slower, const BuiltRows& built) {
   constexpr std::int64_t own_instructions_per_site = 24;
   const auto& soft = built.at(derived_name(slower, sealed_and_called, false));
@@ -99,7 +101,8 @@ Control held_at(Control control, std::int64_t warps, const SlowerVariant& slower
   return control;
 }
 
-// Both at the lowest occupancy of the two and the variant, so that occupancy counts only once.
+// Holds both controls at the lowest occupancy among them and the variant, so that lost occupancy is
+// counted only once.
 ControlStep at_equal_occupancy(Share share, const Control& before, const Control& after,
                                const SlowerVariant& slower) {
   auto warps = slower.variant->occupancy->active_warps;
@@ -154,7 +157,7 @@ std::vector<ControlStep> control_steps(const SlowerVariant& slower, const BuiltR
     steps.push_back(at_equal_occupancy(Share::codegen, baseline, inlined, slower));
     steps.push_back(at_equal_occupancy(Share::call, inlined, calling, slower));
   } else if (call_sites(*slower.variant) == call_sites(*slower.baseline)) {
-    // It makes no call that the baseline does not, so its own code is the control.
+    // The variant makes no more calls than the baseline, so its own code is the control.
     const auto own = as_control(*slower.variant, "the variant's code", slower);
     steps.push_back(at_equal_occupancy(Share::codegen, baseline, own, slower));
     steps.push_back({Share::call, steps.back().after, steps.back().after});

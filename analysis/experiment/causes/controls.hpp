@@ -1,7 +1,7 @@
 #pragma once
 
-// The cause of an overhead, by rebuilding the variant from its baseline one change at a time and
-// timing each change. What the last step still lacks of the variant's time stays unexplained.
+// Finds why a variant is slower, by going from its baseline towards it one change at a time and
+// timing each change. The time that the last step still lacks stays unexplained.
 
 #include "experiment/causes/slower_variant.hpp"
 

@@ -15,7 +15,7 @@
 namespace callcost {
 namespace {
 
-// A share is a difference of differences, so it needs more loads than a verdict does.
+// A share is a difference of differences, so it needs more module loads than a verdict does.
 constexpr std::size_t least_loads = checkpoints[1];
 
 struct Explanation {
@@ -26,8 +26,8 @@ struct Explanation {
   std::vector<Remedy> remedies;
 };
 
-// The same machine code with a higher register count in its header, so that fewer warps fit. Unlike
-// padding with shared memory, that takes nothing from the L1 cache.
+// Copies a control's cubin with a higher register count in its header, so that fewer warps fit.
+// Unlike padding with shared memory, that takes nothing from the L1 cache.
 void raise_registers(Row& control, const Path& folder) {
   auto bytes = read_file(*control.cubin);
   const auto registers = *control.kernel.resources.registers;
@@ -41,8 +41,8 @@ void raise_registers(Row& control, const Path& folder) {
   control.cubin = proximate(held);
 }
 
-// One group's comparison group. Rows that are identical share one candidate, so they differ by
-// exactly 0.
+// The candidates that are timed to explain one group's variants. Identical rows share one
+// candidate, so they differ by exactly 0.
 class CandidateSet {
 public:
   explicit CandidateSet(ComparisonGroup comparison) : comparison_(std::move(comparison)) {}

@@ -61,7 +61,8 @@ void add_boundary_remedies(const SlowerVariant& slower, std::vector<RemedyPlan>&
   }
 }
 
-// Both aim at the baseline's occupancy, or at one step more where the variant already has it.
+// The register cap and the launch bounds both aim at the baseline's occupancy, or at one step more
+// where the variant already has that.
 void add_register_remedies(const SlowerVariant& slower, std::vector<RemedyPlan>& plans) {
   const auto& now = slower.variant->occupancy;
   if (!now || !slower.baseline->occupancy || !now->registers_to_next_step) {

@@ -4,7 +4,7 @@
 
 namespace callcost {
 
-// Either another build, or the same cubin in blocks of another size.
+// A remedy to try: either another build, or the same cubin in blocks of another size.
 struct RemedyPlan {
   std::string name;
   std::string advice;
@@ -12,12 +12,12 @@ struct RemedyPlan {
   Extent block{};
 };
 
-// Those that could change anything for this variant.
+// The remedies that could change anything for this variant.
 std::vector<RemedyPlan> plan_remedies(const SlowerVariant& slower);
 
 Remedy remedy_of(const RemedyPlan& plan, const SlowerVariant& slower, const BuiltRows& built);
 
-// Fastest first, and those with no time last.
+// Sorts the remedies fastest first, with the untimed ones last.
 std::vector<Remedy> ranked(std::vector<Remedy> remedies);
 
 } // namespace callcost

@@ -4,7 +4,7 @@
 
 namespace callcost {
 
-// A slower variant that is to be explained, and what it is slower than. None is null.
+// A slower variant that is to be explained, with its baseline. No pointer is null.
 struct SlowerVariant {
   const Variant* variant = nullptr;
   const Variant* baseline = nullptr;

@@ -10,8 +10,8 @@
 namespace callcost {
 namespace {
 
-// Both are lists of exceptions, so that a new option of `run` reaches the tasks, and sets results
-// apart, with no word here.
+// Both lists hold exceptions, so a new option of `run` is forwarded to the tasks, and is part of a
+// run's identity, without being named here.
 constexpr auto not_forwarded =
     std::to_array<std::string_view>({"EXPERIMENT", "--build-dir", "--html", "--json", "--need-gpu",
                                      "--sbatch", "--shard", "--slurm"});

@@ -24,7 +24,7 @@ namespace {
 using namespace std::chrono_literals;
 using WallClock = std::chrono::steady_clock;
 
-// The same for every job: the user's words reach it as arguments, which no shell reads again.
+// Every job runs this script. The user's words reach it as arguments, which no shell reads again.
 constexpr std::string_view task_script = R"(#!/bin/sh
 count=$1 folder=$2
 shift 2
@@ -32,7 +32,7 @@ exec "$@" --shard "$SLURM_ARRAY_TASK_ID/$count" \
   --json "$folder/shard-$SLURM_ARRAY_TASK_ID-of-$count.json"
 )";
 
-// A busy controller misses questions, and a restarting one all of them.
+// How long Slurm's controller may fail to answer, as it does when it is busy or restarting.
 constexpr auto longest_outage = 10min;
 // NFS may hide a node's file from this machine for so long.
 constexpr auto longest_file_delay = 60s;
@@ -162,7 +162,7 @@ public:
 private:
   [[nodiscard]] Path script() const { return array_.folder / "task.sh"; }
 
-  // All that decides what a job does.
+  // A text of everything that decides what the job does, to compare with a queued job's.
   [[nodiscard]] std::string request() const {
     auto text = fmt::format("{} shards\n{}\n{}\n", array_.count, quoted_command(array_.command),
                             quoted_command(array_.sbatch_options));
@@ -201,7 +201,7 @@ private:
         remove(shard_file(array_, index, ".log"));
         if (const Path earlier = shard_file(array_, index, ".json"); exists(earlier)) {
           by_fault[*saved.fault].push_back(index);
-          // So that it is not taken for what the new job left.
+          // Set the old result aside, so that it is not taken for the new job's.
           rename(earlier, shard_file(array_, index, ".earlier.json"));
         }
       }
@@ -231,7 +231,7 @@ private:
     auto last_answered = started;
     std::string last_tally;
     for (bool has_job_ended = false; !has_job_ended;) {
-      // Seldom, once it takes long: all the cluster's users share the controller.
+      // Poll less often as the job goes on, since all the cluster's users share the controller.
       pause_for(std::clamp<WallClock::duration>((WallClock::now() - started) / 10, 500ms, 30s));
       try {
         const auto states = task_states(job, script());

@@ -11,7 +11,7 @@
 namespace callcost {
 namespace {
 
-// With what only the machine could tell.
+// A shard's identity, with the shard count and the facts that depend on its machine.
 Identity full_identity(const RunResult& result) {
   auto identity = result.shard->identity;
   identity["the number of shards"] = std::to_string(result.shard->count);
@@ -36,7 +36,7 @@ void require_one_run(const ShardResult& first, const ShardResult& other) {
   }
 }
 
-// One for each index. To choose between two whole measurements is for the user.
+// One result for each shard, a complete one if possible. Choosing between two is left to the user.
 std::map<int, ShardResult> by_index(std::vector<ShardResult> parts) {
   std::ranges::stable_partition(parts,
                                 [](const auto& part) { return !part.result.is_interrupted; });
@@ -75,7 +75,7 @@ void take_groups(RunResult& merged, const RunResult& part) {
   }
 }
 
-// Leaves the shard only its repeated rows.
+// Moves a shard's own rows to the merged result, and leaves it the rows that it repeated.
 void take_rows(RunResult& merged, RunResult& part) {
   std::vector<Variant> repeated;
   for (auto& variant : part.variants) {
@@ -87,7 +87,7 @@ void take_rows(RunResult& merged, RunResult& part) {
   part.variants = std::move(repeated);
 }
 
-// As an unsharded run has them.
+// Sorts the variants into the order of an unsharded run.
 void put_in_order(std::vector<Variant>& variants, std::map<std::string, std::size_t> places) {
   std::ranges::stable_sort(variants, {}, [&](const Variant& variant) {
     return std::pair(variant.target != "cuda", places[variant.name]);

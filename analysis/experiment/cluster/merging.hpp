@@ -20,7 +20,7 @@ RunResult merge(const std::vector<ShardResult>& inputs);
 // beside each other only within one of these.
 std::vector<RunResult> parts_of(const RunResult& result);
 
-// Of a merged result: those that it lacks.
+// The shards that a merged result lacks.
 std::vector<int> missing_shards(const RunResult& result);
 
 // As in "shard 2" and "shards 1, 3 and 5-9".

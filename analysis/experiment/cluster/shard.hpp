@@ -17,7 +17,7 @@ struct Shard {
   int index = 1; // from 1
   int count = 1;
   Identity identity;
-  std::map<std::string, std::size_t> places; // of its variants, in the whole matrix
+  std::map<std::string, std::size_t> places; // each variant's index in the whole matrix
   // Baselines and limits that other shards own. It times them too, so that no ratio crosses
   // devices.
   std::set<std::string> repeated;

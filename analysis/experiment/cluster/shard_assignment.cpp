@@ -7,7 +7,7 @@
 namespace callcost {
 namespace {
 
-using Set = std::vector<std::size_t>; // places in the manifest
+using Set = std::vector<std::size_t>; // indices of variants that go to one shard together
 using SetKey = std::function<std::string(const VariantSpec&)>;
 
 // Each set of more than `most` variants becomes one set for each key.
@@ -48,7 +48,7 @@ std::vector<int> assign_shards(const Manifest& manifest, int count) {
   sets = split_large(sets, even_share, manifest, &VariantSpec::group);
   sets = split_large(sets, even_share, manifest, axis_values);
 
-  // Largest first, each to the smallest shard. Every machine must come to the same answer.
+  // The largest set goes first, each to the smallest shard. Every machine must get the same answer.
   std::ranges::stable_sort(sets, std::greater(), &Set::size);
   std::vector<int> owners(total);
   for (const auto& set : sets) {

@@ -30,7 +30,7 @@ std::string as_literal(const std::string& path) {
   return literal;
 }
 
-// Ranges keep the word short, as Slurm wants it.
+// Tasks are given as ranges, since Slurm limits the length of --array.
 std::string array_of(const std::vector<int>& tasks) {
   std::string ranges;
   for (auto first = tasks.begin(); first != tasks.end();) {
@@ -94,7 +94,7 @@ std::string submit_array(const Submission& submission) {
                                  "--output=" + log, "--error=" + log, "--open-mode=truncate"});
   command.insert(command.end(), submission.script.begin(), submission.script.end());
   const auto finished = run_process({.arguments = command, .keeps_users_tmpdir = true});
-  // Even after Ctrl-C: a job that exists must be remembered.
+  // sbatch runs to its end even after Ctrl-C, since a job that exists must be remembered.
   if (SlurmJob::parse(finished.output)) {
     if (!finished.errors.empty()) {
       note(finished.errors);

@@ -1,6 +1,6 @@
 #pragma once
 
-// Slurm's own commands, and nothing of what the tasks do.
+// A client of Slurm's commands. It knows nothing of what the tasks do.
 
 #include "system/files.hpp"
 
@@ -17,7 +17,7 @@ struct SlurmJob {
 
   // From what `sbatch --parsable` printed; empty if that names no job.
   static std::optional<SlurmJob> parse(const std::string& text);
-  // The command that ends it, for the user to type.
+  // The command that cancels the job, for the user to type.
   [[nodiscard]] std::string cancel_command() const;
 };
 
@@ -36,7 +36,8 @@ void check_sbatch_option(const std::string& option);
 // Gives what sbatch printed.
 std::string submit_array(const Submission& submission);
 
-// As Slurm spells them: RUNNING, TIMEOUT and so on. PENDING may be followed by its reason.
+// Each task's state, as Slurm spells it: RUNNING, TIMEOUT and so on. PENDING may be followed by its
+// reason.
 using TaskStates = std::map<int, std::string>;
 
 // Empty once Slurm has forgotten the job, or has given its number to another script's. Throws if
