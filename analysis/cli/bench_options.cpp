@@ -15,17 +15,18 @@ std::vector<Option> BenchOptions::options() {
   return {
       device_option(),
       {"--seconds", "S", &seconds_,
-       fmt::format("The most time to spend on an undecided variant ({})",
+       fmt::format("The most time to spend on an undecided variant (default {})",
                    defaults.seconds_per_variant)},
       {"--cold-l2", "", &cold_l2_, "Evict the L2 cache before each timed launch"},
       {"--timeout", "S", &timeout_,
-       fmt::format("Count a launch as hung after this long ({})", defaults.timeout_seconds)},
+       fmt::format("Count a launch as hung after this long (default {})",
+                   defaults.timeout_seconds)},
       {"--memory-limit", "MIB", &memory_limit_, "Shrink the workloads to fit this much memory"},
   };
 }
 
 Option BenchOptions::device_option() {
-  return {"--device", "N", &device_, "The GPU to use, in CUDA's numbering (0)"};
+  return {"--device", "N", &device_, "The GPU to use, in CUDA's numbering (default 0)"};
 }
 
 JobSettings BenchOptions::settings() const {

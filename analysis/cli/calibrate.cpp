@@ -29,8 +29,9 @@ class Calibrate : public Command {
 public:
   std::vector<Option> options() override {
     auto all = bench_.options();
-    all.push_back({"--trials", "N", &trials_,
-                   fmt::format("Trials at each of three kernel durations ({})", default_trials)});
+    all.push_back(
+        {"--trials", "N", &trials_,
+         fmt::format("Trials at each of three kernel durations (default {})", default_trials)});
     return output_.options_after(all);
   }
 

@@ -19,10 +19,10 @@ public:
     std::vector<Option> options{
         {"OLD", "", &old_path_, "A build log, a binary, a folder of binaries or a saved result",
          true},
-        {"NEW", "", &new_path_, "The same, after the change", true},
+        {"NEW", "", &new_path_, "The same kind of input, after the change", true},
         {"--fail-on", "RULE", &rule_texts_,
          fmt::format(
-             "Bound the increase of {}, or of time, as in 'registers>0' or 'time>2%'; repeatable",
+             "Limit the increase of {}, or of time, as in 'registers>0' or 'time>2%'; repeatable",
              listed(metric_names(), "or"))},
         {"--calls", "", &with_code_,
          "Compare binaries' machine code too: calls, spills and instructions"}};
@@ -83,7 +83,7 @@ private:
 
 CommandEntry diff_command() {
   return {"diff",
-          "Compare the kernels of two logs, binaries or results, and gate on what rose",
+          "Compare the kernels of two logs, binaries or results, and fail on growth",
           {"diff old.log new.log",
            "diff base/app build/app --fail-on 'spills>0' --fail-on 'calls>0' --format markdown",
            "diff before.json after.json --fail-on 'time>2%'"},

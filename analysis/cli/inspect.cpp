@@ -22,9 +22,9 @@ public:
         {"FILE", "", &paths_,
          "Build logs, binaries, folders of binaries or saved results; - is standard input", true},
         {"--calls", "", &with_calls_,
-         "List the calls that survive, and what sets each register count"},
+         "List calls that were not inlined, and what sets the register count"},
         {"--spills", "", &with_spills_,
-         "Place each spill, and tell a call's saves from register pressure"},
+         "List each spill and each register save, with its source line"},
         {"--budget", "FILE", &budget_path_, "Check the absolute limits in this TOML file"},
         {"--sort", "ORDER", &order_, listed(sort_orders(), "or"), false, 1, sort_orders()}};
     common_.add_to(options);

@@ -55,14 +55,14 @@ const Chart& named_chart(const Page& page, const std::string& name, const std::s
 class Report : public Command {
 public:
   std::vector<Option> options() override {
-    return {
-        {"RESULT", "", &files_, "Results that --json saved", true},
-        {"--format", "FORMAT", &format_, listed(document_formats(), "or"), false, 1,
-         document_formats()},
-        {"--html", "FILE", &html_, "Write one self-contained page, in place of the text"},
-        {"--svg", "FILE", &svg_, "Write one of the page's charts, in place of the text"},
-        {"--chart", "NAME", &chart_, "Which chart, as in ratios/ecef-f32; by default the first"},
-        {"--sass", "A B", &pair_, "Two variants' machine code, side by side", false, 2}};
+    return {{"RESULT", "", &files_, "Results that --json saved", true},
+            {"--format", "FORMAT", &format_, listed(document_formats(), "or"), false, 1,
+             document_formats()},
+            {"--html", "FILE", &html_, "Write one self-contained page, in place of the text"},
+            {"--svg", "FILE", &svg_, "Write one of the page's charts, in place of the text"},
+            {"--chart", "NAME", &chart_,
+             "The chart for --svg, as in ratios/ecef-f32; by default the first"},
+            {"--sass", "A B", &pair_, "Show two variants' machine code side by side", false, 2}};
   }
 
   ExitCode run() override {

@@ -157,7 +157,7 @@ std::string code_change(const Pair& pair) {
     return "";
   }
   auto text =
-      fmt::format("other machine code, {} → {} instructions",
+      fmt::format("different machine code, {} → {} instructions",
                   pair.before->kernel.code->instructions, pair.after->kernel.code->instructions);
   const auto gained = callees_only_in(*pair.after, *pair.before);
   const auto lost = callees_only_in(*pair.before, *pair.after);
@@ -263,7 +263,7 @@ Document diff_document(const DiffReport& report) {
     return pair.status != unchanged && pair.latest().occupancy && !pair.latest().row;
   });
   if (sized != diff.pairs.end()) {
-    document.emplace_back(Paragraph{fmt::format("Sizes are in bytes; spills are stores/loads. "
+    document.emplace_back(Paragraph{fmt::format("Sizes are in bytes, and spills are stores/loads. "
                                                 "Occupancy is theoretical, for --block-size {}.",
                                                 sized->latest().occupancy->block_size)});
   }

@@ -48,7 +48,8 @@ Page diff_page(const DiffReport& report) {
     const auto& after = *pair.after;
     if (occupancy_points.empty()) {
       page.answer.push_back(
-          fmt::format("The list opens with {}: {}.", names(after.title()), describe_change(pair)));
+          fmt::format("The first change, with the worst listed first, is in {}: {}.",
+                      names(after.title()), describe_change(pair)));
     }
     occupancy_points.push_back(
         {after.title(), &after.kernel, after.occupancy, pair.before->kernel.resources.registers});
@@ -56,7 +57,7 @@ Page diff_page(const DiffReport& report) {
   auto& body = page.body;
   body.emplace_back(Heading{"Kernels"});
   body.emplace_back(table_of_all(report));
-  body.emplace_back(Paragraph{"Sizes are in bytes; spills are stores/loads. Occupancy is "
+  body.emplace_back(Paragraph{"Sizes are in bytes, and spills are stores/loads. Occupancy is "
                               "theoretical. A column sorts by its new figures."});
   add_notice_changes(body, report);
   add_occupancy_curve(body, "registers", occupancy_points, {"old", "new"});

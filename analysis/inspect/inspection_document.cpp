@@ -27,11 +27,12 @@ std::string limit_cell(const std::optional<Occupancy>& occupancy) {
 void add_calls(Document& document, const Entry& entry, const ShortNames& names) {
   const auto& code = *entry.kernel.code;
   document.emplace_back(Paragraph{fmt::format(
-      "It reaches {}. Its {} registers are set by {}. {}",
+      "With its callees it has {}. Its {} registers are set by {}. {}",
       counted(code.instructions, "instruction"), figure_cell(entry.kernel.resources.registers),
       code.registers_set_by == entry.kernel.name ? "its own code"
                                                  : names(code.registers_set_by.value_or("?")),
-      code.calls.empty() ? "No call survives." : "These calls survive:")});
+      code.calls.empty() ? "No call remains after inlining."
+                         : "These calls remain after inlining:")});
   Table table{{{"callee", Align::left},
                {"kind", Align::left},
                {"sites"},
@@ -110,8 +111,9 @@ List inspection_legend(const Inspection& inspection) {
   };
   const auto& launch = inspection.launch;
   list.items.push_back(fmt::format(
-      "Sizes are in bytes. Spills are stores/loads, in the kernel and its callees, without the "
-      "registers that calls save. Occupancy is theoretical, for {}{}.",
+      "Sizes are in bytes. Spills are bytes stored/loaded by the kernel and its callees, not "
+      "counting the registers that a callee saves for its caller. Occupancy is theoretical, for "
+      "{}{}.",
       !launch.block_size && inspection.shown().front().row
           ? "each variant's own block size"
           : fmt::format("--block-size {}", launch.block_size.value_or(Launch::usual_block_size)),
@@ -120,7 +122,7 @@ List inspection_legend(const Inspection& inspection) {
           : ""));
   explain(
       [](const Entry& entry) { return entry.occupancy && entry.occupancy->registers_to_next_step; },
-      "\"registers -N\": with N fewer registers, another block would fit.");
+      "\"registers -N\" means that another block would fit with N fewer registers.");
   explain(
       [](const Entry& entry) {
         const auto& before = entry.kernel.before_link;
@@ -128,7 +130,8 @@ List inspection_legend(const Inspection& inspection) {
       },
       "Registers in brackets are what ptxas said before the link.");
   explain([](const Entry& entry) { return entry.kernel.awaits_link; },
-          "\"+\": not final. The device link adds what the kernel's callees need.");
+          "\"+\" marks a figure that is not final, because the device link adds what the kernel's "
+          "callees need.");
   explain([](const Entry& entry) { return entry.kernel.resources.reserved_shared_bytes > 0; },
           "From sm_90 on, linked shared memory other than 0 includes the system's 1024 bytes.");
   explain(
@@ -136,7 +139,8 @@ List inspection_legend(const Inspection& inspection) {
         const auto stores = entry.kernel.spills(Direction::stores);
         return stores.most && !stores.exact();
       },
-      "\"A..B\": a log does not tell a callee's spills from its saves; the binary does.");
+      "\"A..B\" is a range, since a log counts a callee's saved registers as spills. Give the "
+      "binary for the exact figure.");
   explain(
       [](const Entry& entry) {
         return entry.kernel.notices && !entry.kernel.resources.registers &&
@@ -147,7 +151,8 @@ List inspection_legend(const Inspection& inspection) {
       [&](const Entry& entry) {
         return !entry.kernel.spills(Direction::stores).most && !inspection.with_spills;
       },
-      "\"?\": the input does not say. For a binary, --spills counts spills in its machine code.");
+      "\"?\" means that the input does not say. For a binary, --spills counts spills in its "
+      "machine code.");
   return list;
 }
 
@@ -188,7 +193,7 @@ Document inspection_document(const Inspection& inspection) {
   const auto& entries = inspection.inventory.entries;
   auto summary = counted(std::ssize(entries), "kernel") + " in " + inspection.inventory.origin;
   if (inspection.shown().size() < entries.size()) {
-    summary += fmt::format(". The first {} by --sort {}; --top 0 shows all",
+    summary += fmt::format(". These are the first {} by --sort {}; --top 0 shows all",
                            inspection.shown().size(), inspection.order);
   }
   Document document{Paragraph{summary + "."}, inspection_overview(inspection),

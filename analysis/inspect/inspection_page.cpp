@@ -12,7 +12,7 @@
 namespace callcost {
 namespace {
 
-// As in "Registers spill in 3 kernels, and most in fold". Nothing where no kernel's figure is
+// As in "Registers spill in 3 kernels, most of all in fold". Nothing where no kernel's figure is
 // known.
 void add_tally(std::vector<std::string>& sentences, const std::vector<Entry>& entries,
                const Metric& metric, const std::string& what, const ShortNames& names) {
@@ -33,7 +33,7 @@ void add_tally(std::vector<std::string>& sentences, const std::vector<Entry>& en
       fmt::format("{} {}.{}", what,
                   count == 0   ? "no kernel"
                   : count == 1 ? "one kernel: " + name
-                               : fmt::format("{} kernels, and most in {}", count, name),
+                               : fmt::format("{} kernels, most of all in {}", count, name),
                   known < std::ssize(entries)
                       ? fmt::format(" That is known for only {} of {}.", known, entries.size())
                       : ""));
@@ -54,9 +54,11 @@ std::vector<std::string> inspection_answer(const Inspection& inspection, const S
         most.occupancy ? ", which has an occupancy of " + occupancy_cell(most.occupancy) : ""));
   }
   add_tally(sentences, entries, *metrics_named("spills").at(0), "Registers spill in", names);
-  add_tally(sentences, entries, *metrics_named("calls").at(0), "Calls survive in", names);
-  sentences.emplace_back("These are static figures, and a kernel with more registers is often the "
-                         "faster one: callcost audit times a project's builds.");
+  add_tally(sentences, entries, *metrics_named("calls").at(0), "Calls remain after inlining in",
+            names);
+  sentences.emplace_back(
+      "These figures come from the compiler, and a kernel with more registers is often the "
+      "faster one. To time a project's builds, use callcost audit.");
   return sentences;
 }
 

@@ -74,4 +74,4 @@ function enliven(frame) {
   show();
 }
 
-document.querySelectorAll(".table.lively").forEach(enliven);
+document.querySelectorAll(".table.sortable").forEach(enliven);

@@ -39,17 +39,19 @@ void add_code_tables(Document& document, const std::vector<ListedKernel>& kernel
     }
   }
   if (!calls.rows.empty()) {
-    document.emplace_back(Heading{"Calls that survive"});
+    document.emplace_back(Heading{"Calls that remain after inlining"});
     document.emplace_back(without_empty_columns(std::move(calls)));
-    document.emplace_back(Paragraph{"user: a function of yours. indirect: through a pointer. "
-                                    "runtime: printf, malloc and their kin. helper: a slow path "
-                                    "of the compiler's own, which inlined code has too."});
+    document.emplace_back(Paragraph{
+        "A user call goes to a function of yours, and an indirect call goes through a pointer. "
+        "A runtime call goes to printf, malloc or the like. A helper is a slow path "
+        "of the compiler's own, which inlined code has too."});
   }
   if (!spills.rows.empty()) {
     document.emplace_back(Heading{"Spills"});
     document.emplace_back(without_empty_columns(std::move(spills)));
-    document.emplace_back(Paragraph{"In bytes. call save: a callee keeps its caller's register. "
-                                    "pressure: a value found no register."});
+    document.emplace_back(
+        Paragraph{"Sizes are in bytes. A call save is a callee storing its caller's register. "
+                  "Pressure means that a value was stored because no register was free."});
   }
 }
 

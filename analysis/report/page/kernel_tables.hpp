@@ -18,7 +18,7 @@ struct ListedKernel {
 void add_code_tables(Document& document, const std::vector<ListedKernel>& kernels,
                      const std::string& context_title);
 
-// Empty where the machine code was not read.
+// The function that sets the register count. Empty where the machine code was not read.
 std::string register_setter_cell(const Kernel& kernel);
 
 } // namespace callcost

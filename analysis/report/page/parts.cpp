@@ -59,12 +59,13 @@ RatioPlot::Row ratio_row(const std::string& label, const Ratio& ratio) {
 RatioPlot::Row baseline_row(const std::string& label) { return {label, "baseline"}; }
 
 Chart ratio_chart(std::string name, std::string title, RatioPlot plot) {
-  auto caption = plot.noise_floor
-                     ? fmt::format("Whiskers are 95% intervals. The close-up shows them against "
-                                   "the noise floor, ±{:.2f}%: how far apart identical copies "
-                                   "appeared. An arrow is a ratio beyond its edge.",
-                                   100 * *plot.noise_floor)
-                     : "Whiskers are 95% intervals.";
+  auto caption =
+      plot.noise_floor
+          ? fmt::format("Whiskers are 95% intervals. The close-up shows them against "
+                        "the noise floor, ±{:.2f}%, which is how far apart identical copies "
+                        "measured. An arrow marks a ratio beyond the close-up's edge.",
+                        100 * *plot.noise_floor)
+          : "Whiskers are 95% intervals.";
   caption += keep_first(plot.rows);
   std::set<std::string> labels;
   for (const auto& row : plot.rows) {

@@ -12,7 +12,7 @@ namespace callcost {
 // More rows than this make no picture; the tables have them all.
 inline constexpr std::size_t most_chart_rows = 40;
 
-// Cuts the rows down to that, and gives the sentence that says so, or nothing.
+// Cuts a chart's rows down to that number. Returns a sentence that says so, if any were cut.
 template <typename Row> std::string keep_first(std::vector<Row>& rows) {
   if (rows.size() <= most_chart_rows) {
     return "";
