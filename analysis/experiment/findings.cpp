@@ -137,8 +137,8 @@ void describe_same_code(const RunResult& rows, Sentences& sentences) {
   std::erase_if(boundaries, [&](const auto& boundary) { return differing.contains(boundary); });
   if (!boundaries.empty()) {
     sentences.push_back(
-        fmt::format("No cost comes with {}, since the machine code is the same as the baseline's.",
-                    listed(boundaries, "or")));
+        fmt::format("With {}, the machine code is the same as the baseline's, so there is no cost.",
+                    listed(boundaries)));
   }
 }
 

@@ -91,6 +91,7 @@ Paragraph summary_key(const Table& table, const std::string& baseline) {
   auto text = fmt::format("Each figure is a time divided by that of {} in the same row.", baseline);
   for (const auto& [mark, meaning] :
        {std::pair("base", "base marks the row's baseline."),
+        {"same", "same means that no difference was found."},
         {"?", "? means that the timings are too noisy to decide."},
         {"EMPTY", "EMPTY means that the compiler removed the work."},
         {"-", "A dash means that the variant or its baseline has no time to compare."}}) {

@@ -24,7 +24,7 @@ Document calibration_document(const Calibration& calibration, bool is_recorded) 
     findings.items.push_back(fmt::format(
         "With a kernel of {}, identical code was reported as different in {} of {} trials, and {}. "
         "Measuring a variant took {:.2f} s on average, and no variant's timed launches took over "
-        "{:.2f} s.",
+        "{:.3f} s.",
         time, length.false_alarms, length.trials,
         length.resolution
             ? fmt::format("a slowdown of {:.2g}% was detected in at least 95% of trials",
