@@ -9,6 +9,7 @@
 #include <algorithm>
 #include <cmath>
 #include <functional>
+#include <map>
 
 namespace callcost {
 namespace {
@@ -55,6 +56,16 @@ void describe_troubles(const RunResult& result, Sentences& sentences) {
   }
 }
 
+// The opening sentences are read before any table, so they say what a boundary's name stands for.
+std::string boundary_in_words(const std::string& boundary) {
+  static const std::map<std::string, std::string> words{
+      {"pasted", "the body pasted in"},  {"forceinline", "__forceinline__"},
+      {"noinline", "__noinline__"},      {"rdc-same-unit", "-rdc in one file"},
+      {"rdc", "-rdc across files"},      {"lto", "LTO"},
+      {"pointer", "a function pointer"}, {"virtual", "a virtual call"}};
+  return words.contains(boundary) ? words.at(boundary) : boundary;
+}
+
 void describe_costs(const std::vector<BoundaryCost>& costs, const std::string& place,
                     Sentences& sentences) {
   std::vector<std::string> same;
@@ -67,24 +78,27 @@ void describe_costs(const std::vector<BoundaryCost>& costs, const std::string& p
       return std::ranges::count(cost.cases, verdict, [](auto* v) { return v->ratio->verdict; });
     };
     if (count(Verdict::same) == std::ssize(cost.cases)) {
-      same.push_back(cost.boundary);
+      same.push_back(boundary_in_words(cost.boundary));
       continue;
     }
     has_several |= cost.cases.size() > 1;
     const auto open = count(Verdict::undecided);
-    others.push_back(fmt::format("{} with {}{}", format_times(cost.median), cost.boundary,
+    others.push_back(fmt::format("{}{} with {}{}", format_times(cost.median),
+                                 others.empty() ? " as long" : "", boundary_in_words(cost.boundary),
                                  open == 0                       ? ""
                                  : open < std::ssize(cost.cases) ? " (partly undecided)"
                                                                  : " (undecided)"));
   }
-  const auto baseline = baselines.size() == 1 ? *baselines.begin() : "the baseline";
-  const auto free = fmt::format("{} {} as long as {}.", listed(same),
-                                same.size() == 1 ? "takes" : "take", baseline);
-  const auto costly = fmt::format("the {}time against {} is {}.", has_several ? "median " : "",
-                                  baseline, listed(others));
-  sentences.push_back(place + (same.empty()     ? costly
-                               : others.empty() ? free
-                                                : free + " Otherwise " + costly));
+  const auto baseline =
+      baselines.size() == 1 ? fmt::format("the {} build", *baselines.begin()) : "the baseline";
+  auto text =
+      fmt::format("Compared with {} on {}, the {}kernel takes {}.", baseline, place,
+                  has_several ? "median " : "",
+                  others.empty() ? "the same time with " + listed(same, "or") : listed(others));
+  if (!others.empty() && !same.empty()) {
+    text += fmt::format(" It takes the same time with {}.", listed(same, "or"));
+  }
+  sentences.push_back(text);
 }
 
 std::string main_cause(const Cause& cause) {
@@ -307,9 +321,10 @@ Findings findings_of(const RunResult& result) {
     describe_calling_baselines(rows, answer);
     auto details = details_of(rows);
     if (const auto costs = boundary_costs(rows); !costs.empty() && is_on_cpu) {
-      describe_costs(costs, "On the CPU, which says nothing about a GPU, ", answer);
+      describe_costs(costs, "the CPU", answer);
+      answer.back() += " That says nothing about a GPU.";
     } else if (!costs.empty()) {
-      describe_costs(costs, rows.device ? "On this GPU, " : "Over several GPUs, ", answer);
+      describe_costs(costs, rows.device ? "this GPU" : "several GPUs", answer);
       describe_slowest(rows, answer);
     } else if (!is_on_cpu) {
       answer.emplace_back(rows.is_timed() ? "No call boundary was timed against another."

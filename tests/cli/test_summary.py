@@ -64,7 +64,7 @@ class Summary(CliTest):
         )
         self.assertEqual(lines, ["workload rdc", "a ?", "b 0.70x"])
         self.assertIn("too noisy", self.key)
-        self.assertIn("1.10x with rdc (partly undecided)", self.findings)
+        self.assertIn("1.10x as long with -rdc across files (partly undecided)", self.findings)
         self.assertNotIn("worst case", self.findings)
 
     def test_rows_with_no_ratio_say_why(self):
