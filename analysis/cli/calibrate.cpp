@@ -4,7 +4,6 @@
 #include "cli/output_options.hpp"
 #include "experiment/calibration/document.hpp"
 #include "experiment/calibration/kernel.hpp"
-#include "experiment/calibration/trials.hpp"
 #include "report/text.hpp"
 #include "system/console.hpp"
 #include "system/interrupt.hpp"

@@ -1,7 +1,6 @@
 experiment_sources = files(
   'calibration/document.cpp',
   'calibration/kernel.cpp',
-  'calibration/trials.cpp',
   'causes/controls.cpp',
   'causes/document.cpp',
   'causes/explanation.cpp',
@@ -12,7 +11,6 @@ experiment_sources = files(
   'cluster/merging.cpp',
   'cluster/shard_assignment.cpp',
   'cluster/slurm.cpp',
-  'cpu_rows.cpp',
   'document.cpp',
   'examine.cpp',
   'excerpts.cpp',
