@@ -1,7 +1,6 @@
 #include "experiment/cluster/job_array.hpp"
 
 #include "experiment/cluster/merging.hpp"
-#include "experiment/cluster/shard_files.hpp"
 #include "experiment/cluster/slurm.hpp"
 #include "experiment/document.hpp"
 #include "experiment/result.hpp"
@@ -16,6 +15,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <deque>
 #include <thread>
 
 namespace callcost {
@@ -24,7 +24,7 @@ namespace {
 using namespace std::chrono_literals;
 using WallClock = std::chrono::steady_clock;
 
-// The same for every job: the user's words reach it as arguments, which no shell reads again.
+// Every job runs this script. The user's words reach it as arguments, which no shell reads again.
 constexpr std::string_view task_script = R"(#!/bin/sh
 count=$1 folder=$2
 shift 2
@@ -32,10 +32,79 @@ exec "$@" --shard "$SLURM_ARRAY_TASK_ID/$count" \
   --json "$folder/shard-$SLURM_ARRAY_TASK_ID-of-$count.json"
 )";
 
-// A busy controller misses questions, and a restarting one all of them.
+// How long Slurm's controller may fail to answer, as it does when it is busy or restarting.
 constexpr auto longest_outage = 10min;
 // NFS may hide a node's file from this machine for so long.
 constexpr auto longest_file_delay = 60s;
+
+std::optional<std::string> why_redo(const RunResult& result, bool is_timed) {
+  if (result.is_interrupted) {
+    return "it was cut short";
+  }
+  for (const auto& variant : result.variants) {
+    if (variant.status == Status::failed && !variant.lost_call) {
+      return fmt::format("{} failed: {:.300}", variant.name, variant.reason.value_or(""));
+    }
+  }
+  const auto is_static = [](const Variant& variant) { return variant.status == Status::built; };
+  if (is_timed && !result.variants.empty() && std::ranges::all_of(result.variants, is_static)) {
+    return "nothing in it could be timed on its node";
+  }
+  return std::nullopt;
+}
+
+Path shard_file(const JobArray& array, int index, const std::string& extension) {
+  return array.folder / (shard_name(index, array.count) + extension);
+}
+
+struct SavedShard {
+  std::optional<RunResult> result;  // set if the file is of this run, even if it is incomplete
+  std::optional<std::string> fault; // why the shard is to be done again
+};
+
+// The saved files alone decide which shards are done, since Slurm forgets finished tasks. A wrong
+// answer or a lost call is not a fault, because another try would find the same.
+SavedShard read_saved_shard(const JobArray& array, int index) {
+  const Path file = shard_file(array, index, ".json");
+  if (!exists(file)) {
+    return {.fault = "it left no result"};
+  }
+  RunResult result;
+  try {
+    result = parse_run_result({read_file(file), file});
+  } catch (const Error&) {
+    return {.fault = "its result cannot be read"};
+  }
+  if (!result.shard || result.shard->index != index || result.shard->count != array.count) {
+    return {.fault = "its file holds another result"};
+  }
+  if (const auto what = difference(result.shard->identity, array.identity)) {
+    return {.fault = "its result differs from this run in " + *what};
+  }
+  auto fault = why_redo(result, array.is_timed);
+  return {std::move(result), std::move(fault)};
+}
+
+// The name of a task's log, and its last lines.
+std::string end_of_log(const JobArray& array, int index) {
+  constexpr std::size_t most_lines = 3;
+  const Path log = shard_file(array, index, ".log");
+  if (!exists(log)) {
+    return "It has no log: it never started, or its node does not see the build folder.";
+  }
+  std::deque<std::string> last;
+  read_pieces(log, by_lines([&](std::string_view line) {
+                last.push_back(fmt::format("\n  {:.300}", line));
+                if (last.size() > most_lines) {
+                  last.pop_front();
+                }
+              }));
+  auto text = proximate(log).string() + (last.empty() ? " is empty." : " ends:");
+  for (const auto& line : last) {
+    text += line;
+  }
+  return text;
+}
 
 void pause_for(WallClock::duration length) {
   for (const auto end = WallClock::now() + length; WallClock::now() < end;) {
@@ -93,7 +162,7 @@ public:
 private:
   [[nodiscard]] Path script() const { return array_.folder / "task.sh"; }
 
-  // All that decides what a job does.
+  // A text of everything that decides what the job does, to compare with a queued job's.
   [[nodiscard]] std::string request() const {
     auto text = fmt::format("{} shards\n{}\n{}\n", array_.count, quoted_command(array_.command),
                             quoted_command(array_.sbatch_options));
@@ -132,7 +201,7 @@ private:
         remove(shard_file(array_, index, ".log"));
         if (const Path earlier = shard_file(array_, index, ".json"); exists(earlier)) {
           by_fault[*saved.fault].push_back(index);
-          // So that it is not taken for what the new job left.
+          // Set the old result aside, so that it is not taken for the new job's.
           rename(earlier, shard_file(array_, index, ".earlier.json"));
         }
       }
@@ -162,7 +231,7 @@ private:
     auto last_answered = started;
     std::string last_tally;
     for (bool has_job_ended = false; !has_job_ended;) {
-      // Seldom, once it takes long: all the cluster's users share the controller.
+      // Poll less often as the job goes on, since all the cluster's users share the controller.
       pause_for(std::clamp<WallClock::duration>((WallClock::now() - started) / 10, 500ms, 30s));
       try {
         const auto states = task_states(job, script());
@@ -239,6 +308,8 @@ private:
 };
 
 } // namespace
+
+std::string shard_name(int index, int count) { return fmt::format("shard-{}-of-{}", index, count); }
 
 ExitCode run_job_array(const JobArray& array, const ResultOutput& output) {
   const InterruptGuard guard;

@@ -11,7 +11,7 @@
 namespace callcost {
 namespace {
 
-// With what only the machine could tell.
+// A shard's identity, with the shard count and the facts that depend on its machine.
 Identity full_identity(const RunResult& result) {
   auto identity = result.shard->identity;
   identity["the number of shards"] = std::to_string(result.shard->count);
@@ -22,21 +22,21 @@ Identity full_identity(const RunResult& result) {
 
 void require_one_run(const ShardResult& first, const ShardResult& other) {
   if (!other.result.shard) {
-    throw bad_input(other.origin + " is a whole run, and no shard",
+    throw bad_input(other.origin + " is a whole run, not a shard",
                     "Merge what `callcost run --shard I/N` saved. `callcost report` shows any "
                     "results together.");
   }
   if (const auto what = difference(full_identity(first.result), full_identity(other.result))) {
     throw bad_input(
-        fmt::format("{} and {} are of different experiments: they differ in {}", first.origin,
+        fmt::format("{} and {} come from different experiments: they differ in {}", first.origin,
                     other.origin, *what),
         first.result.arch == other.result.arch
-            ? "Run the odd shard again, with the same sources and options as the others."
+            ? "Run the shard that differs again, with the same sources and options as the others."
             : "Give --arch, and run every shard on a GPU of that architecture.");
   }
 }
 
-// One for each index. To choose between two whole measurements is for the user.
+// One result for each shard, a complete one if possible. Choosing between two is left to the user.
 std::map<int, ShardResult> by_index(std::vector<ShardResult> parts) {
   std::ranges::stable_partition(parts,
                                 [](const auto& part) { return !part.result.is_interrupted; });
@@ -75,7 +75,7 @@ void take_groups(RunResult& merged, const RunResult& part) {
   }
 }
 
-// Leaves the shard only its repeated rows.
+// Moves a shard's own rows to the merged result, and leaves it the rows that it repeated.
 void take_rows(RunResult& merged, RunResult& part) {
   std::vector<Variant> repeated;
   for (auto& variant : part.variants) {
@@ -87,7 +87,7 @@ void take_rows(RunResult& merged, RunResult& part) {
   part.variants = std::move(repeated);
 }
 
-// As an unsharded run has them.
+// Sorts the variants into the order of an unsharded run.
 void put_in_order(std::vector<Variant>& variants, std::map<std::string, std::size_t> places) {
   std::ranges::stable_sort(variants, {}, [&](const Variant& variant) {
     return std::pair(variant.target != "cuda", places[variant.name]);
@@ -98,7 +98,7 @@ void require_one_owner(const RunResult& merged) {
   std::set<std::pair<std::string, std::string>> seen;
   for (const auto& variant : merged.variants) {
     if (!seen.emplace(variant.target, variant.name).second) {
-      throw bad_input("two shards both own " + variant.name,
+      throw bad_input("two shards both hold " + variant.name,
                       "Run them all with one release of callcost, and do not edit them.");
     }
   }

@@ -59,12 +59,13 @@ RatioPlot::Row ratio_row(const std::string& label, const Ratio& ratio) {
 RatioPlot::Row baseline_row(const std::string& label) { return {label, "baseline"}; }
 
 Chart ratio_chart(std::string name, std::string title, RatioPlot plot) {
-  auto caption = plot.noise_floor
-                     ? fmt::format("Whiskers are 95% intervals. The close-up shows them against "
-                                   "the noise floor, ±{:.2f}%: how far apart identical copies "
-                                   "appeared. An arrow is a ratio beyond its edge.",
-                                   100 * *plot.noise_floor)
-                     : "Whiskers are 95% intervals.";
+  auto caption =
+      plot.noise_floor
+          ? fmt::format("Whiskers are 95% intervals. The close-up shows them against "
+                        "the noise floor, ±{:.2f}%, which is how far apart identical copies "
+                        "measured. An arrow marks a ratio beyond the close-up's edge.",
+                        100 * *plot.noise_floor)
+          : "Whiskers are 95% intervals.";
   caption += keep_first(plot.rows);
   std::set<std::string> labels;
   for (const auto& row : plot.rows) {
@@ -118,8 +119,7 @@ void add_occupancy_curve(Document& document, std::string name,
     row.label = names.function(row.label);
   }
   if (!plot.steps.empty()) {
-    document.emplace_back(Chart{std::move(name),
-                                "Registers on the occupancy occupancy curve of " + arch,
+    document.emplace_back(Chart{std::move(name), "Registers on the occupancy curve of " + arch,
                                 std::move(caption), std::move(plot)});
   }
 }

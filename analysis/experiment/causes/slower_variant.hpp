@@ -4,8 +4,8 @@
 
 namespace callcost {
 
-// A slower variant that is to be explained, and what it is slower than. None is null.
-struct Subject {
+// A slower variant that is to be explained, with its baseline. No pointer is null.
+struct SlowerVariant {
   const Variant* variant = nullptr;
   const Variant* baseline = nullptr;
   const VariantSpec* spec = nullptr;
