@@ -13,12 +13,12 @@ namespace callcost {
 namespace {
 
 // Over all kernels. The fields stand in the order in which they rank a build; less is better.
-struct Burden {
+struct StaticCost {
   std::size_t losses = 0;
   std::int64_t calls = 0;
   std::int64_t registers = 0;
 
-  auto operator<=>(const Burden&) const = default;
+  auto operator<=>(const StaticCost&) const = default;
 };
 
 // The losses of performance that ptxas reports, by kind and function. One that it said of a whole
@@ -52,17 +52,17 @@ std::string losses_only_in(const AuditedBuild& build, const AuditedBuild& other)
 }
 
 // Empty where some code was not read.
-std::optional<Burden> burden_of(const AuditedBuild& build) {
-  Burden burden{.losses = losses_of(build).size()};
+std::optional<StaticCost> static_cost_of(const AuditedBuild& build) {
+  StaticCost cost{.losses = losses_of(build).size()};
   for (const auto& row : build.kernels) {
     const auto calls = row.kernel.calls();
     if (!calls) {
       return std::nullopt;
     }
-    burden.calls += *calls;
-    burden.registers += row.kernel.resources.registers.value_or(0);
+    cost.calls += *calls;
+    cost.registers += row.kernel.resources.registers.value_or(0);
   }
-  return burden;
+  return cost;
 }
 
 bool changes_code(const AuditedBuild& build) {
@@ -90,7 +90,7 @@ std::string measured_gain(const Ratio& ratio) {
                      ratio.value, span(ratio.low, ratio.high));
 }
 
-std::string static_gain(const Burden& before, const Burden& after) {
+std::string static_gain(const StaticCost& before, const StaticCost& after) {
   if (before.calls != after.calls) {
     return fmt::format("Calls go from {} to {}.", before.calls, after.calls);
   }
@@ -104,8 +104,8 @@ Advice advice_on(const AuditedBuild& baseline, const AuditedBuild& build) {
     advice.summary = "It changes no machine code.";
     return advice;
   }
-  const auto before = burden_of(baseline);
-  const auto after = burden_of(build);
+  const auto before = static_cost_of(baseline);
+  const auto after = static_cost_of(build);
   if (build.ratio) {
     advice.recommended = build.ratio->verdict == Verdict::faster;
     advice.summary = measured_gain(*build.ratio);
@@ -176,10 +176,10 @@ std::vector<Advice> advise(const Audit& audit) {
       return one.ratio->high < other.ratio->low;
     }
     // A few registers are no reason to prefer the larger change.
-    const auto burden = burden_of(one);
-    const auto rival = burden_of(other);
-    return burden && rival &&
-           std::pair(burden->losses, burden->calls) < std::pair(rival->losses, rival->calls);
+    const auto cost = static_cost_of(one);
+    const auto other_cost = static_cost_of(other);
+    return cost && other_cost &&
+           std::pair(cost->losses, cost->calls) < std::pair(other_cost->losses, other_cost->calls);
   };
   std::vector<Advice> ranked;
   while (!builds.empty()) {

@@ -120,7 +120,7 @@ void add_notices(const Audit& audit, bool shows_all, Document& document) {
   constexpr std::size_t most_of_a_kind = 8;
   NoticeList notices;
   const ShortNames names(names_in(audit));
-  for (const auto& [name, rows] : kernels_by_weight(audit)) {
+  for (const auto& [name, rows] : kernels_by_importance(audit)) {
     for (const auto& [build, row] : rows) {
       notices.add(fmt::format("{} in {}", names(name), build->name), row->kernel);
     }

@@ -105,7 +105,7 @@ std::string change_word(CodeChange change) {
   return std::array{"", "same", "changed", "new"}.at(static_cast<std::size_t>(change));
 }
 
-std::vector<std::pair<std::string, KernelBuilds>> kernels_by_weight(const Audit& audit) {
+std::vector<std::pair<std::string, KernelBuilds>> kernels_by_importance(const Audit& audit) {
   std::map<std::string, KernelBuilds> by_name;
   for (const auto& build : audit.builds) {
     for (const auto& row : build.kernels) {
@@ -122,7 +122,7 @@ std::vector<std::pair<std::string, KernelBuilds>> kernels_by_weight(const Audit&
 }
 
 void add_kernels(const Audit& audit, bool shows_all, Document& document) {
-  const auto kernels = kernels_by_weight(audit);
+  const auto kernels = kernels_by_importance(audit);
   const ShortNames names(names_in(audit));
   const auto shown = shows_all ? kernels.size() : std::min(kernels.size(), most_kernels);
   for (std::size_t index = 0; index < shown; ++index) {

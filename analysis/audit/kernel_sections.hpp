@@ -13,7 +13,7 @@ using KernelBuilds = std::vector<std::pair<const AuditedBuild*, const AuditedKer
 
 // Each kernel by its name. Between two builds, what changed comes first. Then what takes the time,
 // then what has calls.
-std::vector<std::pair<std::string, KernelBuilds>> kernels_by_weight(const Audit& audit);
+std::vector<std::pair<std::string, KernelBuilds>> kernels_by_importance(const Audit& audit);
 
 std::set<std::string> names_in(const Audit& audit);
 

@@ -10,7 +10,7 @@ audit_sources = files(
   'kernel_sections.cpp',
   'original.cpp',
   'page.cpp',
-  'platform.cpp',
+  'architecture.cpp',
   'program_timer.cpp',
   'rebuild.cpp',
 )

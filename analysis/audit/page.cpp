@@ -88,7 +88,7 @@ void add_all_kernels(Document& document, const Audit& audit) {
   Document occupancy_curves;
   const ShortNames names(names_in(audit));
   const ShortNames whole(names_in(audit), ShortNames::whole);
-  for (const auto& [name, rows] : kernels_by_weight(audit)) {
+  for (const auto& [name, rows] : kernels_by_importance(audit)) {
     std::vector<OccupancyPoint> occupancy_points;
     for (const auto& [build, row] : rows) {
       table.rows.push_back(kernel_row(*build, *row, whole, figures));

@@ -18,7 +18,7 @@
 namespace callcost {
 namespace {
 
-struct Plan {
+struct ScheduledBuild {
   AuditedBuild build;
   std::map<Path, const Task*> tasks; // by the output of the user's own step
   std::vector<const Task*> products; // those that hold final machine code
@@ -40,14 +40,15 @@ void pin_origin(BuildStep& link) {
   }
 }
 
-Plan plan(BuildRunner& build_runner, const Change& change, bool links_program) {
-  Plan planned{change.build};
-  if (!change.build.is_usable()) {
-    return planned;
+ScheduledBuild schedule(BuildRunner& build_runner, const ModifiedBuild& modified,
+                        bool links_program) {
+  ScheduledBuild scheduled{modified.build};
+  if (!modified.build.is_usable()) {
+    return scheduled;
   }
-  const auto label = change.build.name.substr(0, change.build.name.find(':'));
+  const auto label = modified.build.name.substr(0, modified.build.name.find(':'));
   std::set<Path> unbuilt; // host objects, which static figures can do without
-  for (auto step : change.target.steps) {
+  for (auto step : modified.target.steps) {
     if (step.kind == StepKind::host_compile && (step.keeps_output || !links_program)) {
       if (!links_program && !exists(step.output)) {
         unbuilt.insert(step.output);
@@ -62,8 +63,8 @@ Plan plan(BuildRunner& build_runner, const Change& change, bool links_program) {
     });
     std::vector<const Task*> needs;
     for (auto& flag : step.flags) {
-      if (const auto made = planned.tasks.find(flag.value);
-          flag.name == Flag::input && made != planned.tasks.end()) {
+      if (const auto made = scheduled.tasks.find(flag.value);
+          flag.name == Flag::input && made != scheduled.tasks.end()) {
         needs.push_back(made->second);
         flag = input_flag(made->second->step.output);
       }
@@ -81,20 +82,20 @@ Plan plan(BuildRunner& build_runner, const Change& change, bool links_program) {
     if (step.kind == StepKind::link) {
       pin_origin(step);
     }
-    const auto* task = planned.tasks[step.output] = &build_runner.add(step, label, needs);
+    const auto* task = scheduled.tasks[step.output] = &build_runner.add(step, label, needs);
     if (is_device_step && !step.is_relocatable()) {
-      planned.products.push_back(task);
+      scheduled.products.push_back(task);
     }
-    planned.program = step.kind == StepKind::link ? task : nullptr;
+    scheduled.program = step.kind == StepKind::link ? task : nullptr;
   }
-  return planned;
+  return scheduled;
 }
 
-void add_build_times(Plan& planned) {
+void add_build_times(ScheduledBuild& scheduled) {
   double compiling = 0;
   double linking = 0;
   double units = 0;
-  for (const auto& [output, task] : planned.tasks) {
+  for (const auto& [output, task] : scheduled.tasks) {
     if (task->step.kind == StepKind::cuda_compile) {
       compiling += task->seconds;
       ++units;
@@ -102,11 +103,11 @@ void add_build_times(Plan& planned) {
       linking += task->seconds;
     }
   }
-  planned.build.build_seconds = compiling + linking;
-  planned.build.rebuild_seconds = compiling / units + linking;
+  scheduled.build.build_seconds = compiling + linking;
+  scheduled.build.rebuild_seconds = compiling / units + linking;
 }
 
-void add_notices(Plan& planned, const std::string& arch) {
+void add_notices(ScheduledBuild& scheduled, const std::string& arch) {
   std::map<std::string, std::vector<Notice>> by_kernel;
   std::vector<Notice> others;
   const auto add = [](std::vector<Notice>& known, const std::vector<Notice>& notices) {
@@ -114,7 +115,7 @@ void add_notices(Plan& planned, const std::string& arch) {
       return std::ranges::count(known, notice) == 0;
     });
   };
-  for (const auto& [output, task] : planned.tasks) {
+  for (const auto& [output, task] : scheduled.tasks) {
     if (const auto log = task->step.output.parent_path() / "log"; exists(log)) {
       const auto reading = read_log(read_file(log));
       add(others, reading.notices);
@@ -125,7 +126,7 @@ void add_notices(Plan& planned, const std::string& arch) {
       }
     }
   }
-  auto& build = planned.build;
+  auto& build = scheduled.build;
   for (auto& row : build.kernels) {
     row.kernel.notices = by_kernel[stable_name(row.kernel.symbol)];
     add_callee_notices(others, row.kernel);
@@ -140,18 +141,19 @@ void add_notices(Plan& planned, const std::string& arch) {
   });
 }
 
-void read_builds(const BuildRunner& build_runner, std::span<Plan> plans, const std::string& arch) {
+void read_builds(const BuildRunner& build_runner, std::span<ScheduledBuild> builds,
+                 const std::string& arch) {
   std::map<const Task*, std::vector<Kernel>> kernels;
   std::vector<const Task*> products;
-  for (auto& planned : plans) {
-    for (const auto& [output, task] : planned.tasks) {
-      if (task->failure && planned.build.is_usable()) {
-        planned.build.status = Status::failed;
-        planned.build.reason = task->failure;
-        planned.products.clear();
+  for (auto& scheduled : builds) {
+    for (const auto& [output, task] : scheduled.tasks) {
+      if (task->failure && scheduled.build.is_usable()) {
+        scheduled.build.status = Status::failed;
+        scheduled.build.reason = task->failure;
+        scheduled.products.clear();
       }
     }
-    for (const auto* product : planned.products) {
+    for (const auto* product : scheduled.products) {
       if (kernels.try_emplace(product).second) {
         products.push_back(product);
       }
@@ -161,25 +163,25 @@ void read_builds(const BuildRunner& build_runner, std::span<Plan> plans, const s
   build_runner.in_parallel(products.size(), [&](std::size_t index) {
     kernels.at(products[index]) = kernels_in(build_runner, products[index]->step.output, arch);
   });
-  for (auto& planned : plans) {
-    if (!planned.build.is_usable()) {
-      planned.build.edits.clear();
-      add_notices(planned, arch);
+  for (auto& scheduled : builds) {
+    if (!scheduled.build.is_usable()) {
+      scheduled.build.edits.clear();
+      add_notices(scheduled, arch);
       continue;
     }
-    add_build_times(planned);
+    add_build_times(scheduled);
     // Each whole-program unit that uses a template has a copy of its kernel.
     std::set<std::pair<std::string, std::string>> seen;
-    for (const auto* product : planned.products) {
+    for (const auto* product : scheduled.products) {
       for (const auto& kernel : kernels[product]) {
         if (seen.emplace(kernel.symbol, kernel.code ? kernel.code->hash : "").second) {
-          planned.build.kernels.push_back({kernel});
+          scheduled.build.kernels.push_back({kernel});
         }
       }
     }
-    std::ranges::stable_sort(planned.build.kernels, {},
+    std::ranges::stable_sort(scheduled.build.kernels, {},
                              [](const auto& row) { return row.kernel.name; });
-    add_notices(planned, arch);
+    add_notices(scheduled, arch);
   }
 }
 
@@ -207,32 +209,32 @@ Words moves_to_try(const RebuildSettings& settings, Words crossing) {
 
 std::vector<Path> rebuild_each_way(BuildRunner& build_runner, const Target& target,
                                    const RebuildSettings& settings, Audit& audit) {
-  std::vector<Plan> plans{
-      plan(build_runner, {{.name = as_built}, target}, settings.links_programs)};
+  std::vector<ScheduledBuild> builds{
+      schedule(build_runner, {{.name = as_built}, target}, settings.links_programs)};
   build_runner.run_tasks();
-  read_builds(build_runner, plans, audit.arch);
-  if (!plans[0].build.is_usable()) {
+  read_builds(build_runner, builds, audit.arch);
+  if (!builds[0].build.is_usable()) {
     throw tool_failed(
         fmt::format("{} does not build with its own commands: {}", target.name,
-                    *plans[0].build.reason),
+                    *builds[0].build.reason),
         "Build it yourself first, so that its generated files and objects exist. Where a compile "
         "database hides a library of the link, add it with --link-with.");
   }
 
   const auto units = target.relocatable_units();
-  Linkages linkages(units.size());
+  UnitSymbols unit_symbols(units.size());
   build_runner.in_parallel(units.size(), [&](std::size_t index) {
-    linkages[index] =
-        linkage_of(build_runner, plans[0].tasks.at(units[index]->output)->step.output);
+    unit_symbols[index] =
+        device_symbols_of(build_runner, builds[0].tasks.at(units[index]->output)->step.output);
   });
-  std::vector<std::pair<std::string, std::function<Change()>>> changes{
+  std::vector<std::pair<std::string, std::function<ModifiedBuild()>>> changes{
       {"lto", [&] { return with_lto(target, build_runner); }},
       {"unity", [&] { return as_unity(target, build_runner); }},
-      {"no-rdc", [&] { return without_rdc(target, linkages); }}};
+      {"no-rdc", [&] { return without_rdc(target, unit_symbols); }}};
   for (const auto& function :
-       moves_to_try(settings, crossing_functions(plans[0].build, linkages))) {
+       moves_to_try(settings, cross_unit_functions(builds[0].build, unit_symbols))) {
     changes.emplace_back("move:" + function, [&, function] {
-      return with_moved(target, build_runner, linkages, function);
+      return with_moved(target, build_runner, unit_symbols, function);
     });
   }
   Words names{as_built};
@@ -241,7 +243,7 @@ std::vector<Path> rebuild_each_way(BuildRunner& build_runner, const Target& targ
     if (settings.only.empty() || std::ranges::any_of(settings.only, [&](const auto& glob) {
           return matches_glob(glob, name);
         })) {
-      plans.push_back(plan(build_runner, change.second(), settings.links_programs));
+      builds.push_back(schedule(build_runner, change.second(), settings.links_programs));
     }
   }
   for (const auto& glob : settings.only) {
@@ -251,14 +253,14 @@ std::vector<Path> rebuild_each_way(BuildRunner& build_runner, const Target& targ
     }
   }
   build_runner.run_tasks();
-  read_builds(build_runner, std::span(plans).subspan(1), audit.arch);
+  read_builds(build_runner, std::span(builds).subspan(1), audit.arch);
 
   std::vector<Path> programs;
-  for (auto& planned : plans) {
-    programs.push_back(planned.program != nullptr && planned.build.is_usable()
-                           ? planned.program->step.output
+  for (auto& scheduled : builds) {
+    programs.push_back(scheduled.program != nullptr && scheduled.build.is_usable()
+                           ? scheduled.program->step.output
                            : Path());
-    audit.builds.push_back(std::move(planned.build));
+    audit.builds.push_back(std::move(scheduled.build));
   }
   audit.compiler_seconds = build_runner.seconds_spent();
   check_agreement(build_runner, target, audit);

@@ -1,8 +1,8 @@
 #include "cli/command.hpp"
 
 #include "audit/advice.hpp"
+#include "audit/architecture.hpp"
 #include "audit/document.hpp"
-#include "audit/platform.hpp"
 #include "audit/program_timer.hpp"
 #include "audit/rebuild.hpp"
 #include "cli/bench_options.hpp"
@@ -127,14 +127,14 @@ public:
     const auto cores = static_cast<std::int64_t>(usable_cores());
     BuildRunner build_runner(own_folder(target), toolkit,
                              static_cast<std::size_t>(jobs_.value_or(cores)));
-    const ArchitectureWish wish{arch_, device};
+    const ArchitectureRequest request{arch_, device};
     std::vector<Path> programs(binaries.rbegin(), binaries.rend());
     if (against_.empty()) {
-      choose_architecture(target, toolkit, wish, audit);
+      choose_architecture(target, toolkit, request, audit);
       build_runner.set_architecture(audit.arch);
       programs = rebuild_each_way(build_runner, target, rebuild_, audit);
     } else {
-      audit.arch = common_architecture(build_runner, programs[0], programs[1], wish);
+      audit.arch = common_architecture(build_runner, programs[0], programs[1], request);
       read_both_binaries(build_runner, programs[0], programs[1], audit);
     }
     for (auto& build : audit.builds) {

@@ -209,7 +209,7 @@ void BuildRunner::in_parallel(std::size_t count,
   for_each_in_parallel(count, parallel_tasks_, work);
 }
 
-Path BuildRunner::keep_source(const std::string& name, const std::string& text) const {
+Path BuildRunner::write_source(const std::string& name, const std::string& text) const {
   const auto file = folder_ / "sources" / short_hash(text) / name;
   if (!exists(file)) {
     create_directories(file.parent_path());
@@ -218,23 +218,23 @@ Path BuildRunner::keep_source(const std::string& name, const std::string& text) 
   return file;
 }
 
-std::string BuildRunner::remember(const Path& file, const std::string& topic,
-                                  const std::function<std::string()>& learn) const {
+std::string BuildRunner::cached(const Path& file, const std::string& topic,
+                                const std::function<std::string()>& compute) const {
   const auto kept = folder_ / "known" / short_hash(absolute(file).string() + topic);
   if (Fingerprints files(folder_); holds(files, kept)) {
     return read_file(kept);
   }
   const auto started = next_file_time();
-  auto learnt = learn();
+  auto computed = compute();
   stop_if_interrupted(); // A tool that was cut short may have told only a part.
-  write_file(kept, learnt);
+  write_file(kept, computed);
   const auto readers = installation();
   record(kept,
          {.files = {absolute(file), std::filesystem::canonical("/proc/self/exe"), readers.cuobjdump,
                     readers.nvdisasm},
           .products = {kept}},
          started);
-  return learnt;
+  return computed;
 }
 
 double BuildRunner::seconds_spent() const {

@@ -38,10 +38,10 @@ public:
   void run_tasks();
 
   // Under a name that follows from the text, so that it is never rewritten.
-  [[nodiscard]] Path keep_source(const std::string& name, const std::string& text) const;
-  // What `learn` says of the file, from the cache while the file is unchanged.
-  std::string remember(const Path& file, const std::string& topic,
-                       const std::function<std::string()>& learn) const;
+  [[nodiscard]] Path write_source(const std::string& name, const std::string& text) const;
+  // What `compute` says of the file, from the cache while the file is unchanged.
+  std::string cached(const Path& file, const std::string& topic,
+                     const std::function<std::string()>& compute) const;
   void in_parallel(std::size_t count, const std::function<void(std::size_t)>& work) const;
 
   [[nodiscard]] double seconds_spent() const;

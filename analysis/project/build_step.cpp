@@ -11,14 +11,14 @@ namespace {
 
 using Path = std::filesystem::path;
 
-struct Spelling {
-  std::string_view brief;
-  std::string_view full;
+struct NvccOption {
+  std::string_view short_name;
+  std::string_view long_name;
   bool takes_value = true;
 };
 
 // Those that the audit looks at, or whose value could pass for a file. Others go through untouched.
-constexpr auto spellings = std::to_array<Spelling>({
+constexpr auto nvcc_options = std::to_array<NvccOption>({
     // clang-format off
     {"o", "output-file"}, {"odir", "output-directory"}, {"optf", "options-file"}, {"x", "x"},
     {"I", "include-path"}, {"isystem", "system-include"}, {"include", "pre-include"},
@@ -57,11 +57,11 @@ Flag take_flag(const Words& words, std::size_t& index) {
   Flag flag{word.substr(start, equals - start),
             equals == std::string::npos ? "" : word.substr(equals + 1),
             {word}};
-  for (const auto& spelling : spellings) {
-    if (flag.name == spelling.brief || flag.name == spelling.full) {
+  for (const auto& option : nvcc_options) {
+    if (flag.name == option.short_name || flag.name == option.long_name) {
       // nvcc takes -lto for -dlto.
-      flag.name = spelling.brief == "lto" ? "dlto" : spelling.brief;
-      if (spelling.takes_value && equals == std::string::npos && index < words.size()) {
+      flag.name = option.short_name == "lto" ? "dlto" : option.short_name;
+      if (option.takes_value && equals == std::string::npos && index < words.size()) {
         flag.value = words[index++];
         flag.words.push_back(flag.value);
       }

@@ -39,7 +39,7 @@ std::vector<Kernel> kernels_in(const BuildRunner& build_runner, const Path& bina
   const auto is_wanted = [&](const Entry& entry) {
     return architecture_key(entry.kernel.arch) == architecture_key(arch);
   };
-  const auto text = build_runner.remember(binary, arch, [&] {
+  const auto text = build_runner.cached(binary, arch, [&] {
     std::vector<Kernel> kernels;
     const auto depth_of = [&](const Entry& entry) {
       return is_wanted(entry) ? Depth::code : Depth::name;
@@ -55,7 +55,7 @@ std::vector<Kernel> kernels_in(const BuildRunner& build_runner, const Path& bina
 }
 
 Words architectures_in(const BuildRunner& build_runner, const Path& binary) {
-  return split_words(build_runner.remember(binary, "architectures", [&] {
+  return split_words(build_runner.cached(binary, "architectures", [&] {
     std::set<std::string> found;
     std::string text;
     for (const auto& entry :
@@ -67,21 +67,21 @@ Words architectures_in(const BuildRunner& build_runner, const Path& binary) {
   }));
 }
 
-Linkage linkage_of(const BuildRunner& build_runner, const Path& object) {
-  const auto lines = build_runner.remember(object, "linkage", [&] { return list_symbols(object); });
-  Linkage linkage{.is_known = !lines.empty()};
+DeviceSymbols device_symbols_of(const BuildRunner& build_runner, const Path& object) {
+  const auto lines = build_runner.cached(object, "linkage", [&] { return list_symbols(object); });
+  DeviceSymbols symbols{.is_known = !lines.empty()};
   for (std::string_view rest = lines; !rest.empty();) {
     const auto line = scan::take_until(rest, '\n');
     if (line.size() < 2 || line[1] == '.') {
       continue;
     }
-    (line[0] == 'U' ? linkage.needed : linkage.defined).emplace(line.substr(1));
-    linkage.has_kernels |= line[0] == 'K';
+    (line[0] == 'U' ? symbols.needed : symbols.defined).emplace(line.substr(1));
+    symbols.has_kernels |= line[0] == 'K';
     if (line[0] == 'V') {
-      linkage.variables.emplace(line.substr(1));
+      symbols.variables.emplace(line.substr(1));
     }
   }
-  return linkage;
+  return symbols;
 }
 
 } // namespace callcost

@@ -17,7 +17,7 @@ std::vector<Kernel> kernels_in(const BuildRunner& build_runner, const Path& bina
 Words architectures_in(const BuildRunner& build_runner, const Path& binary);
 
 // The device symbols through which a relocatable object meets the others.
-struct Linkage {
+struct DeviceSymbols {
   bool is_known = false; // an object for LTO has no machine code to read them in
   bool has_kernels = false;
   std::set<std::string> defined;
@@ -25,6 +25,6 @@ struct Linkage {
   std::set<std::string> variables; // inline ones, of which the link keeps a single copy
 };
 
-Linkage linkage_of(const BuildRunner& build_runner, const Path& object);
+DeviceSymbols device_symbols_of(const BuildRunner& build_runner, const Path& object);
 
 } // namespace callcost

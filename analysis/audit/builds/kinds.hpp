@@ -8,11 +8,11 @@
 
 namespace callcost {
 
-struct Change {
+struct ModifiedBuild {
   AuditedBuild build; // not usable where the change does not apply, or cannot be made
   Target target;
 
-  Change refused(Status status, const std::string& reason) {
+  ModifiedBuild refused(Status status, const std::string& reason) {
     build.status = status;
     build.reason = reason;
     return *this;
@@ -20,21 +20,21 @@ struct Change {
 };
 
 // One for each of Target::relocatable_units.
-using Linkages = std::vector<Linkage>;
+using UnitSymbols = std::vector<DeviceSymbols>;
 
 inline constexpr const char* none_relocatable =
     "nothing is compiled with -rdc, so no call leaves its unit";
 
 // What LTO would forget of a unit's flags, as nvcc's device link takes it.
-Words flags_to_repeat(const BuildStep& unit);
+Words lto_link_flags(const BuildStep& unit);
 
-Change with_lto(const Target& target, const BuildRunner& build_runner);
-Change as_unity(const Target& target, const BuildRunner& build_runner);
-Change without_rdc(const Target& target, const Linkages& linkages);
+ModifiedBuild with_lto(const Target& target, const BuildRunner& build_runner);
+ModifiedBuild as_unity(const Target& target, const BuildRunner& build_runner);
+ModifiedBuild without_rdc(const Target& target, const UnitSymbols& unit_symbols);
 
 // The functions that are called across units, those that matter most first.
-Words crossing_functions(const AuditedBuild& build, const Linkages& linkages);
-Change with_moved(const Target& target, const BuildRunner& build_runner, const Linkages& linkages,
-                  const std::string& function);
+Words cross_unit_functions(const AuditedBuild& build, const UnitSymbols& unit_symbols);
+ModifiedBuild with_moved(const Target& target, const BuildRunner& build_runner,
+                         const UnitSymbols& unit_symbols, const std::string& function);
 
 } // namespace callcost

@@ -9,7 +9,7 @@ namespace {
 using Kind = SourceItem::Kind;
 
 // `declared` stays where it is, and the header gets its prototype.
-enum class Fate { stays, copied, declared, moved };
+enum class Placement { stays, copied, declared, moved };
 
 bool has_any(const std::set<std::string>& words, std::initializer_list<const char*> wanted) {
   return std::ranges::any_of(wanted, [&](const char* word) { return words.contains(word); });
@@ -52,12 +52,13 @@ bool defines(const SourceItem& item, std::string_view name) {
 }
 
 // What becomes of an item that the moved code names.
-Fate fate_of_helper(const SourceItem& item, std::string_view source, std::string& refusal) {
+Placement placement_of_helper(const SourceItem& item, std::string_view source,
+                              std::string& refusal) {
   if (item.kind == Kind::function) {
     if (is_private(item) || item.head.contains("template")) {
-      return Fate::moved;
+      return Placement::moved;
     }
-    return item.qualifier.empty() ? Fate::declared : Fate::stays;
+    return item.qualifier.empty() ? Placement::declared : Placement::stays;
   }
   const auto text = source.substr(item.begin, item.end - item.begin);
   const bool is_prototype = text.find('(') < text.find_first_of("={") && text.ends_with(");");
@@ -70,13 +71,13 @@ Fate fate_of_helper(const SourceItem& item, std::string_view source, std::string
       (has_any(item.head, {"struct", "class", "union"}) && text.ends_with("};"))) {
     const bool instantiates = item.head.contains("template") && !text.starts_with("template <") &&
                               !text.starts_with("template<");
-    return instantiates ? Fate::stays : Fate::moved;
+    return instantiates ? Placement::stays : Placement::moved;
   }
   if (is_private(item)) {
     refusal = "it uses " + *item.declares.begin() +
               ", a variable private to its source, of which each caller would get a copy";
   }
-  return Fate::stays;
+  return Placement::stays;
 }
 
 std::size_t line_at(std::string_view source, std::size_t offset) {
@@ -102,7 +103,7 @@ std::string as_inline(const SourceItem& item, std::string text) {
 }
 
 std::vector<SourceLine> header_of(std::string_view source, const std::vector<SourceItem>& items,
-                                  const std::vector<Fate>& fates) {
+                                  const std::vector<Placement>& placements) {
   std::vector<SourceLine> lines{{0, "#pragma once"}};
   std::vector<std::string> scopes;
   const auto enter = [&](const std::vector<std::string>& wanted) {
@@ -118,11 +119,11 @@ std::vector<SourceLine> header_of(std::string_view source, const std::vector<Sou
   int open_conditions = 0;
   for (std::size_t index = 0; index < items.size(); ++index) {
     const auto& item = items[index];
-    if (fates[index] == Fate::stays) {
+    if (placements[index] == Placement::stays) {
       continue;
     }
     enter(item.scopes);
-    const bool declared = fates[index] == Fate::declared;
+    const bool declared = placements[index] == Placement::declared;
     const std::string text(scan::trimmed(
         source.substr(item.begin, (declared ? item.body : item.end) - item.begin), " \t\r\n"));
     add_lines(declared ? text + ";" : as_inline(item, text), line_at(source, item.begin), lines);
@@ -137,12 +138,13 @@ std::vector<SourceLine> header_of(std::string_view source, const std::vector<Sou
 }
 
 std::vector<SourceLine> remainder_of(std::string_view source, const std::vector<SourceItem>& items,
-                                     const std::vector<Fate>& fates, const std::string& include) {
+                                     const std::vector<Placement>& placements,
+                                     const std::string& include) {
   std::string left;
   std::size_t include_line = 0;
   std::size_t done = 0;
   for (std::size_t index = 0; index < items.size(); ++index) {
-    if (const auto& item = items[index]; fates[index] == Fate::moved) {
+    if (const auto& item = items[index]; placements[index] == Placement::moved) {
       if (include_line == 0) {
         include_line = line_at(source, item.outermost_begin);
       }
@@ -168,11 +170,11 @@ Lifted lift_function(std::string_view source, const std::string& function,
   scan::take(source, "\xEF\xBB\xBF");
   const auto items = items_of(source);
   const auto name = written_name(function);
-  std::vector<Fate> fates(items.size(), Fate::stays);
+  std::vector<Placement> placements(items.size(), Placement::stays);
   std::vector<std::size_t> pending;
   for (std::size_t index = 0; index < items.size(); ++index) {
     if (defines(items[index], name)) {
-      fates[index] = Fate::moved;
+      placements[index] = Placement::moved;
       pending.push_back(index);
     }
   }
@@ -188,10 +190,10 @@ Lifted lift_function(std::string_view source, const std::string& function,
     for (std::size_t index = 0; index < items.size(); ++index) {
       const auto& item = items[index];
       const auto is_named = [&](const std::string& word) { return user.mentions.contains(word); };
-      if (fates[index] == Fate::stays && item.kind != Kind::directive &&
+      if (placements[index] == Placement::stays && item.kind != Kind::directive &&
           std::ranges::any_of(item.declares, is_named)) {
-        fates[index] = fate_of_helper(item, source, refusal);
-        if (fates[index] == Fate::moved) {
+        placements[index] = placement_of_helper(item, source, refusal);
+        if (placements[index] == Placement::moved) {
           pending.push_back(index);
         }
       }
@@ -203,14 +205,15 @@ Lifted lift_function(std::string_view source, const std::string& function,
   for (std::size_t index = 0; index < items.size(); ++index) {
     const auto& item = items[index];
     if (index > last) {
-      fates[index] = Fate::stays; // it follows all its users, so something else declares it
+      placements[index] =
+          Placement::stays; // it follows all its users, so something else declares it
     } else if (item.kind == Kind::directive ||
                (item.head.contains("using") && item.head.contains("namespace"))) {
-      fates[index] = Fate::copied;
+      placements[index] = Placement::copied;
     }
   }
-  return {"", header_of(source, items, fates),
-          remainder_of(source, items, fates, "#include \"" + header_name + "\"")};
+  return {"", header_of(source, items, placements),
+          remainder_of(source, items, placements, "#include \"" + header_name + "\"")};
 }
 
 } // namespace callcost

@@ -27,7 +27,7 @@ Words lto_compile_flags(const BuildStep& unit) {
 
 } // namespace
 
-Words flags_to_repeat(const BuildStep& unit) {
+Words lto_link_flags(const BuildStep& unit) {
   const auto repeated = link_flags(words_of(unit.flags));
   auto words = repeated.linker;
   for (const auto& flag : repeated.optimiser) {
@@ -41,22 +41,23 @@ Words flags_to_repeat(const BuildStep& unit) {
   return words;
 }
 
-Change with_lto(const Target& target, const BuildRunner& build_runner) {
-  Change change{{.name = "lto"}, target};
+ModifiedBuild with_lto(const Target& target, const BuildRunner& build_runner) {
+  ModifiedBuild modified{{.name = "lto"}, target};
   const auto units = target.relocatable_units();
   if (units.empty()) {
-    return change.refused(Status::skipped, none_relocatable);
+    return modified.refused(Status::skipped, none_relocatable);
   }
-  auto link_words = flags_to_repeat(*units[0]);
-  if (!std::ranges::all_of(
-          units, [&](const auto* unit) { return flags_to_repeat(*unit) == link_words; })) {
+  auto link_words = lto_link_flags(*units[0]);
+  if (!std::ranges::all_of(units,
+                           [&](const auto* unit) { return lto_link_flags(*unit) == link_words; })) {
     link_words.clear();
-    change.build.caveats.emplace_back("The units have different flags for arithmetic or registers, "
-                                      "and LTO applies one set to all.");
+    modified.build.caveats.emplace_back(
+        "The units have different flags for arithmetic or registers, "
+        "and LTO applies one set to all.");
   }
   link_words.insert(link_words.begin(), "-dlto");
   bool is_new = false;
-  for (auto& step : change.target.steps) {
+  for (auto& step : modified.target.steps) {
     if ((step.is_relocatable() || step.kind == StepKind::device_link) && !step.uses_lto()) {
       is_new = true;
       for (const auto& word : step.is_relocatable() ? lto_compile_flags(step) : link_words) {
@@ -67,14 +68,14 @@ Change with_lto(const Target& target, const BuildRunner& build_runner) {
     }
   }
   if (is_new) {
-    change.build.edits = edits_for(target).lto(target, lto_compile_flags(*units[0]), link_words);
+    modified.build.edits = edits_for(target).lto(target, lto_compile_flags(*units[0]), link_words);
     if (const auto repair = lto_repair(build_runner.toolkit())) {
-      change.build.edits.push_back(
+      modified.build.edits.push_back(
           {.instruction = "This toolkit lacks a link that LTO needs. Make it once:",
            .lines = {*repair}});
     }
   }
-  return change;
+  return modified;
 }
 
 } // namespace callcost

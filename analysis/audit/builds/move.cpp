@@ -14,13 +14,13 @@ namespace {
 std::string function_of(const std::string& name) { return std::string(without_signature(name)); }
 
 // The symbols that one unit needs and another defines, by function.
-std::map<std::string, std::set<std::string>> crossing_symbols(const Linkages& linkages) {
+std::map<std::string, std::set<std::string>> cross_unit_symbols(const UnitSymbols& unit_symbols) {
   std::set<std::string> needed;
-  for (const auto& linkage : linkages) {
+  for (const auto& linkage : unit_symbols) {
     needed.insert(linkage.needed.begin(), linkage.needed.end());
   }
   std::map<std::string, std::set<std::string>> symbols;
-  for (const auto& linkage : linkages) {
+  for (const auto& linkage : unit_symbols) {
     for (const auto& symbol : linkage.defined) {
       if (needed.contains(symbol)) {
         symbols[function_of(stable_name(symbol))].insert(symbol);
@@ -143,8 +143,8 @@ Path free_header_name(const Path& source, const std::string& function) {
 
 } // namespace
 
-Words crossing_functions(const AuditedBuild& build, const Linkages& linkages) {
-  const auto symbols = crossing_symbols(linkages);
+Words cross_unit_functions(const AuditedBuild& build, const UnitSymbols& unit_symbols) {
+  const auto symbols = cross_unit_symbols(unit_symbols);
   // First by the kernels whose registers it sets, then by the call instructions that go to it.
   std::map<std::string, std::pair<std::int64_t, std::int64_t>> weights;
   for (const auto& row : build.kernels) {
@@ -166,26 +166,26 @@ Words crossing_functions(const AuditedBuild& build, const Linkages& linkages) {
   return functions;
 }
 
-Change with_moved(const Target& target, const BuildRunner& build_runner, const Linkages& linkages,
-                  const std::string& function) {
-  Change change{{.name = "move:" + function}, target};
-  const auto symbols = crossing_symbols(linkages).at(function);
+ModifiedBuild with_moved(const Target& target, const BuildRunner& build_runner,
+                         const UnitSymbols& unit_symbols, const std::string& function) {
+  ModifiedBuild modified{{.name = "move:" + function}, target};
+  const auto symbols = cross_unit_symbols(unit_symbols).at(function);
   const auto has_one = [&](const std::set<std::string>& names) {
     return std::ranges::any_of(symbols, [&](const auto& symbol) { return names.contains(symbol); });
   };
   const auto units = target.relocatable_units();
   const auto step_of = [&](std::size_t index) -> BuildStep& {
-    return *std::ranges::find(change.target.steps, units[index]->output, &BuildStep::output);
+    return *std::ranges::find(modified.target.steps, units[index]->output, &BuildStep::output);
   };
   const auto home = static_cast<std::size_t>(
-      std::ranges::find_if(linkages, has_one, &Linkage::defined) - linkages.begin());
+      std::ranges::find_if(unit_symbols, has_one, &DeviceSymbols::defined) - unit_symbols.begin());
   const auto& source = units[home]->source;
   const auto header = free_header_name(source, function);
   const auto before = read_file(source);
   auto lifted = lift_function(before, function, header.filename());
   std::vector<std::size_t> callers;
   for (std::size_t index = 0; index < units.size() && lifted.refusal.empty(); ++index) {
-    if (index == home || !has_one(linkages[index].needed)) {
+    if (index == home || !has_one(unit_symbols[index].needed)) {
       continue;
     }
     callers.push_back(index);
@@ -196,28 +196,29 @@ Change with_moved(const Target& target, const BuildRunner& build_runner, const L
     }
   }
   if (!lifted.refusal.empty()) {
-    return change.refused(Status::failed, fmt::format("it cannot leave {}: {}",
-                                                      source.filename().string(), lifted.refusal));
+    return modified.refused(
+        Status::failed,
+        fmt::format("it cannot leave {}: {}", source.filename().string(), lifted.refusal));
   }
   const auto copy =
-      build_runner.keep_source(header.filename(), text_of_copy(lifted.header, source, {}));
+      build_runner.write_source(header.filename(), text_of_copy(lifted.header, source, {}));
   step_of(home).source =
-      build_runner.keep_source(source.filename(), text_of_copy(lifted.source, source, copy));
+      build_runner.write_source(source.filename(), text_of_copy(lifted.source, source, copy));
 
-  auto& edits = change.build.edits;
+  auto& edits = modified.build.edits;
   edits.push_back(created(header, {}));
   std::ranges::transform(lifted.header, std::back_inserter(edits[0].lines), &SourceLine::text);
   add_source_edits(before, lifted.source, proximate(source), edits);
   for (const auto index : callers) {
     // At the end, where the macros that the header brings along can change nothing.
     const auto& caller = units[index]->source;
-    step_of(index).source = build_runner.keep_source(
+    step_of(index).source = build_runner.write_source(
         caller.filename(),
         fmt::format("#include \"{}\"\n#include \"{}\"\n", caller.string(), copy.string()));
     const auto from_caller = header.lexically_relative(caller.parent_path());
     edits.push_back(appended(caller, {fmt::format("#include \"{}\"", from_caller.string())}));
   }
-  return change;
+  return modified;
 }
 
 } // namespace callcost

@@ -57,7 +57,7 @@ std::string merge_flags(const Units& units, const BuildStep& home, std::vector<F
     known.push_back(spelt(home, flag));
   }
   for (const auto* unit : units) {
-    if (flags_to_repeat(*unit) != flags_to_repeat(home)) {
+    if (lto_link_flags(*unit) != lto_link_flags(home)) {
       return fmt::format("{} and {} have different flags for arithmetic or registers",
                          name_of(home), name_of(*unit));
     }
@@ -108,18 +108,18 @@ Words leaked_macros(const Units& units) {
 }
 
 // How the unit is tied to the others; empty if it is not.
-std::string tie_of(std::size_t index, const Units& units, const Linkages& linkages) {
+std::string dependency_of(std::size_t index, const Units& units, const UnitSymbols& unit_symbols) {
   const auto shared = [](const std::set<std::string>& some, const std::set<std::string>& others) {
     const auto found =
         std::ranges::find_if(some, [&](const auto& name) { return others.contains(name); });
     return found == some.end() ? "" : stable_name(*found);
   };
-  const auto& own = linkages[index];
+  const auto& own = unit_symbols[index];
   for (std::size_t other = 0; other < units.size(); ++other) {
     for (const auto& [symbol, verb] :
-         {std::pair(shared(own.needed, linkages[other].defined), "needs {} from"),
-          std::pair(shared(linkages[other].needed, own.defined), "gives {} to"),
-          std::pair(shared(own.variables, linkages[other].variables), "shares {} with")}) {
+         {std::pair(shared(own.needed, unit_symbols[other].defined), "needs {} from"),
+          std::pair(shared(unit_symbols[other].needed, own.defined), "gives {} to"),
+          std::pair(shared(own.variables, unit_symbols[other].variables), "shares {} with")}) {
       if (other != index && !symbol.empty()) {
         return fmt::format("{} {} {}", name_of(*units[index]),
                            fmt::format(fmt::runtime(verb), symbol), name_of(*units[other]));
@@ -131,11 +131,11 @@ std::string tie_of(std::size_t index, const Units& units, const Linkages& linkag
 
 } // namespace
 
-Change as_unity(const Target& target, const BuildRunner& build_runner) {
-  Change change{{.name = "unity"}, target};
+ModifiedBuild as_unity(const Target& target, const BuildRunner& build_runner) {
+  ModifiedBuild modified{{.name = "unity"}, target};
   const auto units = target.relocatable_units();
   if (units.empty()) {
-    return change.refused(Status::skipped, none_relocatable);
+    return modified.refused(Status::skipped, none_relocatable);
   }
   // The new unit takes the place of one of the target's own, where it has any.
   const auto own = std::ranges::find_if(units, [&](const auto* unit) {
@@ -144,60 +144,60 @@ Change as_unity(const Target& target, const BuildRunner& build_runner) {
   const auto& home = own != units.end() ? **own : *units[0];
   std::vector<Flag> added;
   if (const auto conflict = merge_flags(units, home, added); !conflict.empty()) {
-    return change.refused(Status::failed, conflict + ", so they cannot be one unit");
+    return modified.refused(Status::failed, conflict + ", so they cannot be one unit");
   }
   std::string text;
   for (const auto* unit : units) {
     text += fmt::format("#include \"{}\"\n", unit->source.string());
   }
-  change.build.caveats = leaked_macros(units);
+  modified.build.caveats = leaked_macros(units);
   for (const auto& flag : added) {
     if (flag.name == "D") {
-      change.build.caveats.push_back(fmt::format("-D{} now holds for every source.", flag.value));
+      modified.build.caveats.push_back(fmt::format("-D{} now holds for every source.", flag.value));
     }
   }
-  drop_steps(change.target, [&](const BuildStep& step) {
+  drop_steps(modified.target, [&](const BuildStep& step) {
     return step.is_relocatable() && step.output != home.output;
   });
-  make_whole_program(change.target, {home.output});
-  auto& unity = *std::ranges::find(change.target.steps, home.output, &BuildStep::output);
-  unity.source = build_runner.keep_source("unity.cu", text);
+  make_whole_program(modified.target, {home.output});
+  auto& unity = *std::ranges::find(modified.target.steps, home.output, &BuildStep::output);
+  unity.source = build_runner.write_source("unity.cu", text);
   unity.flags.insert(unity.flags.end(), added.begin(), added.end());
-  change.build.edits = unity_edits(target, unity, added);
-  return change;
+  modified.build.edits = unity_edits(target, unity, added);
+  return modified;
 }
 
-Change without_rdc(const Target& target, const Linkages& linkages) {
-  Change change{{.name = "no-rdc"}, target};
+ModifiedBuild without_rdc(const Target& target, const UnitSymbols& unit_symbols) {
+  ModifiedBuild modified{{.name = "no-rdc"}, target};
   const auto units = target.relocatable_units();
   if (units.empty() || units[0]->uses_lto()) {
-    return change.refused(Status::skipped,
-                          units.empty() ? none_relocatable : "the target is built with LTO");
+    return modified.refused(Status::skipped,
+                            units.empty() ? none_relocatable : "the target is built with LTO");
   }
   std::set<Path> objects;
-  std::string tie = "no unit has a kernel";
-  bool frees_a_kernel = false;
+  std::string dependency = "no unit has a kernel";
+  bool helps_a_kernel = false;
   for (std::size_t index = 0; index < units.size(); ++index) {
-    const auto found = tie_of(index, units, linkages);
-    if (found.empty() && linkages[index].is_known) {
+    const auto found = dependency_of(index, units, unit_symbols);
+    if (found.empty() && unit_symbols[index].is_known) {
       objects.insert(units[index]->output);
-      frees_a_kernel |= linkages[index].has_kernels;
-    } else if (linkages[index].has_kernels) {
-      tie = found;
+      helps_a_kernel |= unit_symbols[index].has_kernels;
+    } else if (unit_symbols[index].has_kernels) {
+      dependency = found;
     }
   }
-  if (!frees_a_kernel) {
-    return change.refused(Status::skipped, tie);
+  if (!helps_a_kernel) {
+    return modified.refused(Status::skipped, dependency);
   }
-  make_whole_program(change.target, objects);
-  Units freed;
-  for (const auto& step : change.target.steps) {
+  make_whole_program(modified.target, objects);
+  Units whole_program;
+  for (const auto& step : modified.target.steps) {
     if (objects.contains(step.output)) {
-      freed.push_back(&step);
+      whole_program.push_back(&step);
     }
   }
-  change.build.edits = edits_for(target).no_rdc(target, freed);
-  return change;
+  modified.build.edits = edits_for(target).no_rdc(target, whole_program);
+  return modified;
 }
 
 } // namespace callcost

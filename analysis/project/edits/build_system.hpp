@@ -19,8 +19,8 @@ public:
   [[nodiscard]] virtual Edits unity(const Target& target, const BuildStep& home,
                                     const BuildStep& unity,
                                     const std::vector<Flag>& added) const = 0;
-  // `freed` are the steps as they are to be.
-  [[nodiscard]] virtual Edits no_rdc(const Target& target, const Units& freed) const = 0;
+  // `whole_program` are the steps as they are to be.
+  [[nodiscard]] virtual Edits no_rdc(const Target& target, const Units& whole_program) const = 0;
 };
 
 const BuildSystemEdits& cmake_edits();

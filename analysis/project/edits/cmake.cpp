@@ -82,13 +82,13 @@ public:
     return {in_cmake_lists(target, lines), remove_rdc()};
   }
 
-  [[nodiscard]] Edits no_rdc(const Target& target, const Units& freed) const override {
-    if (freed.size() == target.relocatable_units().size()) {
+  [[nodiscard]] Edits no_rdc(const Target& target, const Units& whole_program) const override {
+    if (whole_program.size() == target.relocatable_units().size()) {
       return {in_cmake_lists(target, {separable_off(target)}), remove_rdc()};
     }
     // CMake does not take the flag off one source, so these get a library of their own.
     std::map<std::string, Units> by_owner;
-    for (const auto* unit : freed) {
+    for (const auto* unit : whole_program) {
       by_owner[owner_of(*unit, target.name)].push_back(unit);
     }
     Words lines;
@@ -108,7 +108,7 @@ public:
       lines.push_back(
           fmt::format("target_sources({} PRIVATE $<TARGET_OBJECTS:{}>)", owner, library));
     }
-    return {take_out(target, freed), in_cmake_lists(target, lines)};
+    return {take_out(target, whole_program), in_cmake_lists(target, lines)};
   }
 };
 

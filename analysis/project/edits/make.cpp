@@ -60,9 +60,9 @@ public:
                                 names_of(target, units, &BuildStep::output)))};
   }
 
-  [[nodiscard]] Edits no_rdc(const Target& target, const Units& freed) const override {
+  [[nodiscard]] Edits no_rdc(const Target& target, const Units& whole_program) const override {
     Words lines;
-    for (const auto* unit : freed) {
+    for (const auto* unit : whole_program) {
       lines.push_back(make_rule(target, *unit, ""));
     }
     return {in_makefile(target, lines)};

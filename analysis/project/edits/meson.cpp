@@ -30,8 +30,8 @@ public:
                             const std::vector<Flag>& added) const override {
     const auto units = target.relocatable_units();
     // The folders that Meson adds by itself are in the build, and a new source there has its own.
-    auto wished = added;
-    std::erase_if(wished,
+    auto needed = added;
+    std::erase_if(needed,
                   [](const Flag& flag) { return flag.name == "I" && flag.value.ends_with(".p"); });
     Edits edits{by_hand(fmt::format("Take {} out of your targets, and drop any library that "
                                     "is left empty. To the sources of {}, add:",
@@ -39,23 +39,23 @@ public:
                         {fmt::format("meson.project_source_root() / {},",
                                      meson_list({from_root(target, unity.source)}))}),
                 remove_rdc()};
-    if (!wished.empty()) {
+    if (!needed.empty()) {
       edits.push_back(by_hand(fmt::format("To the cuda_args of {}, add:", target.name),
-                              {meson_list(words_of(wished)) + ","}));
+                              {meson_list(words_of(needed)) + ","}));
     }
     return edits;
   }
 
-  [[nodiscard]] Edits no_rdc(const Target& target, const Units& freed) const override {
-    if (freed.size() == target.relocatable_units().size()) {
+  [[nodiscard]] Edits no_rdc(const Target& target, const Units& whole_program) const override {
+    if (whole_program.size() == target.relocatable_units().size()) {
       return {remove_rdc()};
     }
     // Meson does not take the flag off one source, so these get a library of their own.
     Words sources;
-    for (const auto* unit : freed) {
+    for (const auto* unit : whole_program) {
       sources.push_back(from_root(target, unit->source));
     }
-    return {take_out(target, freed),
+    return {take_out(target, whole_program),
             by_hand(fmt::format("To the link_with of {}, add this, with the same "
                                 "include_directories and dependencies:",
                                 target.name),

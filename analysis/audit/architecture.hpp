@@ -10,17 +10,17 @@ namespace callcost {
 // That of the target's own nvcc. Steps that name it without a folder get its whole path.
 Toolkit toolkit_of(Target& target);
 
-struct ArchitectureWish {
-  std::string named;             // by the user, or empty
-  std::optional<Device> runs_on; // where the builds are to be timed
+struct ArchitectureRequest {
+  std::string named;         // by the user, or empty
+  std::optional<Device> gpu; // where the builds are to be timed
 };
 
 // Sets Audit::arch. A target that makes no machine code for it is changed to, with a warning.
-void choose_architecture(Target& target, const Toolkit& toolkit, const ArchitectureWish& wish,
+void choose_architecture(Target& target, const Toolkit& toolkit, const ArchitectureRequest& request,
                          Audit& audit);
 
 // One that both binaries have.
 std::string common_architecture(const BuildRunner& build_runner, const Path& one, const Path& other,
-                                const ArchitectureWish& wish);
+                                const ArchitectureRequest& request);
 
 } // namespace callcost

@@ -1,4 +1,4 @@
-#include "audit/platform.hpp"
+#include "audit/architecture.hpp"
 
 #include "model/architecture.hpp"
 #include "model/error.hpp"
@@ -26,15 +26,15 @@ std::string best_architecture(Words built, const std::optional<Device>& device) 
 
 // Starting the driver takes longer than a whole cached audit, so it is asked only to settle a
 // choice.
-std::optional<Device> device_to_suit(const Words& built, const ArchitectureWish& wish) {
-  if (wish.runs_on || !wish.named.empty() || std::set(built.begin(), built.end()).size() == 1) {
-    return wish.runs_on;
+std::optional<Device> device_to_suit(const Words& built, const ArchitectureRequest& request) {
+  if (request.gpu || !request.named.empty() || std::set(built.begin(), built.end()).size() == 1) {
+    return request.gpu;
   }
   const auto devices = list_devices(default_harness()).devices;
   return devices.empty() ? std::nullopt : std::optional(devices[0]);
 }
 
-Words architectures_of(const Target& target, const ArchitectureWish& wish) {
+Words architectures_of(const Target& target, const ArchitectureRequest& request) {
   const auto* link = target.first_step(StepKind::device_link);
   const auto* step = link != nullptr ? link : target.first_step(StepKind::cuda_compile);
   // Only nvcc knows what "native", "all" or no flag at all comes to.
@@ -47,7 +47,7 @@ Words architectures_of(const Target& target, const ArchitectureWish& wish) {
   auto environment = without_inherited_flags();
   environment["NVCC_APPEND_FLAGS"] = dry_run_flag;
   const auto finished = run_process({command, step->folder, environment});
-  if (!wish.named.empty() && scan::contains(finished.errors, "Unsupported gpu architecture")) {
+  if (!request.named.empty() && scan::contains(finished.errors, "Unsupported gpu architecture")) {
     return {};
   }
   if (!finished.succeeded()) {
@@ -80,11 +80,11 @@ void retarget(Target& target, const std::string& arch) {
 }
 
 // Otherwise the times would be of other code than the figures beside them.
-void require_runnable(const std::string& arch, const ArchitectureWish& wish) {
-  if (wish.runs_on && !runs_on(arch, *wish.runs_on)) {
+void require_runnable(const std::string& arch, const ArchitectureRequest& request) {
+  if (request.gpu && !runs_on(arch, *request.gpu)) {
     throw bad_input(
-        fmt::format("{} ({}) cannot run code for {}", wish.runs_on->name, wish.runs_on->arch, arch),
-        fmt::format("Build for {}, or leave the command out.", wish.runs_on->arch));
+        fmt::format("{} ({}) cannot run code for {}", request.gpu->name, request.gpu->arch, arch),
+        fmt::format("Build for {}, or leave the command out.", request.gpu->arch));
   }
 }
 
@@ -105,13 +105,14 @@ Toolkit toolkit_of(Target& target) {
   return toolkit;
 }
 
-void choose_architecture(Target& target, const Toolkit& toolkit, const ArchitectureWish& wish,
+void choose_architecture(Target& target, const Toolkit& toolkit, const ArchitectureRequest& request,
                          Audit& audit) {
-  const auto built = architectures_of(target, wish);
-  const auto device = device_to_suit(built, wish);
-  auto& arch = audit.arch = wish.named.empty() ? best_architecture(built, device) : wish.named;
+  const auto built = architectures_of(target, request);
+  const auto device = device_to_suit(built, request);
+  auto& arch = audit.arch =
+      request.named.empty() ? best_architecture(built, device) : request.named;
   if (arch.empty()) {
-    arch = wish.runs_on || (built.empty() && device) ? device->arch : best_architecture(built, {});
+    arch = request.gpu || (built.empty() && device) ? device->arch : best_architecture(built, {});
   }
   if (std::ranges::count(built, arch) == 0) {
     const auto supported = supported_architectures(toolkit);
@@ -127,25 +128,26 @@ void choose_architecture(Target& target, const Toolkit& toolkit, const Architect
         arch));
     retarget(target, arch);
   }
-  require_runnable(arch, wish);
+  require_runnable(arch, request);
 }
 
 std::string common_architecture(const BuildRunner& build_runner, const Path& one, const Path& other,
-                                const ArchitectureWish& wish) {
+                                const ArchitectureRequest& request) {
   auto common = architectures_in(build_runner, one);
   const auto others = architectures_in(build_runner, other);
   std::erase_if(common, [&](const auto& arch) {
-    return std::ranges::count(others, arch) == 0 || (!wish.named.empty() && arch != wish.named);
+    return std::ranges::count(others, arch) == 0 ||
+           (!request.named.empty() && arch != request.named);
   });
-  auto arch = best_architecture(common, device_to_suit(common, wish));
+  auto arch = best_architecture(common, device_to_suit(common, request));
   arch = arch.empty() ? best_architecture(common, {}) : arch;
   if (arch.empty()) {
     throw bad_input(fmt::format("{} and {} have no kernels for {}", proximate(one).string(),
                                 proximate(other).string(),
-                                wish.named.empty() ? "one architecture" : wish.named),
+                                request.named.empty() ? "one architecture" : request.named),
                     "Build both for the same one.");
   }
-  require_runnable(arch, wish);
+  require_runnable(arch, request);
   return arch;
 }
 
