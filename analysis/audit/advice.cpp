@@ -1,18 +1,14 @@
-#include "audit/advice.hpp"
+// Ranks an audit's builds, and says what each gains and costs.
 
+#include "audit/builds/kinds.hpp"
 #include "metrics/notices.hpp"
-#include "model/names.hpp"
 
 #include <fmt/core.h>
-
-#include <algorithm>
-#include <map>
-#include <set>
 
 namespace callcost {
 namespace {
 
-// Over all kernels. The fields stand in the order in which they rank a build; less is better.
+// A build's sums over all kernels. Less is better, and an earlier field outranks a later one.
 struct StaticCost {
   std::size_t losses = 0;
   std::int64_t calls = 0;
@@ -21,7 +17,7 @@ struct StaticCost {
   auto operator<=>(const StaticCost&) const = default;
 };
 
-// The losses of performance that ptxas reports, by kind and function. One that it said of a whole
+// The losses of performance that ptxas warns of, by kind and function. A warning about a whole
 // unit counts once, however many kernels the unit has.
 std::map<std::string, std::string_view> losses_of(const AuditedBuild& build) {
   std::map<std::string, std::string_view> losses;
@@ -39,7 +35,7 @@ std::map<std::string, std::string_view> losses_of(const AuditedBuild& build) {
   return losses;
 }
 
-// As in "ignored setmaxnreg and serialised wgmma".
+// The kinds of loss that only `build` has, as in "ignored setmaxnreg and serialised wgmma".
 std::string losses_only_in(const AuditedBuild& build, const AuditedBuild& other) {
   std::set<std::string> names;
   const auto known = losses_of(other);
@@ -51,7 +47,7 @@ std::string losses_only_in(const AuditedBuild& build, const AuditedBuild& other)
   return listed({names.begin(), names.end()});
 }
 
-// Empty where some code was not read.
+// The cost is unknown where some kernel's code was not read.
 std::optional<StaticCost> static_cost_of(const AuditedBuild& build) {
   StaticCost cost{.losses = losses_of(build).size()};
   for (const auto& row : build.kernels) {
@@ -82,20 +78,22 @@ std::string measured_gain(const Ratio& ratio) {
     return fmt::format("The kernels take {:.3f} times as long {}.", ratio.value,
                        span(ratio.low, ratio.high));
   case Verdict::same:
-    return "The kernels take the same time.";
+    return "The kernels take the same time as they do now.";
   case Verdict::undecided:
     break;
   }
-  return fmt::format("The kernels take {:.3f} of the time {}, which cannot be told from noise.",
+  return fmt::format("The kernels take {:.3f} times as long {}, which may be only noise.",
                      ratio.value, span(ratio.low, ratio.high));
 }
 
 std::string static_gain(const StaticCost& before, const StaticCost& after) {
   if (before.calls != after.calls) {
-    return fmt::format("Calls go from {} to {}.", before.calls, after.calls);
+    return fmt::format("The number of calls in the kernels goes from {} to {}.", before.calls,
+                       after.calls);
   }
-  return fmt::format("Calls stay at {}; the kernels' registers, summed, go from {} to {}.",
-                     before.calls, before.registers, after.registers);
+  return fmt::format(
+      "The number of calls stays at {}, and the sum of the kernels' registers goes from {} to {}.",
+      before.calls, before.registers, after.registers);
 }
 
 Advice advice_on(const AuditedBuild& baseline, const AuditedBuild& build) {
@@ -116,61 +114,32 @@ Advice advice_on(const AuditedBuild& baseline, const AuditedBuild& build) {
     advice.summary = "Its machine code could not be read.";
   }
   if (const auto ended = losses_only_in(baseline, build); !ended.empty()) {
-    advice.summary += fmt::format(" It ends a loss that ptxas reports now: {}.", ended);
+    advice.summary += fmt::format(" It removes a slowdown that ptxas warns of: {}.", ended);
   }
   if (const auto brought = losses_only_in(build, baseline); !brought.empty()) {
-    advice.summary += fmt::format(" It brings a new loss that ptxas reports: {}.", brought);
+    advice.summary += fmt::format(" It brings a new slowdown that ptxas warns of: {}.", brought);
   }
   advice.summary += fmt::format(
-      " Building the device code takes {:.1f} s against {:.1f} s now, and after editing one source "
-      "{:.1f} s against {:.1f} s.",
+      " Compiling all device code takes {:.1f} s (now {:.1f} s), and recompiling after an edit to "
+      "one source takes {:.1f} s (now {:.1f} s).",
       *build.build_seconds, *baseline.build_seconds, *build.rebuild_seconds,
       *baseline.rebuild_seconds);
   for (const auto& difference : build.output_differences.value_or(std::vector<std::string>())) {
-    advice.summary += fmt::format(" The results change: {}.", difference);
+    advice.summary += fmt::format(" The program's results change: {}.", difference);
   }
   return advice;
 }
 
 } // namespace
 
-void mark_code_changes(Audit& audit) {
-  // Static kernels of several units can share a name. An empty hash is of code that was not read.
-  std::map<std::string, std::set<std::string>> hashes;
-  for (const auto& row : audit.builds[0].kernels) {
-    hashes[row.kernel.name].insert(row.kernel.code ? row.kernel.code->hash : "");
-  }
-  for (std::size_t index = 1; index < audit.builds.size(); ++index) {
-    auto& build = audit.builds[index];
-    std::set<std::string> names;
-    for (auto& row : build.kernels) {
-      names.insert(row.kernel.name);
-      const auto known = hashes.find(row.kernel.name);
-      if (known == hashes.end()) {
-        row.code_change = CodeChange::added;
-      } else if (row.kernel.code && !known->second.contains("")) {
-        row.code_change =
-            known->second.contains(row.kernel.code->hash) ? CodeChange::same : CodeChange::changed;
-      }
-    }
-    for (const auto& [name, known] : hashes) {
-      if (build.is_usable() && !names.contains(name)) {
-        build.removed_kernels.push_back(name);
-      }
-    }
-  }
-}
-
 std::vector<Advice> advise(const Audit& audit) {
-  // From the smallest change to the project to the largest. Among equals, the smaller goes first.
   std::vector<const AuditedBuild*> builds;
-  for (const auto* kind : {"no-rdc", "lto", "unity", "move:"}) {
-    for (const auto& build : audit.builds) {
-      if (build.is_usable() && build.name.starts_with(kind)) {
-        builds.push_back(&build);
-      }
+  for (const auto& build : audit.builds) {
+    if (build.is_usable() && kind_of(build) != nullptr) {
+      builds.push_back(&build);
     }
   }
+  std::ranges::stable_sort(builds, {}, [](const auto* build) { return kind_of(*build)->effort; });
   const auto is_better = [](const AuditedBuild& one, const AuditedBuild& other) {
     if (one.ratio && other.ratio) {
       return one.ratio->high < other.ratio->low;
@@ -183,7 +152,7 @@ std::vector<Advice> advise(const Audit& audit) {
   };
   std::vector<Advice> ranked;
   while (!builds.empty()) {
-    // Overlapping intervals give no order that a sort could use.
+    // is_better is no strict weak order, since intervals overlap, so std::sort cannot use it.
     auto best = std::ranges::find_if(builds, [&](const auto* build) {
       return std::ranges::none_of(builds,
                                   [&](const auto* other) { return is_better(*other, *build); });

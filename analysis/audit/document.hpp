@@ -4,18 +4,28 @@
 #include "report/document.hpp"
 #include "report/page/page.hpp"
 
+#include <set>
+
 namespace callcost {
 
-// Unless `shows_all`, only the kernels and calls that matter most.
+// Unless `shows_all`, the document has only the kernels and calls that matter most.
 Document audit_document(const Audit& audit, bool shows_all, bool is_recorded);
+Page audit_page(const Audit& audit);
 
-// Its parts. The comparison is that of --against.
+// The parts that the text and the page share.
+inline constexpr const char* no_better_build =
+    "None of these builds proved better than the one you have.";
+std::string kernel_legend(const Audit& audit);
 std::string audit_opening(const Audit& audit, bool is_recorded);
 void add_builds(const Audit& audit, Document& document);
 void add_notices(const Audit& audit, bool shows_all, Document& document);
 void add_advice(const Audit& audit, Document& document);
-std::string audit_comparison(const Audit& audit);
+std::string audit_comparison(const Audit& audit); // the outcome of --against
+std::string change_word(CodeChange change);
+std::set<std::string> names_in(const Audit& audit);
 
-Page audit_page(const Audit& audit);
+// Each kernel's name and rows, by time and then by calls. With --against, changed kernels lead.
+using KernelBuilds = std::vector<std::pair<const AuditedBuild*, const AuditedKernel*>>;
+std::vector<std::pair<std::string, KernelBuilds>> kernels_by_importance(const Audit& audit);
 
 } // namespace callcost

@@ -30,7 +30,7 @@ std::string describe(const std::string& name, const Output& original, const Outp
 }
 
 std::string describe_ending(const ProgramRun& original, const ProgramRun& other) {
-  return fmt::format("it {}, and the original {}", other.ending, original.ending);
+  return fmt::format("it {}, but your own program {}", other.ending, original.ending);
 }
 
 } // namespace
@@ -42,21 +42,22 @@ Original::Original(const ProgramRunner& runner, const Path& program, Audit& audi
     throw bad_input(
         fmt::format("{} cannot be timed: {}{}", name, *first_.fault,
                     first_.last_words.empty() ? "" : ". It said: " + first_.last_words),
-        "See that the command works on its own, on this GPU. Its standard input is empty "
+        "Check that the command works on its own, on this GPU. Its standard input is empty "
         "unless --stdin names a file.");
   }
   for (const auto& [file, content] : first_.outputs) {
     if (!content) {
-      throw bad_input(fmt::format("--compare {}: {} did not write it", file, name),
-                      "Name a file that each run writes; paths are relative to where you stand.");
+      throw bad_input(
+          fmt::format("--compare {}: {} did not write it", file, name),
+          "Name a file that each run writes; a path is relative to the current folder.");
     }
   }
-  if (first_.ending != "exited with 0") {
+  if (!first_.has_succeeded) {
     audit.warnings.push_back(fmt::format("{} {}.", name, first_.ending));
   }
   if (first_.devices != std::set<std::int64_t>{0}) {
-    audit.warnings.emplace_back(
-        "The program uses other GPUs than device 0, which is the one named here.");
+    audit.warnings.emplace_back("The program uses a GPU other than device 0, which is the only one "
+                                "that this report names.");
   }
   const auto again = runner.run(program, patience_seconds());
   Differences differences;

@@ -1,6 +1,5 @@
-#include "audit/advice.hpp"
+#include "audit/builds/kinds.hpp"
 #include "audit/document.hpp"
-#include "audit/kernel_sections.hpp"
 #include "metrics/selection.hpp"
 #include "report/figure_columns.hpp"
 #include "report/kernel_cells.hpp"
@@ -27,11 +26,17 @@ std::vector<std::string> audit_answer(const Audit& audit) {
                            "may not hold for it.");
   }
   const auto best = std::ranges::find(audit.advice, true, &Advice::recommended);
-  sentences.push_back(best == audit.advice.end()
-                          ? "None of these builds is shown to be better than the one you have."
-                          : fmt::format("Try {} first. {}", best->build, best->summary));
+  if (best == audit.advice.end()) {
+    sentences.emplace_back(no_better_build);
+  } else {
+    const auto* kind = kind_of(AuditedBuild{best->build});
+    sentences.push_back(fmt::format("Try the {} build first. {}{}", best->build,
+                                    kind != nullptr ? fmt::format("It {}. ", kind->about) : "",
+                                    best->summary));
+  }
   if (!audit.builds[0].timing) {
-    sentences.emplace_back("Nothing was timed, and static figures can mislead.");
+    sentences.emplace_back(
+        "Nothing was timed, so this rests on the machine code alone, which can mislead.");
   }
   return sentences;
 }
@@ -76,7 +81,7 @@ void add_all_kernels(Document& document, const Audit& audit) {
   const FigureColumns figures(all, FigureColumns::Style::full);
   Table table{{{"kernel", text}, {"build", text}}};
   figures.add_headings(table);
-  table.columns.insert(table.columns.end(), {{"occ"},
+  table.columns.insert(table.columns.end(), {{"occupancy"},
                                              {"regs set by", text},
                                              {"code", text},
                                              {"launches"},
@@ -107,7 +112,7 @@ void add_all_kernels(Document& document, const Audit& audit) {
       }
     }
   }
-  document.emplace_back(Heading{"Kernels"});
+  document.insert(document.end(), {Heading{"Kernels"}, Paragraph{kernel_legend(audit)}});
   document.emplace_back(without_empty_columns(std::move(table)));
   document.insert(document.end(), occupancy_curves.begin(), occupancy_curves.end());
   add_code_tables(document, kernels, "build");

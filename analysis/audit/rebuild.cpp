@@ -1,12 +1,9 @@
-#include "audit/rebuild.hpp"
+// Makes each build of an audit, and reads its kernels.
 
-#include "audit/agreement.hpp"
 #include "audit/builds/kinds.hpp"
 #include "metrics/notices.hpp"
 #include "metrics/selection.hpp"
 #include "model/error.hpp"
-#include "model/names.hpp"
-#include "project/build_step.hpp"
 #include "read/log.hpp"
 #include "read/symbol.hpp"
 #include "system/console.hpp"
@@ -21,7 +18,7 @@ namespace {
 struct ScheduledBuild {
   AuditedBuild build;
   std::map<Path, const Task*> tasks; // by the output of the user's own step
-  std::vector<const Task*> products; // those that hold final machine code
+  std::vector<const Task*> products; // the tasks whose outputs hold final machine code
   const Task* program = nullptr;
 };
 
@@ -47,7 +44,7 @@ ScheduledBuild schedule(BuildRunner& build_runner, const ModifiedBuild& modified
     return scheduled;
   }
   const auto label = modified.build.name.substr(0, modified.build.name.find(':'));
-  std::set<Path> unbuilt; // host objects, which static figures can do without
+  std::set<Path> unbuilt; // host objects, which are not needed to read the kernels
   for (auto step : modified.target.steps) {
     if (step.kind == StepKind::host_compile && (step.keeps_output || !links_program)) {
       if (!links_program && !exists(step.output)) {
@@ -59,20 +56,20 @@ ScheduledBuild schedule(BuildRunner& build_runner, const ModifiedBuild& modified
       continue;
     }
     std::erase_if(step.flags, [&](const Flag& flag) {
-      return flag.name == Flag::input && unbuilt.contains(flag.value);
+      return flag.is_input() && unbuilt.contains(flag.value);
     });
     std::vector<const Task*> needs;
     for (auto& flag : step.flags) {
       if (const auto made = scheduled.tasks.find(flag.value);
-          flag.name == Flag::input && made != scheduled.tasks.end()) {
+          flag.is_input() && made != scheduled.tasks.end()) {
         needs.push_back(made->second);
         flag = input_flag(made->second->step.output);
       }
     }
     const bool is_device_step =
         step.kind == StepKind::cuda_compile || step.kind == StepKind::device_link;
-    // It gives each call its source line. That it changes no code is checked against the binary.
-    if (is_device_step && step.find("G") == nullptr && step.find("lineinfo") == nullptr) {
+    // -lineinfo gives each call its source line. check_agreement shows that it changes no code.
+    if (is_device_step && !step.has("G") && !step.has("lineinfo")) {
       step.flags.push_back(flag_of("-lineinfo"));
     }
     // Only the full report tells for which architecture and which kernels a notice was given.
@@ -141,8 +138,9 @@ void add_notices(ScheduledBuild& scheduled, const std::string& arch) {
   });
 }
 
-void read_builds(const BuildRunner& build_runner, std::span<ScheduledBuild> builds,
-                 const std::string& arch) {
+void build_and_read(BuildRunner& build_runner, std::span<ScheduledBuild> builds,
+                    const std::string& arch) {
+  build_runner.run_tasks();
   std::map<const Task*, std::vector<Kernel>> kernels;
   std::vector<const Task*> products;
   for (auto& scheduled : builds) {
@@ -185,75 +183,64 @@ void read_builds(const BuildRunner& build_runner, std::span<ScheduledBuild> buil
   }
 }
 
-Words moves_to_try(const RebuildSettings& settings, Words crossing) {
-  for (const auto& function : settings.moves) {
-    if (std::ranges::count(crossing, function) == 0) {
-      throw bad_input(
-          fmt::format("--move {}: no kernel reaches such a function in another unit", function),
-          crossing.empty()
-              ? "No call of this target leaves its unit."
-              : fmt::format("Did you mean {}?", listed(nearest_names(function, crossing), "or")));
+// The builds that --only asks for: one for each kind, or for each function of a kind.
+std::vector<ModifiedBuild> modified_builds(const AsBuilt& project) {
+  const auto& only = project.settings.only;
+  std::vector<ModifiedBuild> builds;
+  Words names{as_built};
+  for (const auto& kind : build_kinds) {
+    for (const auto& function : kind.functions != nullptr ? kind.functions(project) : Words{""}) {
+      const auto& name =
+          names.emplace_back(std::string(kind.name) + (function.empty() ? "" : ":") + function);
+      if (!only.empty() &&
+          std::ranges::none_of(only, [&](const auto& glob) { return matches_glob(glob, name); })) {
+        continue;
+      }
+      auto& modified = builds.emplace_back(ModifiedBuild{{name}, project.target, function});
+      if (kind.needs_rdc && project.units.empty()) {
+        modified.refuse(
+            Status::skipped,
+            "no source is compiled with -rdc, so no call goes from one file to another");
+      } else {
+        kind.modify(project, modified);
+      }
     }
   }
-  Words chosen;
-  for (const auto& function : crossing) {
-    const bool is_named = std::ranges::count(settings.moves, function) > 0;
-    if (is_named || chosen.size() < settings.most_moves) {
-      chosen.push_back(function);
+  for (const auto& glob : only) {
+    if (std::ranges::none_of(names, [&](const auto& name) { return matches_glob(glob, name); })) {
+      throw bad_input(fmt::format("--only {} matches no build", glob),
+                      fmt::format("The builds are {}.", listed(names)));
     }
   }
-  return chosen;
+  return builds;
 }
 
 } // namespace
 
 std::vector<Path> rebuild_each_way(BuildRunner& build_runner, const Target& target,
-                                   const RebuildSettings& settings, Audit& audit) {
+                                   const AuditSettings& settings, bool links_programs,
+                                   Audit& audit) {
   std::vector<ScheduledBuild> builds{
-      schedule(build_runner, {{.name = as_built}, target}, settings.links_programs)};
-  build_runner.run_tasks();
-  read_builds(build_runner, builds, audit.arch);
+      schedule(build_runner, {{.name = as_built}, target}, links_programs)};
+  build_and_read(build_runner, builds, audit.arch);
   if (!builds[0].build.is_usable()) {
     throw tool_failed(
         fmt::format("{} does not build with its own commands: {}", target.name,
                     *builds[0].build.reason),
-        "Build it yourself first, so that its generated files and objects exist. Where a compile "
-        "database hides a library of the link, add it with --link-with.");
+        "Build it yourself first, so that its generated files and objects exist. A compile "
+        "database does not record the link, so add any library that it needs with --link-with.");
   }
 
-  const auto units = target.relocatable_units();
-  UnitSymbols unit_symbols(units.size());
-  build_runner.in_parallel(units.size(), [&](std::size_t index) {
-    unit_symbols[index] =
-        device_symbols_of(build_runner, builds[0].tasks.at(units[index]->output)->step.output);
+  AsBuilt project{settings, build_runner, target, builds[0].build, target.relocatable_units()};
+  project.symbols.resize(project.units.size());
+  build_runner.in_parallel(project.units.size(), [&](std::size_t index) {
+    const auto* task = builds[0].tasks.at(project.units[index]->output);
+    project.symbols[index] = device_symbols_of(build_runner, task->step.output);
   });
-  std::vector<std::pair<std::string, std::function<ModifiedBuild()>>> changes{
-      {"lto", [&] { return with_lto(target, build_runner); }},
-      {"unity", [&] { return as_unity(target, build_runner); }},
-      {"no-rdc", [&] { return without_rdc(target, unit_symbols); }}};
-  for (const auto& function :
-       moves_to_try(settings, cross_unit_functions(builds[0].build, unit_symbols))) {
-    changes.emplace_back("move:" + function, [&, function] {
-      return with_moved(target, build_runner, unit_symbols, function);
-    });
+  for (const auto& modified : modified_builds(project)) {
+    builds.push_back(schedule(build_runner, modified, links_programs));
   }
-  Words names{as_built};
-  for (const auto& change : changes) {
-    const auto& name = names.emplace_back(change.first);
-    if (settings.only.empty() || std::ranges::any_of(settings.only, [&](const auto& glob) {
-          return matches_glob(glob, name);
-        })) {
-      builds.push_back(schedule(build_runner, change.second(), settings.links_programs));
-    }
-  }
-  for (const auto& glob : settings.only) {
-    if (std::ranges::none_of(names, [&](const auto& name) { return matches_glob(glob, name); })) {
-      throw bad_input(fmt::format("--only {} matches no build", glob),
-                      fmt::format("There are {}.", listed(names)));
-    }
-  }
-  build_runner.run_tasks();
-  read_builds(build_runner, std::span(builds).subspan(1), audit.arch);
+  build_and_read(build_runner, std::span(builds).subspan(1), audit.arch);
 
   std::vector<Path> programs;
   for (auto& scheduled : builds) {
@@ -263,24 +250,12 @@ std::vector<Path> rebuild_each_way(BuildRunner& build_runner, const Target& targ
     audit.builds.push_back(std::move(scheduled.build));
   }
   audit.compiler_seconds = build_runner.seconds_spent();
-  check_agreement(build_runner, target, audit);
-  if (std::ranges::any_of(target.steps, [](const auto& step) {
-        return step.runs_nvcc() && step.find("G") != nullptr;
-      })) {
+  if (std::ranges::any_of(target.steps,
+                          [](const auto& step) { return step.runs_nvcc() && step.has("G"); })) {
     audit.warnings.emplace_back(
         "This is a debug build (-G), which inlines nothing. Audit a release build.");
   }
   return programs;
-}
-
-void read_both_binaries(const BuildRunner& build_runner, const Path& against, const Path& own,
-                        Audit& audit) {
-  for (const auto& [name, binary] : {std::pair("against", against), std::pair(as_built, own)}) {
-    auto& build = audit.builds.emplace_back(AuditedBuild{name});
-    for (auto& kernel : kernels_in(build_runner, binary, audit.arch)) {
-      build.kernels.push_back({std::move(kernel)});
-    }
-  }
 }
 
 } // namespace callcost

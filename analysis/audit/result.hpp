@@ -13,7 +13,7 @@ namespace callcost {
 
 inline constexpr const char* as_built = "as-built";
 
-// Of a kernel's machine code, against the baseline's.
+// How a kernel's machine code compares with the baseline's.
 enum class CodeChange { unknown, same, changed, added };
 
 struct AuditedKernel {
@@ -33,13 +33,13 @@ struct AuditedBuild {
   std::optional<double> build_seconds;
   std::optional<double> rebuild_seconds;
   std::vector<AuditedKernel> kernels;
-  std::vector<std::string> removed_kernels; // the baseline's, that this build lacks
+  std::vector<std::string> removed_kernels; // the baseline's kernels that this build lacks
   std::optional<Timing> timing;             // of all kernels in one run
   std::optional<Ratio> ratio;
-  // Against the original program. Empty where the build was not run.
+  // How its outputs differ from those of the user's program. Empty where the build was not run.
   std::optional<std::vector<std::string>> output_differences;
   std::vector<std::string> caveats;
-  std::vector<Notice> notices; // those that belong to none of its kernels
+  std::vector<Notice> notices; // the notices that belong to none of its kernels
   std::vector<Edit> edits;
 
   [[nodiscard]] bool is_usable() const { return status >= Status::built; }
@@ -58,7 +58,7 @@ struct Audit {
   std::string arch;
   std::optional<Device> device;       // where kernels were timed
   std::optional<std::string> against; // the other build, as the user named it
-  // Whether as-built has the machine code of the user's binary. Empty where that cannot be told.
+  // Whether as-built has the machine code of the user's binary. Empty where that is not known.
   std::optional<bool> agrees_with_binary;
   std::optional<std::string> agreement_detail;
   std::vector<AuditedBuild> builds; // the baseline first

@@ -4,7 +4,7 @@
 
 namespace callcost {
 
-// An unknown word reads as the first entry, so that one must claim nothing.
+// An unknown word reads as the first entry, so the first entry must claim nothing.
 NLOHMANN_JSON_SERIALIZE_ENUM(CodeChange, {{CodeChange::unknown, nullptr},
                                           {CodeChange::same, "same"},
                                           {CodeChange::changed, "changed"},

@@ -19,13 +19,19 @@ struct BuildCommand {
 };
 
 struct Flag {
-  static constexpr const char* input = "<input>"; // an object or an archive, by its absolute path
+  // An `input` is an object or an archive, and its value is its absolute path.
+  enum class Kind { other, input, architecture, macro, include_folder };
 
   std::string name; // nvcc's short spelling, without the dash
   std::string value;
-  Words words; // as the user's build says it
+  Words words; // as the user's build spells it
+  Kind kind = Kind::other;
 
-  bool operator==(const Flag& other) const { return name == other.name && value == other.value; }
+  [[nodiscard]] bool is_input() const { return kind == Kind::input; }
+  [[nodiscard]] bool is_architecture() const { return kind == Kind::architecture; }
+  bool operator==(const Flag& other) const {
+    return kind == other.kind && name == other.name && value == other.value;
+  }
 };
 
 enum class StepKind { cuda_compile, host_compile, archive, device_link, link };
@@ -39,23 +45,22 @@ struct BuildStep {
   std::filesystem::path output;
   bool keeps_output = true; // false where one command compiles and links
 
-  // The last one counts, as it does for nvcc.
+  // Of a flag that is given twice, the last counts, as it does for nvcc.
   [[nodiscard]] const Flag* find(std::string_view name) const {
     const auto found = std::ranges::find(flags.rbegin(), flags.rend(), name, &Flag::name);
     return found == flags.rend() ? nullptr : &*found;
   }
+  [[nodiscard]] bool has(std::string_view name) const { return find(name) != nullptr; }
+  [[nodiscard]] std::string source_name() const { return source.filename(); }
   [[nodiscard]] bool runs_nvcc() const { return program.filename() == "nvcc"; }
   [[nodiscard]] bool is_relocatable() const {
-    return kind == StepKind::cuda_compile && find("rdc") != nullptr && find("rdc")->value == "true";
+    return kind == StepKind::cuda_compile && has("rdc") && find("rdc")->value == "true";
   }
   [[nodiscard]] bool uses_lto() const {
     return std::ranges::any_of(flags, [](const Flag& flag) {
       return flag.name == "dlto" ||
-             (names_architecture(flag) && flag.value.find("lto_") != std::string::npos);
+             (flag.is_architecture() && flag.value.find("lto_") != std::string::npos);
     });
-  }
-  static bool names_architecture(const Flag& flag) {
-    return flag.name == "arch" || flag.name == "code" || flag.name == "gencode";
   }
 };
 
@@ -66,11 +71,11 @@ enum class BuildSystem { cmake, meson, make };
 struct Target {
   std::string name;
   BuildSystem system = BuildSystem::make;
-  std::filesystem::path root;   // of its sources, where its first build file is
+  std::filesystem::path root;   // the folder of its top-level build file
   std::filesystem::path binary; // the user's own; empty or absent where none was found
   std::vector<BuildStep> steps; // each after those that make its inputs
 
-  // A program or a shared library, and not a static one.
+  // Whether the target is a program or a shared library, and not a static library.
   [[nodiscard]] bool is_linked() const { return steps.back().kind == StepKind::link; }
   [[nodiscard]] const BuildStep* first_step(StepKind kind) const {
     const auto found = std::ranges::find(steps, kind, &BuildStep::kind);

@@ -16,7 +16,6 @@
 
 #include <fmt/core.h>
 
-#include <mutex>
 #include <thread>
 #include <utility>
 
@@ -25,27 +24,18 @@ namespace {
 
 constexpr const char* lock_name = "callcost-audit.lock";
 
-Path beside(const Task& task, const char* name) { return task.step.output.parent_path() / name; }
-
-bool is_compile(const BuildStep& step) { return !step.source.empty(); }
-
-Words command_of(const Task& task) {
-  const auto& step = task.step;
-  Words words{step.program};
-  if (step.kind == StepKind::archive) {
-    words = {"ar", "qcs", step.output};
-  }
-  for (const auto& flag : step.flags) {
-    if (step.kind != StepKind::archive || flag.name == Flag::input) {
-      words.insert(words.end(), flag.words.begin(), flag.words.end());
-    }
-  }
-  if (is_compile(step)) {
+Words command_of(const BuildStep& step) {
+  auto flags = step.flags;
+  const bool archives = step.kind == StepKind::archive;
+  std::erase_if(flags, [&](const Flag& flag) { return archives && !flag.is_input(); });
+  auto words = archives ? Words{"ar", "qcs", step.output} : Words{step.program};
+  std::ranges::copy(words_of(flags), std::back_inserter(words));
+  if (!step.source.empty()) {
     words.insert(words.end(), {"-c", step.source});
   } else if (step.kind == StepKind::device_link) {
     words.emplace_back("-dlink");
   }
-  if (step.kind != StepKind::archive) {
+  if (!archives) {
     words.insert(words.end(), {"-o", step.output});
   }
   return words;
@@ -53,14 +43,14 @@ Words command_of(const Task& task) {
 
 // The overlay does not see what a compile server or a statically linked tool reads.
 bool lists_all_inputs(const BuildStep& step, const OverlaidRun& run) {
-  return (!is_compile(step) || run.read.contains(step.source)) &&
+  return (step.source.empty() || run.read.contains(step.source)) &&
          std::ranges::all_of(step.flags, [&](const Flag& flag) {
-           return flag.name != Flag::input || run.read.contains(flag.value);
+           return !flag.is_input() || run.read.contains(flag.value);
          });
 }
 
-// Waits for the clock that dates files, so that one which the audit has just written is not taken
-// for one that changed while it was read.
+// Waits for the clock that dates files, so that a file which the audit has just written is not
+// taken for one that changed while it was read.
 ChangeTime next_file_time() {
   const auto now = std::chrono::system_clock::now().time_since_epoch();
   while (file_time_now() <= now) {
@@ -69,9 +59,9 @@ ChangeTime next_file_time() {
   return file_time_now();
 }
 
-std::string cause_of(const Task& task, const Finished& finished) {
+std::string cause_of(const BuildStep& step, const Finished& finished, const Path& log) {
   const auto said = finished.errors + finished.output;
-  auto cause = fmt::format("{} {}", task.step.program.filename().string(), finished.how_it_ended());
+  auto cause = fmt::format("{} {}", step.program.filename().string(), finished.how_it_ended());
   for (std::string_view rest = said; !rest.empty();) {
     const auto line = scan::take_until(rest, '\n');
     const auto has = [&](auto... words) { return (scan::contains(line, words) || ...); };
@@ -81,10 +71,10 @@ std::string cause_of(const Task& task, const Finished& finished) {
       break;
     }
   }
-  return fmt::format("{} (all of it: {})", cause, proximate(beside(task, "log")).string());
+  return fmt::format("{} (full log: {})", cause, proximate(log).string());
 }
 
-// A full disk or a killed compiler says nothing of the source, so it is tried again next time.
+// A full disk or a killed compiler says nothing of the source, so such a failure is not cached.
 bool is_repeatable(const Finished& finished) {
   return finished.succeeded() ||
          (finished.ending == Finished::Ending::exited && finished.status < 128 &&
@@ -108,8 +98,8 @@ const Task& BuildRunner::add(BuildStep step, const std::string& label,
         lto_driver(toolkit_, folder_ / ("toolkit-" + short_hash(toolkit_.root.string())));
   }
   step.output = step.output.filename();
-  auto identity = quoted_command(command_of({.step = step})) + step.folder.string() +
-                  find_on_path(step.program).string();
+  auto identity =
+      quoted_command(command_of(step)) + step.folder.string() + find_on_path(step.program).string();
   identity += "\n" + environment_variable("PATH");
   for (const auto& [name, value] : compiler_environment()) {
     identity += "\n" + value;
@@ -118,15 +108,16 @@ const Task& BuildRunner::add(BuildStep step, const std::string& label,
     identity += architecture_;
   }
   const auto key = short_hash(identity);
-  if (!by_key_.contains(key)) {
-    step.output = folder_ / label / key / step.output;
-    auto& task = tasks_.emplace_back(Task{std::move(step), std::move(needs)});
+  step.output = folder_ / label / key / step.output;
+  const auto [entry, is_new] = tasks_.try_emplace(key, Task{std::move(step), std::move(needs)});
+  auto& task = entry->second;
+  if (is_new) {
     for (const auto* needed : task.needs) {
       task.level = std::max(task.level, needed->level + 1);
     }
-    by_key_[key] = &task;
+    waiting_[task.level].push_back(&task);
   }
-  return *by_key_[key];
+  return task;
 }
 
 bool BuildRunner::holds(Fingerprints& files, const Path& product) const {
@@ -139,24 +130,24 @@ void BuildRunner::record(const Path& product, const BuildInputs& inputs, ChangeT
   Fingerprints(folder_).record(fingerprints_beside(product), inputs, started);
 }
 
-void BuildRunner::run(Task& task, Fingerprints& files) const {
+void BuildRunner::run(Task& task, Fingerprints& files) {
   for (const auto* needed : task.needs) {
     if (needed->failure) {
       task.failure = needed->failure;
       return;
     }
   }
-  const auto outcome = beside(task, "outcome");
+  const auto own_folder = task.step.output.parent_path();
+  const auto outcome = own_folder / "outcome";
   if (holds(files, outcome)) {
     const auto known = split_words(read_file(outcome));
-    task.is_from_cache = true;
     task.seconds = std::stod(known.at(0));
     task.failure = known.at(1).empty() ? std::nullopt : std::optional(known[1]);
     return;
   }
-  remove_all(outcome.parent_path());
-  create_directories(outcome.parent_path());
-  const auto command = command_of(task);
+  remove_all(own_folder);
+  create_directories(own_folder);
+  const auto command = command_of(task.step);
   const auto started = next_file_time();
   Process process{command, task.step.folder};
   if (task.step.runs_nvcc()) {
@@ -164,15 +155,17 @@ void BuildRunner::run(Task& task, Fingerprints& files) const {
   }
   // ccache may stand in for the host compiler. A hit would hide the headers, and the true time.
   process.environment["CCACHE_DISABLE"] = "1";
-  const auto overlaid = run_overlaid(process, outcome.parent_path());
+  const auto overlaid = run_overlaid(process, own_folder);
   const auto& finished = overlaid.finished;
   if (finished.ending == Finished::Ending::interrupted) {
     throw Error(ExitCode::interrupted, "interrupted; the next audit goes on from here", "");
   }
-  write_file(beside(task, "log"),
+  write_file(own_folder / "log",
              quoted_command(command) + "\n" + finished.errors + finished.output);
-  task.seconds = finished.processor_seconds;
-  task.failure = finished.succeeded() ? std::nullopt : std::optional(cause_of(task, finished));
+  seconds_spent_ += task.seconds = finished.processor_seconds;
+  task.failure = finished.succeeded()
+                     ? std::nullopt
+                     : std::optional(cause_of(task.step, finished, own_folder / "log"));
   if (is_repeatable(finished) && lists_all_inputs(task.step, overlaid)) {
     write_file(outcome, quoted_command({std::to_string(task.seconds), task.failure.value_or("")}));
     record(outcome,
@@ -184,17 +177,11 @@ void BuildRunner::run(Task& task, Fingerprints& files) const {
 }
 
 void BuildRunner::run_tasks() {
-  std::map<int, std::vector<Task*>> levels;
   std::size_t total = 0;
-  for (auto& task : tasks_) {
-    if (!std::exchange(task.is_scheduled, true)) {
-      levels[task.level].push_back(&task);
-      ++total;
-    }
-  }
+  std::ranges::for_each(waiting_, [&](const auto& level) { total += level.second.size(); });
   std::mutex console;
   std::size_t done = 0;
-  for (const auto& level : levels) {
+  for (const auto& level : std::exchange(waiting_, {})) {
     Fingerprints files(folder_); // anew for each level, whose inputs the last one has just made
     in_parallel(level.second.size(), [&](std::size_t index) {
       run(*level.second[index], files);
@@ -226,7 +213,7 @@ std::string BuildRunner::cached(const Path& file, const std::string& topic,
   }
   const auto started = next_file_time();
   auto computed = compute();
-  stop_if_interrupted(); // A tool that was cut short may have told only a part.
+  stop_if_interrupted(); // An interrupted tool may have given only part of its answer.
   write_file(kept, computed);
   const auto readers = installation();
   record(kept,
@@ -235,14 +222,6 @@ std::string BuildRunner::cached(const Path& file, const std::string& topic,
           .products = {kept}},
          started);
   return computed;
-}
-
-double BuildRunner::seconds_spent() const {
-  double seconds = 0;
-  for (const auto& task : tasks_) {
-    seconds += task.is_from_cache ? 0 : task.seconds;
-  }
-  return seconds;
 }
 
 } // namespace callcost

@@ -7,7 +7,7 @@
 #include "system/fingerprints.hpp"
 #include "system/toolkit.hpp"
 
-#include <deque>
+#include <atomic>
 #include <functional>
 #include <map>
 #include <mutex>
@@ -18,11 +18,9 @@ namespace callcost {
 struct Task {
   BuildStep step; // its output and inputs are in the build runner's folder
   std::vector<const Task*> needs;
-  int level = 0; // above all that it needs
-  bool is_scheduled = false;
+  int level = 0; // higher than that of every task that it needs
   std::optional<std::string> failure;
   double seconds = 0; // of processor time, when it last ran
-  bool is_from_cache = false;
 };
 
 class BuildRunner {
@@ -30,25 +28,27 @@ public:
   // Throws if the folder holds anything but an earlier audit's.
   BuildRunner(const Path& folder, Toolkit toolkit, std::size_t parallel_tasks);
 
-  // For steps with -arch=native, whose commands do not show that the GPU is another.
+  // The architecture joins the key of a step with -arch=native, whose command does not show it.
   void set_architecture(const std::string& arch) { architecture_ = arch; }
 
-  // Equal steps share one task, whose folder is labelled by the first to ask.
+  // Equal steps share one task, whose folder bears the label of the first build to add it.
   const Task& add(BuildStep step, const std::string& label, std::vector<const Task*> needs);
+  // Runs the tasks that were added since the last call.
   void run_tasks();
 
-  // Under a name that follows from the text, so that it is never rewritten.
+  // The file's folder is named by a hash of the text, so that it is never rewritten.
   [[nodiscard]] Path write_source(const std::string& name, const std::string& text) const;
   // What `compute` says of the file, from the cache while the file is unchanged.
   std::string cached(const Path& file, const std::string& topic,
                      const std::function<std::string()>& compute) const;
   void in_parallel(std::size_t count, const std::function<void(std::size_t)>& work) const;
 
-  [[nodiscard]] double seconds_spent() const;
+  // The processor time of the tasks that were not in the cache.
+  [[nodiscard]] double seconds_spent() const { return seconds_spent_; }
   [[nodiscard]] const Toolkit& toolkit() const { return toolkit_; }
 
 private:
-  void run(Task& task, Fingerprints& files) const;
+  void run(Task& task, Fingerprints& files);
   [[nodiscard]] bool holds(Fingerprints& files, const Path& product) const;
   void record(const Path& product, const BuildInputs& inputs, ChangeTime started) const;
 
@@ -57,9 +57,10 @@ private:
   std::string architecture_;
   std::size_t parallel_tasks_;
   Descriptor lock_;
-  mutable std::mutex fingerprinting_; // Fingerprints is for one thread at a time.
-  std::deque<Task> tasks_;
-  std::map<std::string, const Task*> by_key_;
+  mutable std::mutex fingerprinting_;         // Fingerprints is for one thread at a time.
+  std::map<std::string, Task> tasks_;         // by a hash of the command and its environment
+  std::map<int, std::vector<Task*>> waiting_; // by level
+  std::atomic<double> seconds_spent_ = 0;
 };
 
 } // namespace callcost

@@ -3,13 +3,14 @@
 #include "model/error.hpp"
 #include "read/build_text.hpp"
 #include "read/scan.hpp"
+#include "system/lto.hpp"
+
+#include <fmt/core.h>
 
 #include <array>
 
 namespace callcost {
 namespace {
-
-using Path = std::filesystem::path;
 
 struct NvccOption {
   std::string_view short_name;
@@ -17,7 +18,7 @@ struct NvccOption {
   bool takes_value = true;
 };
 
-// Those that the audit looks at, or whose value could pass for a file. Others go through untouched.
+// The options that callcost looks at, or whose value could pass for a file. Others are passed on.
 constexpr auto nvcc_options = std::to_array<NvccOption>({
     // clang-format off
     {"o", "output-file"}, {"odir", "output-directory"}, {"optf", "options-file"}, {"x", "x"},
@@ -46,6 +47,14 @@ bool is_among(std::string_view word, std::initializer_list<std::string_view> kno
   return std::ranges::find(known, word) != known.end();
 }
 
+Flag classified(Flag flag) {
+  flag.kind = is_among(flag.name, {"arch", "code", "gencode"}) ? Flag::Kind::architecture
+              : is_among(flag.name, {"I", "isystem"})          ? Flag::Kind::include_folder
+              : flag.name == "D"                               ? Flag::Kind::macro
+                                                               : Flag::Kind::other;
+  return flag;
+}
+
 // Takes the flag at `index`, with its value.
 Flag take_flag(const Words& words, std::size_t& index) {
   const auto& word = words[index++];
@@ -65,12 +74,12 @@ Flag take_flag(const Words& words, std::size_t& index) {
         flag.value = words[index++];
         flag.words.push_back(flag.value);
       }
-      return flag;
+      return classified(flag);
     }
   }
-  // These may have their value attached, as in -Iinclude.
+  // One-letter options may have their value attached, as in -Iinclude.
   if (start == 1 && scan::contains("IDULl", word.substr(1, 1))) {
-    return {word.substr(1, 1), word.substr(2), {word}};
+    return classified({word.substr(1, 1), word.substr(2), {word}});
   }
   return flag;
 }
@@ -94,7 +103,7 @@ void add_flags(const Words& words, const Path& folder, const ReadText& read_text
   }
 }
 
-// The audit names each step's output itself, and has no use for the other files that these ask for.
+// The audit names each step's output itself, and has no use for the files that such flags ask for.
 bool names_an_output(const Flag& flag) {
   return is_among(flag.name, {"o", "odir", "MD", "MMD", "MP", "MF", "MT", "MQ", "keep", "keep-dir",
                               "save-temps", "time", "fdevice-time-trace", "objtemp"});
@@ -112,7 +121,7 @@ bool is_compiler(const std::string& name) {
 
 Path resolved(const Path& folder, const Path& file) { return (folder / file).lexically_normal(); }
 
-// Adds the flag as a BuildStep holds it, if it does.
+// Adds the flag in the form that a BuildStep holds, unless it only names an output or a phase.
 void keep_flag(const Flag& flag, const Path& folder, bool compiles, std::vector<Flag>& kept) {
   const auto file = flag.name.empty() ? resolved(folder, flag.value) : Path();
   if (is_among(file.extension().string(), {".o", ".obj", ".a"})) {
@@ -138,7 +147,7 @@ std::optional<BuildStep> archive_step(const Path& folder, const Words& words) {
 }
 
 std::optional<StepKind> kind_of(const BuildStep& step, const Path& source) {
-  const auto has = [&](auto... names) { return ((step.find(names) != nullptr) || ...); };
+  const auto has = [&](auto... names) { return (step.has(names) || ...); };
   if (has("E", "S", "M", "MM", "ptx", "cubin", "fatbin", "optix-ir", "ltoir", "cuda")) {
     return std::nullopt;
   }
@@ -173,7 +182,7 @@ std::vector<Flag> flags_for(const BuildStep& step, std::string_view text,
   return kept;
 }
 
-Flag input_flag(const Path& file) { return {Flag::input, file, {file}}; }
+Flag input_flag(const Path& file) { return {"", file, {file}, Flag::Kind::input}; }
 
 Words words_of(const std::vector<Flag>& flags) {
   Words words;
@@ -205,8 +214,8 @@ std::optional<BuildStep> step_of(const BuildCommand& command, const ReadText& re
 
   BuildStep step{.folder = folder, .program = given.program};
   step.source = known_source.lexically_normal();
-  const bool compiles = given.find("c") != nullptr || given.find("dc") != nullptr ||
-                        given.find("dw") != nullptr || !known_source.empty();
+  const bool compiles =
+      given.has("c") || given.has("dc") || given.has("dw") || !known_source.empty();
   for (const auto& flag : given.flags) {
     const auto file = flag.name.empty() ? resolved(folder, flag.value) : Path();
     if (compiles && !file.empty() && (is_source(file) || file == step.source)) {
@@ -227,6 +236,91 @@ std::optional<BuildStep> step_of(const BuildCommand& command, const ReadText& re
   step.output = resolved(output_folder != nullptr ? folder / output_folder->value : folder,
                          output != nullptr ? Path(output->value) : step.source.stem() += ".o");
   return step;
+}
+
+BuildStep link_like(const BuildStep& unit) {
+  BuildStep link{.kind = StepKind::link, .folder = unit.folder, .program = unit.program};
+  std::ranges::copy_if(unit.flags, std::back_inserter(link.flags), [](const Flag& flag) {
+    return flag.is_architecture() || flag.name.starts_with("forward-unknown") ||
+           is_among(flag.name, {"ccbin", "Xcompiler", "G", "L", "l", "allow-unsupported-compiler"});
+  });
+  if (unit.uses_lto()) {
+    remove_lto(link.flags);
+    link.flags.push_back(flag_of("-dlto"));
+  }
+  return link;
+}
+
+void add_device_link(Target& target) {
+  const auto units = target.relocatable_units();
+  if (units.empty() || target.first_step(StepKind::device_link) != nullptr) {
+    return;
+  }
+  auto& last = target.steps.back();
+  const bool nvcc_links = last.kind == StepKind::link && last.runs_nvcc();
+  auto link = nvcc_links ? last : link_like(*units[0]);
+  if (!nvcc_links) {
+    std::ranges::copy_if(last.flags, std::back_inserter(link.flags), &Flag::is_input);
+  }
+  link.kind = StepKind::device_link;
+  link.output = last.output.parent_path() / "callcost_device_link.o";
+  link.flags.push_back(flag_of("-Xcompiler=-fPIC"));
+  last.flags.insert(std::ranges::find_if(last.flags, &Flag::is_input), input_flag(link.output));
+  if (nvcc_links) {
+    last.flags.push_back(flag_of("-nodlink"));
+  }
+  target.steps.insert(target.steps.end() - 1, link);
+}
+
+void remove_lto(std::vector<Flag>& flags) {
+  std::erase_if(flags, [](const Flag& flag) { return flag.name == "dlto"; });
+  for (auto& flag : flags) {
+    auto value = flag.value;
+    while (flag.is_architecture() && scan::contains(value, "lto_")) {
+      flag = flag_of(fmt::format("-{}={}", flag.name, value.replace(value.find("lto_"), 3, "sm")));
+    }
+  }
+}
+
+Words lto_link_flags(const BuildStep& unit) {
+  const auto repeated = link_flags(words_of(unit.flags));
+  auto words = repeated.linker;
+  for (const auto& flag : repeated.optimiser) {
+    words.push_back("-Xnvlink=-Xnvvm=" + flag);
+  }
+  for (const auto& flag : repeated.assembler) {
+    if (flag != "-v" && flag != "--verbose") {
+      words.push_back("-Xptxas=" + flag);
+    }
+  }
+  return words;
+}
+
+void drop_steps(Target& target, const std::function<bool(const BuildStep&)>& is_dropped) {
+  std::set<std::string> outputs;
+  for (const auto& step : target.steps) {
+    if (is_dropped(step)) {
+      outputs.insert(step.output);
+    }
+  }
+  std::erase_if(target.steps, is_dropped);
+  for (auto& step : target.steps) {
+    std::erase_if(step.flags, [&](const Flag& flag) {
+      return flag.is_input() && outputs.contains(flag.value);
+    });
+  }
+}
+
+void make_whole_program(Target& target, const std::set<Path>& objects) {
+  for (auto& step : target.steps) {
+    if (objects.contains(step.output)) {
+      std::erase_if(step.flags, [](const Flag& flag) { return flag.name == "rdc"; });
+      remove_lto(step.flags);
+    }
+  }
+  if (target.relocatable_units().empty()) {
+    drop_steps(target, [](const BuildStep& step) { return step.kind == StepKind::device_link; });
+  }
 }
 
 } // namespace callcost

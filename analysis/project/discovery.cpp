@@ -3,8 +3,6 @@
 #include "model/error.hpp"
 #include "model/names.hpp"
 #include "project/build_step.hpp"
-#include "project/links.hpp"
-#include "project/reconstruction.hpp"
 #include "read/build_text.hpp"
 #include "read/scan.hpp"
 #include "system/environment.hpp"
@@ -28,7 +26,7 @@ void add_steps(const std::vector<BuildCommand>& commands, Steps& steps, const Pa
   }
 }
 
-// Unlike an exported database, Ninja's has the links. This tool of Ninja's writes nothing.
+// Unlike an exported database, `ninja -t compdb` lists the links too. It writes nothing.
 Steps steps_of_ninja(const Path& folder) {
   const auto finished = run_process({{installation().ninja, "-t", "compdb", "-x"}, folder});
   const std::string origin = folder / "build.ninja";
@@ -92,8 +90,7 @@ void add_with_inputs(const BuildStep& step, const std::map<Path, const BuildStep
     return;
   }
   for (const auto& flag : step.flags) {
-    if (const auto maker = makers.find(flag.value);
-        flag.name == Flag::input && maker != makers.end()) {
+    if (const auto maker = makers.find(flag.value); flag.is_input() && maker != makers.end()) {
       add_with_inputs(*maker->second, makers, seen, ordered);
     }
   }
@@ -162,8 +159,8 @@ Target choose(std::vector<Target> targets, const std::string& name, const Path& 
                   fmt::format("Choose one with --target: {}.", listed(names, "or")));
 }
 
-// As flags of the steps, they are edited with the rest: LTO repeats them at its link, and unity
-// takes -rdc away.
+// The flags of NVCC_PREPEND_FLAGS and NVCC_APPEND_FLAGS join each step's own, so that a build kind
+// edits them with the rest: LTO repeats them at its link, and unity takes -rdc away.
 void add_inherited_flags(Target& target) {
   for (auto& step : target.steps) {
     if (step.runs_nvcc() && step.kind != StepKind::archive) {
@@ -199,7 +196,7 @@ Target find_target(const Path& build, const TargetChoice& choice) {
     throw bad_input(build.string() + " does not exist", remedy);
   }
   const auto database = is_directory(build) ? build / "compile_commands.json" : build;
-  // An editor's link to a build's database stands for that build, which knows its links too.
+  // A symbolic link to a build's database leads to the build folder, which has the link steps too.
   auto folder = canonical(exists(database) ? database : build);
   folder = exists(database) ? folder.parent_path() : folder;
   const bool is_cmake = exists(folder / "CMakeCache.txt");
@@ -211,7 +208,8 @@ Target find_target(const Path& build, const TargetChoice& choice) {
     const Path made_in = cache_value(folder, "CMAKE_CACHEFILE_DIR");
     if (weakly_canonical(made_in) != folder) {
       throw bad_input(fmt::format("{} was configured in {}", build.string(), made_in.string()),
-                      "A moved build names files elsewhere. Configure and build it where it is.");
+                      "A build that was moved still refers to its old folder. Configure and build "
+                      "it again where it is now.");
     }
     folder = made_in;
   }

@@ -10,14 +10,19 @@ namespace callcost {
 struct TargetChoice {
   std::string name; // empty where the build has one target
   Path binary;      // for a compile database, which does not name it
-  Words link_with;  // what a compile database does not say of the link
+  Words link_with;  // libraries and flags for the link, which a compile database lacks
 };
 
 // `build` is a folder of CMake's or Meson's, a compile_commands.json, or a folder that holds one.
 // Nothing in it is written. Where the target has relocatable code, it comes with a device link.
 Target find_target(const Path& build, const TargetChoice& choice);
 
-// For running a step of nvcc's. find_target has put these variables' flags among the step's own.
+// A compile database has no link. So this looks for programs under `folder`, or takes `binary`,
+// and learns from their symbols which objects went into each.
+std::vector<Target> reconstruct_targets(const std::vector<BuildStep>& compiles, const Path& folder,
+                                        const Path& binary);
+
+// The environment for an nvcc step. find_target has put these variables' flags among its own.
 std::map<std::string, std::string> without_inherited_flags();
 
 // The CMake target whose folder holds the step's output, or `otherwise`.

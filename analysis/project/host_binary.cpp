@@ -36,7 +36,7 @@ std::set<Path> programs_under(const Path& folder) {
   return programs;
 }
 
-// A link keeps a symbol's size, and may make it local.
+// Linking keeps a symbol's size but may make it local, so sizes are what identify an object.
 SymbolSizes symbols_of(const Path& file, std::string_view types) {
   SymbolSizes sizes;
   const auto listing = run_process({{"nm", "--portability", "--defined-only", file}}).output;

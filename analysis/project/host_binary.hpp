@@ -1,6 +1,6 @@
 #pragma once
 
-// What binutils say of the host's objects and programs.
+// Finds the host's programs, and reads their symbols and libraries with nm and objdump.
 
 #include "model/project.hpp"
 #include "system/files.hpp"
@@ -12,12 +12,12 @@ namespace callcost {
 
 bool is_program(const Path& file);
 
-// Down to a few folders deep, and not in hidden ones.
+// The programs up to a few folders deep, hidden folders aside.
 std::set<Path> programs_under(const Path& folder);
 
 using SymbolSizes = std::map<std::string, std::string>;
 
-// Those whose letter, as nm prints it, is among `types`.
+// The defined symbols whose letter, as nm prints it, is among `types`.
 SymbolSizes symbols_of(const Path& file, std::string_view types);
 
 // The values of one tag of a binary's dynamic section, such as "NEEDED".

@@ -12,7 +12,7 @@
 namespace callcost {
 namespace {
 
-// One line for each symbol: a letter for its role, then its name.
+// One line for each symbol: a letter (Undefined, Kernel, Variable or Defined), then its name.
 std::string list_symbols(const Path& object) {
   const TemporaryFolder folder;
   std::string lines;

@@ -2,12 +2,8 @@ project_sources = files(
   'build_runner.cpp',
   'build_step.cpp',
   'discovery.cpp',
-  'edits/build_system.cpp',
-  'edits/cmake.cpp',
-  'edits/make.cpp',
-  'edits/meson.cpp',
+  'edits.cpp',
   'host_binary.cpp',
-  'links.cpp',
   'machine_code.cpp',
   'overlay.cpp',
   'program_runner.cpp',
@@ -16,7 +12,7 @@ project_sources = files(
 )
 json_sources += files('compile_database_json.cpp')
 
-# Carried inside the program, which has no folder of libraries.
+# The overlay library is embedded in the program, which has no folder of libraries.
 overlay_library = shared_library(
   'callcost-overlay',
   'overlay_library.cpp',

@@ -10,12 +10,12 @@
 
 namespace callcost {
 
-// The build makes it of overlay_library.cpp.
+// The build generates this function, which holds the compiled overlay_library.cpp.
 std::string_view overlay_library_bytes();
 
 namespace {
 
-// In memory, since LD_PRELOAD cannot hold a space, and a temporary folder may forbid programs.
+// The library lies in memory: LD_PRELOAD cannot hold a space, and /tmp may forbid programs.
 std::string overlay_library() {
   static const Descriptor file = [] {
     Descriptor made(memfd_create("callcost-overlay", MFD_CLOEXEC));

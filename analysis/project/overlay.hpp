@@ -12,8 +12,8 @@ namespace callcost {
 
 struct OverlaidRun {
   Finished finished;
-  std::set<Path> read;   // or run; empty if that is not known
-  std::set<Path> missed; // looked for in vain
+  std::set<Path> read;   // the files that it read or ran; empty if that is not known
+  std::set<Path> missed; // the files that it looked for in vain
 };
 
 // The process may write in `own_folder`, which is canonical, and in its TMPDIR. Any other file that

@@ -29,7 +29,7 @@ constexpr int here = AT_FDCWD;
 constexpr mode_t file_mode = 0666;
 constexpr mode_t folder_mode = 0777;
 
-// Twice the system's limit, so that a name cut short here is refused there.
+// A path. It holds twice the system's limit, so the system refuses any path cut short here.
 class Name {
 public:
   Name& operator+=(const char* more) {
@@ -55,7 +55,7 @@ const char* setting(const char* name) {
   return value != nullptr ? value : "";
 }
 
-// 0 where there is no such file.
+// The mode is 0 where there is no such file.
 mode_t mode_of(const char* path) {
   struct stat status = {};
   return call(SYS_newfstatat, here, path, &status, 0) == 0 ? status.st_mode : 0;
@@ -74,7 +74,7 @@ Name absolute(int folder, const char* path) {
   return name += path;
 }
 
-// Without links and dots, as far as it exists.
+// The path without links and dots, as far as it exists.
 Name resolved(const Name& name) {
   Name real;
   Name start = name;
@@ -272,7 +272,7 @@ __attribute__((constructor, destructor)) void record_program() {
 
 } // namespace
 
-// Under another name in C++, since the C library's headers declare, rename and wrap their own.
+// Each replacement has another name in C++, since the C library's headers declare and wrap theirs.
 // NOLINTBEGIN(bugprone-macro-parentheses,bugprone-reserved-identifier,readability-identifier-naming)
 #define REPLACE(name, parameters, ...)                                                             \
   extern "C" __attribute__((                                                                       \

@@ -31,7 +31,7 @@ std::optional<fs::file_time_type> written_at(const Path& file) {
   return is_regular_file(file) ? std::optional(last_write_time(file)) : std::nullopt;
 }
 
-// harness/inject/injection.cpp gives the form.
+// harness/inject/injection.cpp writes the trace, and defines its format.
 void add_trace(const std::string& text, ProgramRun& run) {
   if (!text.ends_with("end\n")) {
     run.fault = "it ended without running its exit handlers, so its launches were not recorded";
@@ -69,13 +69,13 @@ ProgramRunner::ProgramRunner(UserCommand command, const std::vector<Path>& binar
     }
     if (std::ranges::any_of(binaries,
                             [&](const Path& binary) { return equivalent(file, binary); })) {
-      places_.push_back(index);
+      program_words_.push_back(index);
     } else if (!own_name.empty() &&
                std::ranges::count(dynamic_entries(file, "NEEDED"), own_name[0]) > 0) {
       library_ = own_name[0];
     }
   }
-  if (places_.empty() && library_.empty()) {
+  if (program_words_.empty() && library_.empty()) {
     throw bad_input(fmt::format("the command `{}` does not use {}", quoted_command(command_.words),
                                 proximate(binaries[0]).string()),
                     "One of its words must be that program, or a program that links to that "
@@ -100,12 +100,12 @@ ProgramRun ProgramRunner::run(const Path& binary, std::optional<double> patience
   if (patience_seconds) {
     process.silence_limit = std::chrono::duration<double>(*patience_seconds);
   }
-  for (const auto place : places_) {
-    process.arguments[place] = absolute(binary);
+  for (const auto index : program_words_) {
+    process.arguments[index] = absolute(binary);
   }
-  if (places_.empty()) {
-    // The loader takes a preloaded library for any other of its name, whatever the program's
-    // RPATH says. It goes by a bare name, since LD_PRELOAD cannot hold a space.
+  if (program_words_.empty()) {
+    // A preloaded library replaces any other with its SONAME, whatever the program's RPATH says.
+    // The link has a bare name, since LD_PRELOAD cannot hold a space.
     const auto before = [](const std::string& first, const char* name) {
       const auto rest = environment_variable(name);
       return rest.empty() ? first : first + ":" + rest;
@@ -128,6 +128,7 @@ ProgramRun ProgramRunner::run(const Path& binary, std::optional<double> patience
   const auto said = scan::trimmed(finished.errors, " \r\n");
   ProgramRun run{finished.how_it_ended(), std::string(said.substr(said.rfind('\n') + 1))};
   run.seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - started).count();
+  run.has_succeeded = finished.succeeded();
   run.outputs["standard output"] = std::move(finished.output);
   for (const auto& [file, before] : written_before) {
     const auto now = written_at(file);

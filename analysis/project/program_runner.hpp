@@ -17,7 +17,7 @@ struct UserCommand {
   Words compared_files;
 };
 
-// The launches of one kernel that were alike.
+// The launches of one kernel that had the same block size, shared memory and registers.
 struct LaunchShape {
   double total_ns = 0;
   std::int64_t block_size = 0;
@@ -28,18 +28,19 @@ struct LaunchShape {
 struct KernelTrace {
   std::int64_t launches = 0;
   double total_ns = 0;
-  LaunchShape slowest;
+  LaunchShape slowest; // the shape whose launches took most time
 };
 
 struct ProgramRun {
-  std::string ending; // as in "exited with 0"
-  std::string last_words;
+  std::string ending;               // as in "exited with 0"
+  std::string last_words;           // the last line of its standard error
   std::optional<std::string> fault; // why its times cannot be used
   // Standard output and each compared file; empty for a file that it did not write.
   std::map<std::string, std::optional<std::string>> outputs;
   std::map<std::string, KernelTrace> kernels; // by stable_name
   std::set<std::int64_t> devices;
   double seconds = 0;
+  bool has_succeeded = false;
 };
 
 class ProgramRunner {
@@ -53,8 +54,8 @@ public:
 
 private:
   UserCommand command_;
-  std::vector<std::size_t> places_; // the words that name the program
-  std::string library_;             // or else the name by which it is linked
+  std::vector<std::size_t> program_words_; // the indices of the words that name the program
+  std::string library_;                    // the SONAME, where the target is a shared library
 };
 
 } // namespace callcost

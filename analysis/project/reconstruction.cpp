@@ -1,9 +1,8 @@
-#include "project/reconstruction.hpp"
+#include "project/discovery.hpp"
 
 #include "model/error.hpp"
 #include "project/build_step.hpp"
 #include "project/host_binary.hpp"
-#include "project/links.hpp"
 #include "read/scan.hpp"
 
 #include <fmt/core.h>
@@ -30,7 +29,8 @@ std::vector<BuildStep> members_of(const Path& program, const std::vector<BuildSt
       order.push_back(index);
     }
   }
-  // One source, compiled for two programs, can give two objects that both fit. Only a name tells.
+  // One source, compiled for two programs, can give two objects that both fit. Then the object
+  // whose path has the program's name wins.
   auto by_claim = order;
   std::ranges::stable_partition(by_claim, [&](std::size_t index) {
     const auto object = compiles[index].output.lexically_relative(compiles[index].folder);

@@ -144,7 +144,7 @@ class BadBuilds(CliTest):
             ("[]", "is compiled by nvcc"),
             (entry("clang++ -c k.cu"), "is compiled by nvcc"),
             (entry("nvcc -optf loop.rsp -c k.cu"), "more than 16 deep"),
-            (entry("/absent/nvcc -c k.cu"), "/absent/nvcc, which is not here"),
+            (entry("/absent/nvcc -c k.cu"), "/absent/nvcc, which is not on this machine"),
         ]:
             with self.subTest(text[:60]):
                 (self.folder / "compile_commands.json").write_text(text)

@@ -66,8 +66,8 @@ class Audited(ProjectTest):
             self.assertIn("physics::branches(int)", callees(kernels[SURVEY]), name)
         changes = {name: k["code_change"] for name, k in kernels_of(self.builds["no-rdc"]).items()}
         self.assertEqual((changes[ADVANCE], changes[FILL]), ("same", "changed"))
-        self.assertIn("-DTHICKNESS=0.01f now holds for every source", self.first["text"])
-        self.assertIn("rests on static figures, which can mislead", self.first["text"])
+        self.assertIn("-DTHICKNESS=0.01f now applies to every source", self.first["text"])
+        self.assertIn("rests on the machine code alone, which can mislead", self.first["text"])
         self.assertEqual(
             [a["build"] for a in self.first["advice"]], ["lto", "unity", MOVE, "no-rdc"]
         )
@@ -102,7 +102,7 @@ class Audited(ProjectTest):
         self.assertIsNone(kernels_of(builds["unity"])[FILL]["time_ns"])
         self.assertEqual(builds["unity"]["output_differences"], [])
         self.assertIn("out.bin differs in 2 of 512 bytes", builds["lto"]["output_differences"][0])
-        self.assertIn("The results change", result["advice"][1]["summary"])
+        self.assertIn("results change", result["advice"][1]["summary"])
         self.assertNotIn("static figures", result["text"])
 
     def test_4_a_build_that_does_less_work_gets_no_time(self):
@@ -122,7 +122,7 @@ class Audited(ProjectTest):
     def test_5_bad_commands_and_names_are_refused(self):
         for arguments, words in [
             (["--move", "physics::drab"], "Did you mean physics::drag"),
-            (["--only", "ltto"], "There are as-built, lto"),
+            (["--only", "ltto"], "The builds are as-built, lto"),
             (["--target", "ap"], "--target: app or"),
             (["--arch", "sm_11"], "cannot build for sm_11"),
             (["--", "true", "[1,2]"], "`true '[1,2]'` does not use the build/app"),
@@ -148,7 +148,7 @@ class Audited(ProjectTest):
         result = self.audit("the build", "--only", "as-built")
         self.assertIs(result["agrees_with_binary"], False)
         self.assertIn(
-            f"DOES NOT AGREE with your binary: the build/app has other machine code for {ADVANCE}.",
+            f"DOES NOT AGREE with your binary: the build/app has different machine code for {ADVANCE}.",
             result["text"],
         )
 

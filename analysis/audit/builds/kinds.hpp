@@ -1,40 +1,69 @@
 #pragma once
 
-// The other ways to build a target. Each gives new steps, and the edits that would make the user's
-// own build take them.
+// The other ways to build a target. A kind of build is one file in this folder and one row below.
+// Building, --only, the report and the advice all draw on that row.
 
-#include "audit/result.hpp"
+#include "audit/audit.hpp"
+#include "model/names.hpp"
+#include "project/build_step.hpp"
+#include "project/edits.hpp"
 #include "project/machine_code.hpp"
+
+#include <array>
 
 namespace callcost {
 
-struct ModifiedBuild {
-  AuditedBuild build; // not usable where the change does not apply, or cannot be made
-  Target target;
+// What every kind starts from: the project as the user builds it.
+struct AsBuilt {
+  const AuditSettings& settings;
+  const BuildRunner& build_runner;
+  const Target& target;
+  AuditedBuild build;
+  Units units;                        // those that are compiled with -rdc
+  std::vector<DeviceSymbols> symbols; // one for each of `units`
+};
 
-  ModifiedBuild refused(Status status, const std::string& reason) {
+// A kind changes `target`, which starts as a copy of the user's, and adds to `build` the edits that
+// would make the same change in the user's own files.
+struct ModifiedBuild {
+  AuditedBuild build;
+  Target target;
+  std::string function; // for a kind that makes one build for each function
+
+  void refuse(Status status, const std::string& reason) {
     build.status = status;
     build.reason = reason;
-    return *this;
   }
 };
 
-// One for each of Target::relocatable_units.
-using UnitSymbols = std::vector<DeviceSymbols>;
+using ModifyBuild = void(const AsBuilt&, ModifiedBuild&);
+using ChooseFunctions = Words(const AsBuilt&);
 
-inline constexpr const char* none_relocatable =
-    "nothing is compiled with -rdc, so no call leaves its unit";
+struct BuildKind {
+  std::string_view name;
+  int effort; // how large a change to the project it is; of two equal gains, the smaller is advised
+  std::string_view about; // completes a sentence that starts with the build's name
+  ModifyBuild& modify;    // a reference, so that a row which stops short does not compile
+  ChooseFunctions* functions = nullptr; // if set, there is a build NAME:FUNCTION for each
+  bool needs_rdc = true;
+};
 
-// What LTO would forget of a unit's flags, as nvcc's device link takes it.
-Words lto_link_flags(const BuildStep& unit);
+ModifyBuild use_lto, use_unity, drop_rdc, move_to_header;
+ChooseFunctions functions_to_move;
 
-ModifiedBuild with_lto(const Target& target, const BuildRunner& build_runner);
-ModifiedBuild as_unity(const Target& target, const BuildRunner& build_runner);
-ModifiedBuild without_rdc(const Target& target, const UnitSymbols& unit_symbols);
+// The report lists the builds in this order.
+inline constexpr auto build_kinds = std::to_array<BuildKind>({
+    {"lto", 2, "adds link-time optimisation (-dlto), which inlines across source files", use_lto},
+    {"unity", 3, "compiles all -rdc sources as one file, without -rdc", use_unity},
+    {"no-rdc", 1, "drops -rdc from each source that shares no device function or variable",
+     drop_rdc},
+    {"move", 4, "moves that function into a header, so that its callers can inline it",
+     move_to_header, functions_to_move},
+});
 
-// The functions that are called across units, those that matter most first.
-Words cross_unit_functions(const AuditedBuild& build, const UnitSymbols& unit_symbols);
-ModifiedBuild with_moved(const Target& target, const BuildRunner& build_runner,
-                         const UnitSymbols& unit_symbols, const std::string& function);
+// The kind is null for as-built, and for the other binary of --against.
+inline const BuildKind* kind_of(const AuditedBuild& build) {
+  return find_named(build_kinds, build.name.substr(0, build.name.find(':')));
+}
 
 } // namespace callcost

@@ -8,7 +8,7 @@ namespace {
 
 using Kind = SourceItem::Kind;
 
-// `declared` stays where it is, and the header gets its prototype.
+// Where an item of the source goes. A `declared` one stays, and the header gets its prototype.
 enum class Placement { stays, copied, declared, moved };
 
 bool has_any(const std::set<std::string>& words, std::initializer_list<const char*> wanted) {
@@ -20,8 +20,8 @@ bool is_private(const SourceItem& item) {
          std::ranges::count(item.scopes, "namespace {") > 0;
 }
 
-// As a definition spells it: "::Grid::at" of "int Grid<2>::at", "::Vec::operator" of
-// "Vec::operator+".
+// A function's name as its definition spells it: "::Grid::at" of "int Grid<2>::at",
+// "::Vec::operator" of "Vec::operator+".
 std::string written_name(std::string_view function) {
   std::string name;
   int depth = 0;

@@ -1,16 +1,16 @@
-#include "audit/builds/kinds.hpp"
-
-#include "project/build_step.hpp"
-#include "project/edits/build_system.hpp"
-#include "read/scan.hpp"
 #include "system/lto.hpp"
+#include "audit/builds/kinds.hpp"
+#include "project/discovery.hpp"
+#include "read/build_text.hpp"
+#include "read/scan.hpp"
+#include "system/environment.hpp"
 
 #include <fmt/core.h>
 
 namespace callcost {
 namespace {
 
-// nvcc refuses -dlto beside a -gencode, which has its own way to ask.
+// nvcc refuses -dlto beside -gencode, which asks for LTO with code=lto_NN.
 Words lto_compile_flags(const BuildStep& unit) {
   std::set<std::string> flags;
   for (const auto& flag : unit.flags) {
@@ -25,35 +25,55 @@ Words lto_compile_flags(const BuildStep& unit) {
   return flags.empty() ? Words{"-dlto"} : Words(flags.begin(), flags.end());
 }
 
-} // namespace
-
-Words lto_link_flags(const BuildStep& unit) {
-  const auto repeated = link_flags(words_of(unit.flags));
-  auto words = repeated.linker;
-  for (const auto& flag : repeated.optimiser) {
-    words.push_back("-Xnvlink=-Xnvvm=" + flag);
-  }
-  for (const auto& flag : repeated.assembler) {
-    if (flag != "-v" && flag != "--verbose") {
-      words.push_back("-Xptxas=" + flag);
+Words lto_in_cmake(const Target& target, const Words& compile, const Words& link) {
+  // INTERPROCEDURAL_OPTIMIZATION would turn on the host's LTO too, which was not measured.
+  Words lines;
+  std::set<std::string> owners;
+  for (const auto* unit : target.relocatable_units()) {
+    if (const auto owner = owner_of(*unit, target.name); owners.insert(owner).second) {
+      for (const auto& word : compile) {
+        lines.push_back(fmt::format(
+            "target_compile_options({} PRIVATE \"$<$<COMPILE_LANGUAGE:CUDA>:{}>\")", owner, word));
+      }
     }
   }
-  return words;
+  for (const auto& step : target.steps) {
+    if (step.kind == StepKind::device_link) {
+      lines.push_back(fmt::format("target_link_options({} PRIVATE {})", owner_of(step, target.name),
+                                  joined(link, " ", [](const auto& word) {
+                                    return fmt::format("\"$<DEVICE_LINK:{}>\"", cmake_text(word));
+                                  })));
+    }
+  }
+  return lines;
 }
 
-ModifiedBuild with_lto(const Target& target, const BuildRunner& build_runner) {
-  ModifiedBuild modified{{.name = "lto"}, target};
-  const auto units = target.relocatable_units();
-  if (units.empty()) {
-    return modified.refused(Status::skipped, none_relocatable);
-  }
+Words lto_in_meson(const Words& compile, const Words& link) {
+  return {fmt::format("add_project_arguments({}, language: 'cuda')", meson_list(compile)),
+          fmt::format("add_project_link_arguments({}, language: 'cuda')", meson_list(link))};
+}
+
+Words lto_in_make(const Words& compile, const Words& link) {
+  const auto flags = [](const Words& words) {
+    // The export overrides the environment's flags, so it repeats those that were measured.
+    auto all = split_words(environment_variable("NVCC_APPEND_FLAGS"));
+    all.insert(all.end(), words.begin(), words.end());
+    return "export NVCC_APPEND_FLAGS = " + make_text(all);
+  };
+  return compile[0] == "-dlto" ? Words{flags(link)} : Words{flags(link), "%.o: " + flags(compile)};
+}
+
+} // namespace
+
+void use_lto(const AsBuilt& project, ModifiedBuild& modified) {
+  const auto& units = project.units;
   auto link_words = lto_link_flags(*units[0]);
   if (!std::ranges::all_of(units,
                            [&](const auto* unit) { return lto_link_flags(*unit) == link_words; })) {
     link_words.clear();
     modified.build.caveats.emplace_back(
-        "The units have different flags for arithmetic or registers, "
-        "and LTO applies one set to all.");
+        "Your sources have different flags for arithmetic or registers, "
+        "but LTO applies one set to all of them.");
   }
   link_words.insert(link_words.begin(), "-dlto");
   bool is_new = false;
@@ -67,15 +87,19 @@ ModifiedBuild with_lto(const Target& target, const BuildRunner& build_runner) {
       }
     }
   }
-  if (is_new) {
-    modified.build.edits = edits_for(target).lto(target, lto_compile_flags(*units[0]), link_words);
-    if (const auto repair = lto_repair(build_runner.toolkit())) {
-      modified.build.edits.push_back(
-          {.instruction = "This toolkit lacks a link that LTO needs. Make it once:",
-           .lines = {*repair}});
-    }
+  if (!is_new) {
+    return;
   }
-  return modified;
+  const auto& target = project.target;
+  const auto compile = lto_compile_flags(*units[0]);
+  modified.build.edits = {in_build_file(
+      target, target.system == BuildSystem::cmake   ? lto_in_cmake(target, compile, link_words)
+              : target.system == BuildSystem::meson ? lto_in_meson(compile, link_words)
+                                                    : lto_in_make(compile, link_words))};
+  if (const auto repair = lto_repair(project.build_runner.toolkit())) {
+    modified.build.edits.push_back(
+        by_hand("This toolkit lacks a symbolic link that LTO needs. Make it once:", {*repair}));
+  }
 }
 
 } // namespace callcost

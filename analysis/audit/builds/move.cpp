@@ -2,7 +2,7 @@
 #include "audit/builds/lifting.hpp"
 #include "audit/builds/source_items.hpp"
 #include "metrics/selection.hpp"
-#include "project/edits/wording.hpp"
+#include "model/error.hpp"
 #include "read/scan.hpp"
 #include "read/symbol.hpp"
 
@@ -14,14 +14,14 @@ namespace {
 std::string function_of(const std::string& name) { return std::string(without_signature(name)); }
 
 // The symbols that one unit needs and another defines, by function.
-std::map<std::string, std::set<std::string>> cross_unit_symbols(const UnitSymbols& unit_symbols) {
+std::map<std::string, std::set<std::string>> cross_unit_symbols(const AsBuilt& project) {
   std::set<std::string> needed;
-  for (const auto& linkage : unit_symbols) {
-    needed.insert(linkage.needed.begin(), linkage.needed.end());
+  for (const auto& unit : project.symbols) {
+    needed.insert(unit.needed.begin(), unit.needed.end());
   }
   std::map<std::string, std::set<std::string>> symbols;
-  for (const auto& linkage : unit_symbols) {
-    for (const auto& symbol : linkage.defined) {
+  for (const auto& unit : project.symbols) {
+    for (const auto& symbol : unit.defined) {
       if (needed.contains(symbol)) {
         symbols[function_of(stable_name(symbol))].insert(symbol);
       }
@@ -30,7 +30,7 @@ std::map<std::string, std::set<std::string>> cross_unit_symbols(const UnitSymbol
   return symbols;
 }
 
-// For a copy that lies elsewhere: it finds its neighbours, and its lines keep their places.
+// A source's copy lies in another folder, so its includes become absolute. #line keeps its numbers.
 std::string text_of_copy(const std::vector<SourceLine>& lines, const Path& original,
                          const Path& header) {
   std::string text;
@@ -53,7 +53,7 @@ std::string text_of_copy(const std::vector<SourceLine>& lines, const Path& origi
   return text;
 }
 
-// From the end of the file up, so that each edit leaves the numbers of the next one true.
+// The edits go from the end of the file up, so that each leaves the next one's line numbers true.
 void add_source_edits(std::string_view before, const std::vector<SourceLine>& after,
                       const std::string& file, std::vector<Edit>& edits) {
   const auto first = std::ssize(edits);
@@ -94,7 +94,7 @@ void add_source_edits(std::string_view before, const std::vector<SourceLine>& af
 std::map<std::string, std::string> macros_of(const BuildStep& unit) {
   std::map<std::string, std::string> macros;
   for (const auto& flag : unit.flags) {
-    if (std::string_view value = flag.value; flag.name == "D") {
+    if (std::string_view value = flag.value; flag.kind == Flag::Kind::macro) {
       const std::string name(scan::take_until(value, '='));
       macros[name] = name == flag.value ? "1" : value;
     }
@@ -102,9 +102,9 @@ std::map<std::string, std::string> macros_of(const BuildStep& unit) {
   return macros;
 }
 
-// The function must mean in its callers what it meant at home. So the header gets each -D that it
-// uses and a caller lacks. Gives the macro, if a caller defines one otherwise.
-std::string carry_macros(const BuildStep& home, const BuildStep& caller,
+// The moved function must keep its meaning, so the header gets each -D that it uses and a caller
+// lacks. Gives the name of a macro that a caller defines otherwise, if there is one.
+std::string carry_macros(const BuildStep& definer, const BuildStep& caller,
                          std::vector<SourceLine>& header) {
   std::set<std::string> words;
   for (const auto& line : header) {
@@ -112,7 +112,7 @@ std::string carry_macros(const BuildStep& home, const BuildStep& caller,
       words.insert(item.mentions.begin(), item.mentions.end());
     }
   }
-  const auto own = macros_of(home);
+  const auto own = macros_of(definer);
   const auto theirs = macros_of(caller);
   for (const auto& word : words) {
     if (theirs.contains(word) && (!own.contains(word) || own.at(word) != theirs.at(word))) {
@@ -141,13 +141,12 @@ Path free_header_name(const Path& source, const std::string& function) {
   return source.parent_path() / (stem + ".cuh");
 }
 
-} // namespace
-
-Words cross_unit_functions(const AuditedBuild& build, const UnitSymbols& unit_symbols) {
-  const auto symbols = cross_unit_symbols(unit_symbols);
-  // First by the kernels whose registers it sets, then by the call instructions that go to it.
+// The functions that are called across units, the most promising first.
+Words cross_unit_functions(const AsBuilt& project) {
+  const auto symbols = cross_unit_symbols(project);
+  // Functions rank by how many kernels' registers they set, and then by their call sites.
   std::map<std::string, std::pair<std::int64_t, std::int64_t>> weights;
-  for (const auto& row : build.kernels) {
+  for (const auto& row : project.build.kernels) {
     if (const auto& code = row.kernel.code) {
       ++weights[function_of(code->registers_set_by.value_or(""))].first;
       for (const auto& call : code->calls) {
@@ -166,43 +165,70 @@ Words cross_unit_functions(const AuditedBuild& build, const UnitSymbols& unit_sy
   return functions;
 }
 
-ModifiedBuild with_moved(const Target& target, const BuildRunner& build_runner,
-                         const UnitSymbols& unit_symbols, const std::string& function) {
-  ModifiedBuild modified{{.name = "move:" + function}, target};
-  const auto symbols = cross_unit_symbols(unit_symbols).at(function);
+} // namespace
+
+Words functions_to_move(const AsBuilt& project) {
+  const auto& settings = project.settings;
+  const auto callees = cross_unit_functions(project);
+  for (const auto& function : settings.moves) {
+    if (std::ranges::count(callees, function) == 0) {
+      throw bad_input(
+          fmt::format("--move {}: no kernel calls a function of that name in another source file",
+                      function),
+          callees.empty()
+              ? "No call in this target goes from one file to another."
+              : fmt::format("Did you mean {}?", listed(nearest_names(function, callees), "or")));
+    }
+  }
+  Words chosen;
+  for (const auto& function : callees) {
+    const bool is_named = std::ranges::count(settings.moves, function) > 0;
+    if (is_named || chosen.size() < settings.most_moves) {
+      chosen.push_back(function);
+    }
+  }
+  return chosen;
+}
+
+void move_to_header(const AsBuilt& project, ModifiedBuild& modified) {
+  const auto& function = modified.function;
+  const auto& build_runner = project.build_runner;
+  const auto symbols = cross_unit_symbols(project).at(function);
   const auto has_one = [&](const std::set<std::string>& names) {
     return std::ranges::any_of(symbols, [&](const auto& symbol) { return names.contains(symbol); });
   };
-  const auto units = target.relocatable_units();
+  const auto& units = project.units;
   const auto step_of = [&](std::size_t index) -> BuildStep& {
     return *std::ranges::find(modified.target.steps, units[index]->output, &BuildStep::output);
   };
-  const auto home = static_cast<std::size_t>(
-      std::ranges::find_if(unit_symbols, has_one, &DeviceSymbols::defined) - unit_symbols.begin());
-  const auto& source = units[home]->source;
+  const auto definer = static_cast<std::size_t>(
+      std::ranges::find_if(project.symbols, has_one, &DeviceSymbols::defined) -
+      project.symbols.begin());
+  const auto& source = units[definer]->source;
   const auto header = free_header_name(source, function);
   const auto before = read_file(source);
   auto lifted = lift_function(before, function, header.filename());
   std::vector<std::size_t> callers;
   for (std::size_t index = 0; index < units.size() && lifted.refusal.empty(); ++index) {
-    if (index == home || !has_one(unit_symbols[index].needed)) {
+    if (index == definer || !has_one(project.symbols[index].needed)) {
       continue;
     }
     callers.push_back(index);
-    if (const auto macro = carry_macros(*units[home], *units[index], lifted.header);
+    if (const auto macro = carry_macros(*units[definer], *units[index], lifted.header);
         !macro.empty()) {
-      lifted.refusal = fmt::format("it uses {}, which is defined otherwise for {}", macro,
-                                   units[index]->source.filename().string());
+      lifted.refusal = fmt::format("it uses {}, which is defined differently for {}", macro,
+                                   units[index]->source_name());
     }
   }
   if (!lifted.refusal.empty()) {
-    return modified.refused(
-        Status::failed,
-        fmt::format("it cannot leave {}: {}", source.filename().string(), lifted.refusal));
+    modified.refuse(Status::failed,
+                    fmt::format("the function cannot be moved out of {}, because {}",
+                                units[definer]->source_name(), lifted.refusal));
+    return;
   }
   const auto copy =
       build_runner.write_source(header.filename(), text_of_copy(lifted.header, source, {}));
-  step_of(home).source =
+  step_of(definer).source =
       build_runner.write_source(source.filename(), text_of_copy(lifted.source, source, copy));
 
   auto& edits = modified.build.edits;
@@ -210,7 +236,7 @@ ModifiedBuild with_moved(const Target& target, const BuildRunner& build_runner,
   std::ranges::transform(lifted.header, std::back_inserter(edits[0].lines), &SourceLine::text);
   add_source_edits(before, lifted.source, proximate(source), edits);
   for (const auto index : callers) {
-    // At the end, where the macros that the header brings along can change nothing.
+    // The header is included last, where the macros that it brings along can change nothing.
     const auto& caller = units[index]->source;
     step_of(index).source = build_runner.write_source(
         caller.filename(),
@@ -218,7 +244,6 @@ ModifiedBuild with_moved(const Target& target, const BuildRunner& build_runner,
     const auto from_caller = header.lexically_relative(caller.parent_path());
     edits.push_back(appended(caller, {fmt::format("#include \"{}\"", from_caller.string())}));
   }
-  return modified;
 }
 
 } // namespace callcost

@@ -33,7 +33,7 @@ void pass_line(std::string_view& text, bool is_directive) {
   }
 }
 
-// Up to the directive that ends an `#if 0`. What stands in there need not be C++.
+// Skips to the directive that ends an `#if 0`. What stands in there need not be C++.
 void pass_disabled(std::string_view& text) {
   int depth = 0;
   for (auto rest = text; !rest.empty(); text = rest) {
@@ -87,7 +87,7 @@ bool is_name(Token token) { return is_word(token[0]) && !is_digit(token[0]); }
 
 int nesting_of(Token token) { return contains("({[", token) ? 1 : contains(")}]", token) ? -1 : 0; }
 
-// Their brackets are not a function's parameters.
+// An attribute's brackets are not a function's parameters.
 bool is_attribute(Token word) {
   return word == "__attribute__" || word == "__launch_bounds__" || word == "__align__" ||
          word == "alignas" || word == "decltype" || word == "__maxnreg__";
