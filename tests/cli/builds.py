@@ -76,7 +76,7 @@ WIDE = """float a[N];
 
 
 class CompilingTest(CliTest):
-    """For tests that compile a few lines of their own."""
+    """The base of tests that compile a few lines of their own."""
 
     def write(self, name, text):
         (self.folder / name).parent.mkdir(exist_ok=True)

@@ -70,9 +70,9 @@ class ProjectTest(CliTest):
             (cls.project / file).write_text(
                 text.replace("forces.cc", "forces.cpp").replace("%.cc", "%.cpp")
             )
-        links = Path(cls.enterClassContext(tempfile.TemporaryDirectory()))
-        link_toolkit(links)
-        folders = [links / "bin", Path(os.environ["NINJA"]).parent, os.environ["PATH"]]
+        cls.toolkit = Path(cls.enterClassContext(tempfile.TemporaryDirectory()))
+        link_toolkit(cls.toolkit)
+        folders = [cls.toolkit / "bin", Path(os.environ["NINJA"]).parent, os.environ["PATH"]]
         cls.environment = os.environ | {
             "PATH": os.pathsep.join(map(str, folders)),
             "CCACHE_DISABLE": "1",
@@ -110,7 +110,7 @@ class ProjectTest(CliTest):
         return result | {"text": " ".join((done.stdout + done.stderr).split())}
 
     def write_database(self, *commands):
-        """Each command names one source."""
+        """Writes a compile_commands.json of the commands, each of which names one source."""
         entries = [
             {"directory": ".", "file": re.search(r"\S+\.cu\b", command)[0], "command": command}
             for command in commands
@@ -123,7 +123,7 @@ class ProjectTest(CliTest):
             self.assertIn(word, text)
 
     def rewrite(self, file, change):
-        """Until the test ends."""
+        """Changes or creates a file of the project, until the test ends."""
         path = self.project / file
         before = path.read_text() if path.exists() else None
         self.addCleanup(lambda: path.unlink() if before is None else path.write_text(before))

@@ -1,8 +1,10 @@
-"""One audit of a CMake project with Makefiles, looked at from every side."""
+"""Audits of a CMake project with Makefiles. The tests share its first build and first audit."""
 
 import json
 import shutil
+import tempfile
 import unittest
+from pathlib import Path
 
 from projects import (
     ADVANCE,
@@ -25,7 +27,7 @@ def callees(kernel):
 
 
 class Audited(ProjectTest):
-    """In the order of their names: the later tests edit the project."""
+    """A test must leave the project as it is, unless it calls allow_edits first."""
 
     @classmethod
     def setUpClass(cls):
@@ -35,7 +37,32 @@ class Audited(ProjectTest):
         cls.before = snapshot(cls.project)
         cls.fake = cls.with_fake_gpu()
         cls.first = cls.audit(*AUDIT, program=cls.fake)
+        cls.after = snapshot(cls.project)
         cls.builds = builds_of(cls.first)
+
+    def setUp(self):
+        super().setUp()
+        self.untouched = snapshot(self.project)
+
+    def tearDown(self):
+        if self.untouched:
+            self.assertEqual(snapshot(self.project), self.untouched)
+
+    def allow_edits(self):
+        """Puts the project, the cache and the toolkit back when the test ends.
+
+        Each goes back to its own path, since CMake's files and the cache hold absolute paths.
+        """
+        self.untouched = None
+        for folder in (self.project, self.home / "our cache", self.toolkit):
+            saved = Path(self.enterContext(tempfile.TemporaryDirectory())) / "saved"
+            shutil.copytree(folder, saved, symlinks=True)
+            self.addCleanup(saved.rename, folder)
+            self.addCleanup(shutil.rmtree, folder)
+
+    def assert_advice_works(self, name):
+        self.assertNotEqual(hashes_of(self.builds[name]), hashes_of(self.builds["as-built"]))
+        self.assert_advice_gives(self.builds[name], "the build/app", "make", "-C", "the build")
 
     def timed(self, script, *options, expect=0):
         (self.home / "script").write_text(json.dumps(script))
@@ -43,7 +70,7 @@ class Audited(ProjectTest):
         options = (*AUDIT, "--seconds=0", "--stdin", self.home / "script", *options, "--", *command)
         return self.audit(*options, program=self.fake, expect=expect)
 
-    def test_1_each_build_has_its_figures_and_surviving_calls(self):
+    def test_each_build_has_its_figures_and_surviving_calls(self):
         self.assertEqual(
             {name: build["status"] for name, build in self.builds.items()},
             dict.fromkeys(["as-built", "lto", "unity", "no-rdc", MOVE], "static"),
@@ -72,7 +99,7 @@ class Audited(ProjectTest):
             [a["build"] for a in self.first["advice"]], ["lto", "unity", MOVE, "no-rdc"]
         )
 
-    def test_2_a_second_audit_compiles_nothing_and_report_shows_it_again(self):
+    def test_a_second_audit_compiles_nothing_and_report_shows_it_again(self):
         again = self.audit(*AUDIT, program=self.fake)
         self.assertGreater(self.first["compiler_seconds"], 0)
         self.assertEqual(again["compiler_seconds"], 0)
@@ -82,7 +109,7 @@ class Audited(ProjectTest):
         shown = self.callcost("report", self.home / "result.json").stdout
         self.assertEqual(" ".join(shown.split()), again["text"])
 
-    def test_3_times_rank_the_advice_and_a_changed_result_is_reported(self):
+    def test_times_rank_the_advice_and_a_changed_result_is_reported(self):
         script = {"/lto/": "rounds", "/unity/": 2.5e5, "/move/": 2e6}
         result = self.timed(script, "--compare", self.home / "out.bin")
         builds = builds_of(result)
@@ -103,9 +130,9 @@ class Audited(ProjectTest):
         self.assertEqual(builds["unity"]["output_differences"], [])
         self.assertIn("out.bin differs in 2 of 512 bytes", builds["lto"]["output_differences"][0])
         self.assertIn("results change", result["advice"][1]["summary"])
-        self.assertNotIn("static figures", result["text"])
+        self.assertNotIn("machine code alone", result["text"])
 
-    def test_4_a_build_that_does_less_work_gets_no_time(self):
+    def test_a_build_that_does_less_work_gets_no_time(self):
         script = {"/lto/": "idles", "/unity/": "exits", "/move/": "dies", "": "chatters"}
         result = self.timed(script, expect=1)
         builds = builds_of(result)
@@ -119,7 +146,7 @@ class Audited(ProjectTest):
         self.assertEqual(result["unrepeatable_outputs"], ["standard output"])
         self.assertEqual(builds["no-rdc"]["output_differences"], [])
 
-    def test_5_bad_commands_and_names_are_refused(self):
+    def test_bad_commands_and_names_are_refused(self):
         for arguments, words in [
             (["--move", "physics::drab"], "Did you mean physics::drag"),
             (["--only", "ltto"], "The builds are as-built, lto"),
@@ -138,51 +165,45 @@ class Audited(ProjectTest):
         self.assertIn("did not write it", stale["text"])
         self.assert_refused(["audit", "the build", "--build-dir", "physics"], "holds other files")
 
-    def test_6_none_of_that_wrote_to_the_project(self):
-        self.assertEqual(snapshot(self.project), self.before)
+    def test_the_first_audit_wrote_nothing_to_the_project(self):
+        self.assertEqual(self.after, self.before)
 
-    def test_7_an_edited_header_is_seen_and_the_binary_then_disagrees(self):
+    def test_an_edited_header_is_seen_and_the_binary_then_disagrees(self):
+        self.allow_edits()
         self.rewrite(
             "physics/forces.cuh", lambda text: text + "#undef THICKNESS\n#define THICKNESS 0.5f\n"
         )
         result = self.audit("the build", "--only", "as-built")
         self.assertIs(result["agrees_with_binary"], False)
         self.assertIn(
-            f"DOES NOT AGREE with your binary: the build/app has different machine code for {ADVANCE}.",
+            "DOES NOT AGREE with your binary: "
+            f"the build/app has different machine code for {ADVANCE}.",
             result["text"],
         )
 
-    def test_8_the_advised_lines_give_the_advised_code(self):
-        shutil.copy(self.project / "the build/app", self.home / "old")
-        for name in (MOVE, "no-rdc", "unity", "lto"):
-            with self.subTest(name):
-                if name == "no-rdc":
-                    self.assertIn("Take alone.cu out", self.builds[name]["edits"][0]["instruction"])
-                    self.rewrite("CMakeLists.txt", lambda text: text.replace(" alone.cu", ""))
-                self.assertNotEqual(
-                    hashes_of(self.builds[name]), hashes_of(self.builds["as-built"])
-                )
-                self.assert_advice_gives(
-                    self.builds[name], "the build/app", "make", "-C", "the build"
-                )
-            self.doCleanups()
+    def test_the_lines_that_move_a_function_give_the_advised_code(self):
+        self.allow_edits()
+        self.assert_advice_works(MOVE)
 
-    def test_9_against_names_the_changed_kernels_and_times_both(self):
+    def test_the_lines_for_no_rdc_give_the_advised_code(self):
+        self.allow_edits()
+        self.assertIn("Take alone.cu out", self.builds["no-rdc"]["edits"][0]["instruction"])
+        self.rewrite("CMakeLists.txt", lambda text: text.replace(" alone.cu", ""))
+        self.assert_advice_works("no-rdc")
+
+    def test_the_lines_for_unity_give_the_advised_code(self):
+        self.allow_edits()
+        self.assert_advice_works("unity")
+
+    def test_the_lines_for_lto_give_the_advised_code_and_against_times_the_change(self):
+        self.allow_edits()
+        shutil.copy(self.project / "the build/app", self.home / "old")
+        self.assert_advice_works("lto")
+
         (self.project / "main.cu").touch()
         trace = (*FAKE_TRACE, '{"/old": 3e6}')
-        result = self.audit(
-            *(
-                "the build",
-                "--against",
-                self.home / "old",
-                "--seconds",
-                "0",
-                "--",
-                *trace,
-                "the build/app",
-            ),
-            program=self.fake,
-        )
+        options = ("--against", self.home / "old", "--seconds=0", "--", *trace, "the build/app")
+        result = self.audit("the build", *options, program=self.fake)
         advance = kernels_of(builds_of(result)["as-built"])[ADVANCE]
         self.assertEqual((advance["code_change"], advance["ratio"]["to"]), ("changed", "against"))
         self.assertAlmostEqual(advance["ratio"]["value"], 1 / 3, places=3)
