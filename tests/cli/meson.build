@@ -8,6 +8,7 @@ cli_suites = [
   'experiment_errors',
   'gate_evidence',
   'gates',
+  'generator',
   'host',
   'includes',
   'inspect_binaries',

@@ -1,4 +1,5 @@
 unit_suites = [
+  'advice',
   'cell_value',
   'code',
   'examples',
