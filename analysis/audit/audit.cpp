@@ -5,7 +5,6 @@
 #include "metrics/occupancy.hpp"
 #include "model/names.hpp"
 #include "project/machine_code.hpp"
-#include "project/tracer.hpp"
 #include "report/text.hpp"
 #include "system/environment.hpp"
 #include "system/interrupt.hpp"

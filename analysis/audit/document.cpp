@@ -104,10 +104,6 @@ void add_kernels(const Audit& audit, bool shows_all, Document& document) {
   }
 }
 
-std::string seconds_cell(std::optional<double> seconds) {
-  return seconds ? fmt::format("{:.1f} s", *seconds) : "";
-}
-
 std::string code_comparison(const AuditedBuild& build, const ShortNames& names) {
   std::set<std::string> differing;
   std::set<std::string> unread;
@@ -254,7 +250,7 @@ void add_builds(const Audit& audit, Document& document) {
         build.name,
         build.is_usable() ? std::to_string(build.kernels.size()) : format_status(build.status),
         build.is_usable() && &build != audit.builds.data() ? std::to_string(changed) : "",
-        seconds_cell(build.build_seconds)});
+        build.build_seconds ? fmt::format("{:.1f} s", *build.build_seconds) : ""});
     add_time_cells(build.timing, build.ratio, row);
     const auto& differences = build.output_differences;
     row.emplace_back(!differences                         ? ""

@@ -60,16 +60,6 @@ void add_ratios(Document& document, const Audit& audit) {
   }
 }
 
-Cells kernel_row(const AuditedBuild& build, const AuditedKernel& row, const ShortNames& names,
-                 const FigureColumns& figures) {
-  Cells cells{names(row.kernel.name), build.name};
-  figures.add_cells(row.kernel, cells);
-  cells.insert(cells.end(), {occupancy_cell(row.occupancy), register_setter_cell(row.kernel),
-                             change_word(row.code_change), figure_cell(row.launches, "")});
-  add_time_cells(row.timing, row.ratio, cells);
-  return cells;
-}
-
 void add_all_kernels(Document& document, const Audit& audit) {
   constexpr auto text = Align::left;
   std::vector<const Kernel*> all;
@@ -96,7 +86,11 @@ void add_all_kernels(Document& document, const Audit& audit) {
   for (const auto& [name, rows] : kernels_by_importance(audit)) {
     std::vector<OccupancyPoint> occupancy_points;
     for (const auto& [build, row] : rows) {
-      table.rows.push_back(kernel_row(*build, *row, whole, figures));
+      auto& cells = table.rows.emplace_back(Cells{whole(name), build->name});
+      figures.add_cells(row->kernel, cells);
+      cells.insert(cells.end(), {occupancy_cell(row->occupancy), register_setter_cell(row->kernel),
+                                 change_word(row->code_change), figure_cell(row->launches, "")});
+      add_time_cells(row->timing, row->ratio, cells);
       kernels.push_back({whole(name), build->name, &row->kernel});
       occupancy_points.push_back(
           {build->name, &row->kernel, row->occupancy, registers_before_link(row->kernel)});

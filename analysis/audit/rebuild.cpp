@@ -197,7 +197,7 @@ std::vector<ModifiedBuild> modified_builds(const AsBuilt& project) {
         continue;
       }
       auto& modified = builds.emplace_back(ModifiedBuild{{name}, project.target, function});
-      if (kind.needs_rdc && project.units.empty()) {
+      if (project.units.empty()) {
         modified.refuse(
             Status::skipped,
             "no source is compiled with -rdc, so no call goes from one file to another");

@@ -22,6 +22,9 @@ Target find_target(const Path& build, const TargetChoice& choice);
 std::vector<Target> reconstruct_targets(const std::vector<BuildStep>& compiles, const Path& folder,
                                         const Path& binary);
 
+// The values of one tag of a binary's dynamic section, such as "NEEDED".
+Words dynamic_entries(const Path& binary, std::string_view tag);
+
 // The environment for an nvcc step. find_target has put these variables' flags among its own.
 std::map<std::string, std::string> without_inherited_flags();
 

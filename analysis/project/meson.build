@@ -3,12 +3,10 @@ project_sources = files(
   'build_step.cpp',
   'discovery.cpp',
   'edits.cpp',
-  'host_binary.cpp',
   'machine_code.cpp',
   'overlay.cpp',
   'program_runner.cpp',
   'reconstruction.cpp',
-  'tracer.cpp',
 )
 json_sources += files('compile_database_json.cpp')
 

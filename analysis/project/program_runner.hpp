@@ -43,6 +43,10 @@ struct ProgramRun {
   bool has_succeeded = false;
 };
 
+// The library that records a program's launches. The first call builds it, against the CUPTI of
+// this machine, or throws with the command that installs one.
+const Path& tracer();
+
 class ProgramRunner {
 public:
   // Throws unless the command uses one of `binaries`: as one of its words, or as a shared library

@@ -19,7 +19,7 @@ struct AsBuilt {
   const BuildRunner& build_runner;
   const Target& target;
   AuditedBuild build;
-  Units units;                        // those that are compiled with -rdc
+  Units units;                        // the sources that are compiled with -rdc
   std::vector<DeviceSymbols> symbols; // one for each of `units`
 };
 
@@ -45,7 +45,6 @@ struct BuildKind {
   std::string_view about; // completes a sentence that starts with the build's name
   ModifyBuild& modify;    // a reference, so that a row which stops short does not compile
   ChooseFunctions* functions = nullptr; // if set, there is a build NAME:FUNCTION for each
-  bool needs_rdc = true;
 };
 
 ModifyBuild use_lto, use_unity, drop_rdc, move_to_header;
