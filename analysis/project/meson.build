@@ -2,21 +2,15 @@ project_sources = files(
   'build_runner.cpp',
   'build_step.cpp',
   'discovery.cpp',
-  'edits/build_system.cpp',
-  'edits/cmake.cpp',
-  'edits/make.cpp',
-  'edits/meson.cpp',
-  'host_binary.cpp',
-  'links.cpp',
+  'edits.cpp',
   'machine_code.cpp',
   'overlay.cpp',
   'program_runner.cpp',
   'reconstruction.cpp',
-  'tracer.cpp',
 )
 json_sources += files('compile_database_json.cpp')
 
-# Carried inside the program, which has no folder of libraries.
+# The overlay library is embedded in the program, which has no folder of libraries.
 overlay_library = shared_library(
   'callcost-overlay',
   'overlay_library.cpp',

@@ -1,12 +1,13 @@
 #include "project/program_runner.hpp"
 
 #include "model/error.hpp"
-#include "project/host_binary.hpp"
-#include "project/tracer.hpp"
+#include "project/discovery.hpp"
 #include "read/scan.hpp"
 #include "read/symbol.hpp"
 #include "system/environment.hpp"
 #include "system/process.hpp"
+#include "system/toolkit.hpp"
+#include "tools/meson_folder.hpp"
 
 #include <fmt/core.h>
 
@@ -31,7 +32,7 @@ std::optional<fs::file_time_type> written_at(const Path& file) {
   return is_regular_file(file) ? std::optional(last_write_time(file)) : std::nullopt;
 }
 
-// harness/inject/injection.cpp gives the form.
+// harness/inject/injection.cpp writes the trace, and defines its format.
 void add_trace(const std::string& text, ProgramRun& run) {
   if (!text.ends_with("end\n")) {
     run.fault = "it ended without running its exit handlers, so its launches were not recorded";
@@ -57,7 +58,40 @@ void add_trace(const std::string& text, ProgramRun& run) {
   }
 }
 
+MesonProject tracer_project() {
+  const auto toolkit = find_toolkit();
+  const auto added = installation().downloads / "cupti";
+  for (const auto& home :
+       {toolkit.root, toolkit.root / "extras/CUPTI", added / "nvidia/cu13", Path("/usr")}) {
+    for (const char* library :
+         {"lib64/libcupti.so", "lib/libcupti.so.13", "lib/x86_64-linux-gnu/libcupti.so"}) {
+      if (exists(home / "include/cupti.h") && exists(home / library)) {
+        return {installation().source_root / "harness/inject",
+                {"-Dtoolkit_headers=" + toolkit.headers.string(),
+                 "-Dcupti_headers=" + (home / "include").string(),
+                 "-Dcupti_library=" + (home / library).string()}};
+      }
+    }
+  }
+  throw tool_failed("timing a program needs CUPTI, which this toolkit lacks",
+                    "Install it with: " +
+                        quoted_command({"python3", "-m", "pip", "install", "--no-deps", "--target",
+                                        added, "nvidia-cuda-cupti==13.0.*"}));
+}
+
 } // namespace
+
+const Path& tracer() {
+  static const Path library = [] {
+    const MesonFolder folder(tracer_project(), installation().cache / "tracer");
+    if (const auto failure = folder.build({})) {
+      throw tool_failed(
+          "cannot build the library that records launches; it needs CUPTI 12 or newer", *failure);
+    }
+    return folder.path() / "libcallcost-trace.so";
+  }();
+  return library;
+}
 
 ProgramRunner::ProgramRunner(UserCommand command, const std::vector<Path>& binaries)
     : command_(std::move(command)) {
@@ -69,13 +103,13 @@ ProgramRunner::ProgramRunner(UserCommand command, const std::vector<Path>& binar
     }
     if (std::ranges::any_of(binaries,
                             [&](const Path& binary) { return equivalent(file, binary); })) {
-      places_.push_back(index);
+      program_words_.push_back(index);
     } else if (!own_name.empty() &&
                std::ranges::count(dynamic_entries(file, "NEEDED"), own_name[0]) > 0) {
       library_ = own_name[0];
     }
   }
-  if (places_.empty() && library_.empty()) {
+  if (program_words_.empty() && library_.empty()) {
     throw bad_input(fmt::format("the command `{}` does not use {}", quoted_command(command_.words),
                                 proximate(binaries[0]).string()),
                     "One of its words must be that program, or a program that links to that "
@@ -100,12 +134,12 @@ ProgramRun ProgramRunner::run(const Path& binary, std::optional<double> patience
   if (patience_seconds) {
     process.silence_limit = std::chrono::duration<double>(*patience_seconds);
   }
-  for (const auto place : places_) {
-    process.arguments[place] = absolute(binary);
+  for (const auto index : program_words_) {
+    process.arguments[index] = absolute(binary);
   }
-  if (places_.empty()) {
-    // The loader takes a preloaded library for any other of its name, whatever the program's
-    // RPATH says. It goes by a bare name, since LD_PRELOAD cannot hold a space.
+  if (program_words_.empty()) {
+    // A preloaded library replaces any other with its SONAME, whatever the program's RPATH says.
+    // The link has a bare name, since LD_PRELOAD cannot hold a space.
     const auto before = [](const std::string& first, const char* name) {
       const auto rest = environment_variable(name);
       return rest.empty() ? first : first + ":" + rest;
@@ -128,6 +162,7 @@ ProgramRun ProgramRunner::run(const Path& binary, std::optional<double> patience
   const auto said = scan::trimmed(finished.errors, " \r\n");
   ProgramRun run{finished.how_it_ended(), std::string(said.substr(said.rfind('\n') + 1))};
   run.seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - started).count();
+  run.has_succeeded = finished.succeeded();
   run.outputs["standard output"] = std::move(finished.output);
   for (const auto& [file, before] : written_before) {
     const auto now = written_at(file);
