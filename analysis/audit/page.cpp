@@ -1,6 +1,5 @@
-#include "audit/advice.hpp"
+#include "audit/builds/kinds.hpp"
 #include "audit/document.hpp"
-#include "audit/kernel_sections.hpp"
 #include "metrics/selection.hpp"
 #include "report/figure_columns.hpp"
 #include "report/kernel_cells.hpp"
@@ -27,11 +26,17 @@ std::vector<std::string> audit_answer(const Audit& audit) {
                            "may not hold for it.");
   }
   const auto best = std::ranges::find(audit.advice, true, &Advice::recommended);
-  sentences.push_back(best == audit.advice.end()
-                          ? "None of these builds is shown to be better than the one you have."
-                          : fmt::format("Try {} first. {}", best->build, best->summary));
+  if (best == audit.advice.end()) {
+    sentences.emplace_back(no_better_build);
+  } else {
+    const auto* kind = kind_of(AuditedBuild{best->build});
+    sentences.push_back(fmt::format("Try the {} build first. {}{}", best->build,
+                                    kind != nullptr ? fmt::format("It {}. ", kind->about) : "",
+                                    best->summary));
+  }
   if (!audit.builds[0].timing) {
-    sentences.emplace_back("Nothing was timed, and static figures can mislead.");
+    sentences.emplace_back(
+        "Nothing was timed, so this rests on the machine code alone, which can mislead.");
   }
   return sentences;
 }
@@ -55,16 +60,6 @@ void add_ratios(Document& document, const Audit& audit) {
   }
 }
 
-Cells kernel_row(const AuditedBuild& build, const AuditedKernel& row, const ShortNames& names,
-                 const FigureColumns& figures) {
-  Cells cells{names(row.kernel.name), build.name};
-  figures.add_cells(row.kernel, cells);
-  cells.insert(cells.end(), {occupancy_cell(row.occupancy), register_setter_cell(row.kernel),
-                             change_word(row.code_change), figure_cell(row.launches, "")});
-  add_time_cells(row.timing, row.ratio, cells);
-  return cells;
-}
-
 void add_all_kernels(Document& document, const Audit& audit) {
   constexpr auto text = Align::left;
   std::vector<const Kernel*> all;
@@ -76,7 +71,7 @@ void add_all_kernels(Document& document, const Audit& audit) {
   const FigureColumns figures(all, FigureColumns::Style::full);
   Table table{{{"kernel", text}, {"build", text}}};
   figures.add_headings(table);
-  table.columns.insert(table.columns.end(), {{"occ"},
+  table.columns.insert(table.columns.end(), {{"occupancy"},
                                              {"regs set by", text},
                                              {"code", text},
                                              {"launches"},
@@ -88,10 +83,14 @@ void add_all_kernels(Document& document, const Audit& audit) {
   Document occupancy_curves;
   const ShortNames names(names_in(audit));
   const ShortNames whole(names_in(audit), ShortNames::whole);
-  for (const auto& [name, rows] : kernels_by_weight(audit)) {
+  for (const auto& [name, rows] : kernels_by_importance(audit)) {
     std::vector<OccupancyPoint> occupancy_points;
     for (const auto& [build, row] : rows) {
-      table.rows.push_back(kernel_row(*build, *row, whole, figures));
+      auto& cells = table.rows.emplace_back(Cells{whole(name), build->name});
+      figures.add_cells(row->kernel, cells);
+      cells.insert(cells.end(), {occupancy_cell(row->occupancy), register_setter_cell(row->kernel),
+                                 change_word(row->code_change), figure_cell(row->launches, "")});
+      add_time_cells(row->timing, row->ratio, cells);
       kernels.push_back({whole(name), build->name, &row->kernel});
       occupancy_points.push_back(
           {build->name, &row->kernel, row->occupancy, registers_before_link(row->kernel)});
@@ -107,7 +106,7 @@ void add_all_kernels(Document& document, const Audit& audit) {
       }
     }
   }
-  document.emplace_back(Heading{"Kernels"});
+  document.insert(document.end(), {Heading{"Kernels"}, Paragraph{kernel_legend(audit)}});
   document.emplace_back(without_empty_columns(std::move(table)));
   document.insert(document.end(), occupancy_curves.begin(), occupancy_curves.end());
   add_code_tables(document, kernels, "build");

@@ -4,7 +4,6 @@
 #include "cli/output_options.hpp"
 #include "experiment/calibration/document.hpp"
 #include "experiment/calibration/kernel.hpp"
-#include "experiment/calibration/trials.hpp"
 #include "report/text.hpp"
 #include "system/console.hpp"
 #include "system/interrupt.hpp"
@@ -17,7 +16,7 @@ namespace callcost {
 namespace {
 
 // Around what a quiet data-centre GPU resolves at each length, and far enough up for a noisy one.
-std::vector<Length> lengths() {
+std::vector<KernelDuration> lengths() {
   return {{5e3, {0.02, 0.03, 0.1}},
           {45e3, {0.003, 0.005, 0.015, 0.05}},
           {630e3, {0.0007, 0.001, 0.003, 0.01}}};
@@ -30,7 +29,8 @@ public:
   std::vector<Option> options() override {
     auto all = bench_.options();
     all.push_back(
-        {"--trials", "N", &trials_, fmt::format("At each kernel length ({})", default_trials)});
+        {"--trials", "N", &trials_,
+         fmt::format("Trials at each of three kernel durations (default {})", default_trials)});
     return output_.options_after(all);
   }
 
@@ -77,7 +77,7 @@ private:
 
 CommandEntry calibrate_command() {
   return {"calibrate",
-          "Measure how small a difference this GPU resolves, and how often it errs",
+          "Measure the smallest detectable slowdown, and the false alarm rate",
           {"calibrate", "calibrate --trials 200 --cold-l2"},
           std::make_unique<Calibrate>()};
 }

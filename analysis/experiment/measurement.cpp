@@ -19,7 +19,8 @@ bool is_ready(const Variant& variant, const RunResult& result) {
          (variant.library || runs_on(variant.kernel.arch.value_or(""), *result.device));
 }
 
-void enlist(ComparisonGroup& comparison, const RunResult& result, const Manifest& manifest) {
+void add_candidates(ComparisonGroup& comparison, const RunResult& result,
+                    const Manifest& manifest) {
   for (const auto& variant : result.variants) {
     if (variant.group != comparison.group.name || !is_ready(variant, result)) {
       continue;
@@ -27,7 +28,7 @@ void enlist(ComparisonGroup& comparison, const RunResult& result, const Manifest
     auto candidate = candidate_of(variant, comparison.group);
     const auto* baseline = find_named(result.variants, variant.baseline);
     if (baseline == &variant) {
-      // First, since its output may be the others' reference.
+      // The baseline goes first, since its output may be the others' reference.
       comparison.candidates.insert(comparison.candidates.begin(), candidate);
       continue;
     }
@@ -164,7 +165,7 @@ void measure(RunResult& result, const Manifest& manifest, const MatrixPaths& pat
              JobSettings settings, const Path& harness, const std::function<void()>& after_group) {
   Job job{std::move(settings)};
   for (auto& variant : result.variants) {
-    job.settings.target = variant.target;
+    job.settings.target = variant.target == "cpu" ? JobTarget::cpu : JobTarget::cuda;
     if (variant.cubin && is_ready(variant, result) && job.settings.instrument.empty()) {
       job.settings.instrument = instrument_for(*variant.kernel.arch, manifest, paths);
     } else if (variant.status == Status::built && !is_ready(variant, result)) {
@@ -175,7 +176,7 @@ void measure(RunResult& result, const Manifest& manifest, const MatrixPaths& pat
   std::vector<std::string> names;
   for (const auto& summary : result.groups) {
     auto comparison = open_comparison(*find_named(manifest.groups, summary.name), paths);
-    enlist(comparison, result, manifest);
+    add_candidates(comparison, result, manifest);
     if (!comparison.candidates.empty()) {
       job.comparisons.push_back(comparison);
       names.push_back(summary.name);

@@ -5,12 +5,12 @@
 
 #include <algorithm>
 #include <cmath>
+#include <ranges>
 
 namespace callcost {
 namespace {
 
 constexpr double checkpoint_count = checkpoints.size();
-constexpr std::size_t least_loads_for_interval = 7;
 // What any launch costs differs from one CUDA context to the next, by up to this share of an empty
 // launch either way. A context takes too long to make for each load to have its own.
 constexpr double context_share = 0.03;
@@ -30,11 +30,11 @@ Timer timer_of(const std::vector<TimedCandidate>& candidates) {
   return {smallest_step_ns(std::move(readings)), false};
 }
 
-// One logarithm for each load. Launches of one load share its addresses and its moment, so they are
-// not independent, and counting them as such would call identical code different.
-class LoadLogs {
+// One logarithm for each observation. The launches of one module load share its addresses and its
+// moment, so counting them as independent would call identical code different.
+class ObservationLogs {
 public:
-  // Of two means of `rounds` readings each.
+  // The two times are means of `rounds` readings each.
   void add_ratio(double own_ns, double baseline_ns, std::size_t rounds, const Timer& timer) {
     values_.push_back(std::log(own_ns / baseline_ns));
     margins_.push_back(step(timer, rounds, std::min(own_ns, baseline_ns)) +
@@ -73,11 +73,11 @@ private:
   std::vector<double> margins_;
 };
 
-// Each load's is the ratio of two means, over the rounds that both had. A mean of each round's
-// ratio would be biased by a coarse tick.
-LoadLogs log_ratios(const SamplesNs& samples, const SamplesNs& baseline, std::size_t most_loads,
-                    const Timer& timer) {
-  LoadLogs logs;
+// Each observation gives the ratio of two means, over the rounds that both had. A mean of each
+// round's ratio would be biased by a coarse tick.
+ObservationLogs log_ratios(const SamplesNs& samples, const SamplesNs& baseline,
+                           std::size_t most_loads, const Timer& timer) {
+  ObservationLogs logs;
   for (std::size_t load = 0; load < std::min({samples.size(), baseline.size(), most_loads});
        ++load) {
     const std::size_t rounds = std::min(samples[load].size(), baseline[load].size());
@@ -90,12 +90,12 @@ LoadLogs log_ratios(const SamplesNs& samples, const SamplesNs& baseline, std::si
 
 double farthest(const Estimate& estimate) { return std::max(-estimate.low, estimate.high); }
 
-// How far apart identical copies appeared within that many loads. The longest series of copies,
+// How far apart identical copies appeared within that many loads. The longest-running copy,
 // which the scheduler keeps running to the end, counts with its whole interval.
 double noise_floor(const std::vector<TimedCandidate>& candidates, std::size_t loads,
                    const Timer& timer) {
   double widest_gap = 0;
-  LoadLogs longest;
+  ObservationLogs longest;
   for (const auto& timed : candidates) {
     if (!timed.is_identical) {
       continue;
@@ -105,7 +105,7 @@ double noise_floor(const std::vector<TimedCandidate>& candidates, std::size_t lo
     if (ratios.size() == loads) {
       widest_gap = std::max(widest_gap, std::abs(ratios.estimate(interval_risk).value));
     }
-    if (ratios.size() >= std::max(longest.size(), least_loads_for_interval)) {
+    if (ratios.size() >= std::max(longest.size(), least_observations)) {
       longest = ratios;
     }
   }
@@ -113,15 +113,16 @@ double noise_floor(const std::vector<TimedCandidate>& candidates, std::size_t lo
                              : std::max(widest_gap, farthest(longest.estimate(interval_risk)));
 }
 
-// Over the loads that all the candidates share. Clocks drift, so a series that ran on after the
-// others stopped would get a time that cannot be read against theirs.
+// A candidate's time, over the observations that all the candidates share. Clocks drift, so a
+// candidate that ran on after the others stopped would get a time that cannot be read against
+// theirs.
 Timing summarise(const std::vector<TimedCandidate>& candidates, const TimedCandidate& own,
                  const Timer& timer) {
   std::size_t shared = own.samples_ns.size();
   for (const auto& timed : candidates) {
-    shared = std::min(shared, std::max(timed.samples_ns.size(), least_loads_for_interval));
+    shared = std::min(shared, std::max(timed.samples_ns.size(), least_observations));
   }
-  LoadLogs logs;
+  ObservationLogs logs;
   for (const auto& load : std::span(own.samples_ns).first(shared)) {
     logs.add_time(trimmed_mean(load, timer.tick_ns), load.size(), timer);
   }
@@ -136,13 +137,13 @@ Timing summarise(const std::vector<TimedCandidate>& candidates, const TimedCandi
 Conclusion compare_with(const Timer& timer, const std::vector<TimedCandidate>& candidates,
                         std::size_t index, std::size_t baseline) {
   const auto& timed = candidates[index];
-  if (timed.samples_ns.size() < least_loads_for_interval) {
+  if (timed.samples_ns.size() < least_observations) {
     return {};
   }
   Conclusion conclusion{.timing = summarise(candidates, timed, timer), .is_certain = true};
   const auto ratios =
       log_ratios(timed.samples_ns, candidates[baseline].samples_ns, timed.samples_ns.size(), timer);
-  if (ratios.size() < least_loads_for_interval) {
+  if (ratios.size() < least_observations) {
     return conclusion;
   }
   const double floor = noise_floor(candidates, ratios.size(), timer);
@@ -174,6 +175,11 @@ Conclusion compare_with(const Timer& timer, const std::vector<TimedCandidate>& c
   return conclusion;
 }
 
+bool is_always_slower(const TimedCandidate& candidate, const TimedCandidate& other) {
+  return std::ranges::min(candidate.samples_ns | std::views::join) >
+         std::ranges::max(other.samples_ns | std::views::join);
+}
+
 } // namespace
 
 Conclusion compare(const std::vector<TimedCandidate>& candidates, std::size_t index,
@@ -189,6 +195,24 @@ std::vector<Conclusion> conclude(const std::vector<TimedCandidate>& candidates) 
     conclusions.push_back(compare_with(timer, candidates, index, candidates[index].baseline));
   }
   return conclusions;
+}
+
+// The paired test cannot decide on under 11 observations. Two equal candidates fail to overlap once
+// in 1,716 times at 7 each, which fits in the risk that the two unused checkpoints leave.
+std::optional<Ratio> compare_once(const TimedCandidate& candidate, const TimedCandidate& baseline) {
+  auto ratio = compare({baseline, candidate}, 1, 0).ratio;
+  if (ratio && ratio->verdict == Verdict::undecided) {
+    if (is_always_slower(candidate, baseline)) {
+      ratio->verdict = Verdict::slower;
+    } else if (is_always_slower(baseline, candidate)) {
+      ratio->verdict = Verdict::faster;
+    }
+  }
+  return ratio;
+}
+
+bool is_clearly_faster(const Timing& timing, const Timing& other) {
+  return timing.high_ns < other.low_ns;
 }
 
 } // namespace callcost

@@ -22,7 +22,7 @@ foreach api : ['opencl', 'vulkan']
     set_variable(
       api + '_dep',
       declare_dependency(
-        # Last, since it is often the system's own folder, whose place the C++ headers rely on.
+        # Searched last, since it is often the system's own folder, whose place the C++ headers rely on.
         compile_args: ['-idirafter', found[api + '.home'] / 'include'],
         link_args: [library, rpath],
       ),
@@ -32,7 +32,7 @@ endforeach
 
 runner = static_library('runner', 'program.cpp')
 
-# PoCL and lavapipe compile for the processor that they find, so their rivals do too. Its name is
+# PoCL and lavapipe compile for the processor that they find, so the other CPU rows do too. Its name is
 # in the command only so that a build folder that two machines share is built again.
 native = ['-march=native', '-fno-math-errno', '-fno-trapping-math']
 native += ['-DPROCESSOR=' + get_option('processor').underscorify()]
