@@ -231,7 +231,8 @@ std::vector<Path> rebuild_each_way(BuildRunner& build_runner, const Target& targ
         "database does not record the link, so add any library that it needs with --link-with.");
   }
 
-  AsBuilt project{settings, build_runner, target, builds[0].build, target.relocatable_units()};
+  AsBuilt project{settings,   build_runner,    target,
+                  audit.arch, builds[0].build, target.relocatable_units()};
   project.symbols.resize(project.units.size());
   build_runner.in_parallel(project.units.size(), [&](std::size_t index) {
     const auto* task = builds[0].tasks.at(project.units[index]->output);

@@ -1,5 +1,6 @@
 #include "experiment/examine.hpp"
 
+#include "experiment/kept_calls.hpp"
 #include "metrics/notices.hpp"
 #include "metrics/occupancy.hpp"
 #include "metrics/selection.hpp"
@@ -9,6 +10,7 @@
 #include "read/code.hpp"
 #include "read/cpu_listing.hpp"
 #include "read/log.hpp"
+#include "read/symbol.hpp"
 #include "system/console.hpp"
 #include "system/machine.hpp"
 #include "system/parallel.hpp"
@@ -20,74 +22,6 @@
 
 namespace callcost {
 namespace {
-
-// Whether a demangled name is that function's, whatever its namespace or template arguments.
-bool names_function(std::string_view whole, std::string function) {
-  std::string name(without_return_type(whole));
-  constexpr std::string_view anonymous = "(anonymous namespace)::";
-  for (auto at = name.find(anonymous); at != std::string::npos; at = name.find(anonymous)) {
-    name.erase(at, anonymous.size());
-  }
-  // A template's arguments may name other functions.
-  name = bare_name(name);
-  function.erase(std::min(function.find('<'), function.size()));
-  const auto is_word = [&](std::size_t at) {
-    return at < name.size() &&
-           (std::isalnum(static_cast<unsigned char>(name[at])) != 0 || name[at] == '_');
-  };
-  for (auto at = name.find(function); at < name.find('('); at = name.find(function, at + 1)) {
-    if (!is_word(at - 1) && !is_word(at + function.size())) {
-      return true;
-    }
-  }
-  return false;
-}
-
-bool calls_by_name(const Code& code, const std::string& function) {
-  return std::ranges::any_of(code.calls, [&](const Call& call) {
-    return call.kind == CallKind::user && names_function(call.callee.value_or(""), function);
-  });
-}
-
-// The kernel that the variant launches. Throws if the choice is ambiguous.
-Kernel entry_of(const VariantSpec& spec, std::vector<Kernel> kernels) {
-  std::vector<std::string> names;
-  std::ranges::transform(kernels, std::back_inserter(names), &Kernel::name);
-  std::erase_if(kernels, [&](const Kernel& kernel) {
-    return !spec.entry.empty() && !names_function(kernel.name, spec.entry);
-  });
-  if (names.empty()) {
-    throw bad_input("it has no kernel",
-                    "Define one __global__ function, and instantiate it if it is a template.");
-  }
-  if (kernels.size() != 1) {
-    throw bad_input("its kernels are " + listed(names), "Name the one to launch as `entry`.");
-  }
-  return kernels[0];
-}
-
-// Whether the code calls any function that is behind the boundary.
-bool calls_callee(const VariantSpec& spec, const Code& code) {
-  const bool is_indirect =
-      spec.boundary_spec.call == "pointer" || spec.boundary_spec.call == "virtual";
-  return is_indirect ? std::ranges::count(code.calls, CallKind::indirect, &Call::kind) > 0
-                     : std::ranges::any_of(spec.functions, [&](const auto& function) {
-                         return calls_by_name(code, function);
-                       });
-}
-
-// Whether the code makes every call that the source does, in the way that the boundary asks for.
-bool keeps_its_call(const VariantSpec& spec, const Code& code) {
-  if (spec.boundary_spec.call != "direct") {
-    return calls_callee(spec, code);
-  }
-  if (!spec.boundary_spec.control.empty()) {
-    return calls_by_name(code, "callcost_empty");
-  }
-  return calls_callee(spec, code) && std::ranges::all_of(spec.called, [&](const auto& function) {
-           return calls_by_name(code, function);
-         });
-}
 
 std::vector<std::string> parameters_of(const std::string& name) {
   auto rest = without_return_type(name).substr(without_signature(name).size());
@@ -183,15 +117,19 @@ std::vector<Notice> notices_in(const std::string& failure) {
   return reading.notices;
 }
 
-void read_cpu_products(const VariantSpec& spec, const Path& folder, Variant& variant) {
-  variant.kernel = entry_of(spec, read_cpu_listing(read_file(folder / cpu_listing_file)));
+// Both give the kernel and the functions that it may call.
+std::vector<FunctionLines> read_cpu_products(const VariantSpec& spec, const Path& folder,
+                                             Variant& variant) {
+  const auto listing = read_file(folder / cpu_listing_file);
+  variant.kernel = entry_of(spec, read_cpu_listing(listing, canonical(folder).string()));
   variant.kernel.arch = spec.arch;
   make_relative(variant.kernel, folder);
   variant.library = proximate(folder / cpu_library_file);
+  return cpu_lines_reached(listing, variant.kernel.symbol);
 }
 
-void read_cuda_products(const VariantSpec& spec, const Path& folder, const BuildRecord& record,
-                        Variant& variant) {
+std::vector<FunctionLines> read_cuda_products(const VariantSpec& spec, const Path& folder,
+                                              const BuildRecord& record, Variant& variant) {
   std::string reports;
   for (const auto& report : record.reports) {
     reports += read_file(folder / report) + "\n";
@@ -201,13 +139,16 @@ void read_cuda_products(const VariantSpec& spec, const Path& folder, const Build
   kernel.arch = spec.arch;
   const auto bytes = read_file(folder / cubin_file);
   const auto cubin = parse_cubin(bytes);
-  const auto listing = parse_listing(read_file(folder / listing_file));
+  const auto listing = parse_listing(read_file(folder / listing_file), canonical(folder).string());
   add_machine_code(cubin, listing, kernel);
   kernel.awaits_link = false; // whatever the reports suggest, this cubin is the one that runs
   add_callee_notices(reading.notices, kernel);
   make_relative(kernel, folder);
   kernel.callee_spill_bytes = kernel.callee_spill_load_bytes = 0;
+  std::vector<FunctionLines> reached;
   for (const auto* function : reached_functions(cubin, listing, kernel.symbol)) {
+    reached.push_back(
+        {function->is_kernel ? kernel.name : stable_name(function->symbol), function->lines});
     const auto report = std::ranges::find_if(reading.functions, [&](const FunctionReport& each) {
       return function->symbol == each.symbol || function->symbol.ends_with("$" + each.symbol);
     });
@@ -218,6 +159,7 @@ void read_cuda_products(const VariantSpec& spec, const Path& folder, const Build
   }
   variant.kernel = std::move(kernel);
   variant.cubin = proximate(folder / cubin_file);
+  return reached;
 }
 
 } // namespace
@@ -247,12 +189,13 @@ Variant examine(const VariantSpec& spec, const Group& group, const MatrixPaths& 
   if (record.failure && spec.target != "cpu") {
     variant.kernel.notices = notices_in(*record.failure);
   }
+  std::vector<FunctionLines> reached;
   if (!variant.reason) {
     try {
       if (spec.target == "cpu") {
-        read_cpu_products(spec, paths.folder(spec.product), variant);
+        reached = read_cpu_products(spec, paths.folder(spec.product), variant);
       } else {
-        read_cuda_products(spec, paths.folder(spec.product), record, variant);
+        reached = read_cuda_products(spec, paths.folder(spec.product), record, variant);
       }
     } catch (const Error& error) {
       variant.reason = error.what();
@@ -272,15 +215,11 @@ Variant examine(const VariantSpec& spec, const Group& group, const MatrixPaths& 
                                               group.dynamic_shared_bytes);
   }
   if (variant.kernel.code) {
-    variant.calls_callee = calls_callee(spec, *variant.kernel.code);
-    variant.lost_call = spec.boundary_spec.keeps_call && !variant.is_empty_kernel() &&
-                        !keeps_its_call(spec, *variant.kernel.code);
-  }
-  if (variant.lost_call) {
-    variant.reason = fmt::format("the call was lost: the machine code lacks a {}call of {}, so its "
-                                 "time would not be that of the {} boundary",
-                                 spec.boundary_spec.call == "direct" ? "direct " : "pointer ",
-                                 listed(spec.functions, "or"), spec.boundary);
+    const auto bodies = parse_bodies(read_file(paths.recipe(spec.product)));
+    const auto check = check_calls(spec, bodies, variant.kernel, reached);
+    variant.calls_callee = check.calls_callee;
+    variant.lost_call = check.lost_call;
+    variant.reason = check.failure ? check.failure : variant.reason;
   }
   variant.status = variant.reason ? Status::failed : Status::built;
   return variant;

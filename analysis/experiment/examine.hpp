@@ -5,8 +5,8 @@
 
 namespace callcost {
 
-// Reads a built variant's static figures. A variant that did not build, cannot be read or has lost
-// its call comes back failed, with the cause.
+// Reads a built variant's static figures. A variant that did not build, cannot be read or is not
+// what its boundary says comes back failed, with the cause.
 Variant examine(const VariantSpec& spec, const Group& group, const MatrixPaths& paths);
 
 // Why a product did not build, in the compiler's own words; empty if it did.

@@ -21,6 +21,9 @@ struct MatrixPaths {
   Path targets;
 
   [[nodiscard]] Path folder(const Product& product) const { return products / product.folder; }
+  [[nodiscard]] Path recipe(const Product& product) const {
+    return targets / (product.stem + ".recipe.json");
+  }
   [[nodiscard]] Path record(const Product& product) const {
     return targets / (product.stem + ".built.json");
   }

@@ -15,6 +15,7 @@ experiment_sources = files(
   'examine.cpp',
   'excerpts.cpp',
   'findings.cpp',
+  'kept_calls.cpp',
   'matrix.cpp',
   'measurement.cpp',
   'page.cpp',

@@ -98,8 +98,7 @@ struct VariantSpec {
   std::vector<std::string> flags;
   BoundarySpec boundary_spec;
   std::vector<std::string> functions;
-  std::vector<std::string> called; // those of them that the kernel's file calls by name
-  std::string entry;               // empty where the kernel file has only one
+  std::string entry; // empty where the kernel file has only one
   Extent block{1, 1, 1};
   std::optional<Extent> grid; // if not enough blocks to cover the elements
   Product product;
@@ -124,6 +123,14 @@ struct DerivedVariant {
   std::string launch_bounds;
 };
 
+// Where a function that is behind the boundary has its body, as a variant's recipe says.
+struct CalleeBody {
+  std::string function; // with its namespaces and classes
+  std::string file;
+  std::int64_t first_line = 0;
+  std::int64_t last_line = 0;
+};
+
 struct BuildRecord {
   std::optional<std::string> failure;
   std::optional<std::string> toolkit;
@@ -133,6 +140,7 @@ struct BuildRecord {
 
 Manifest parse_manifest(const std::string& text);
 std::map<std::string, std::string> parse_digests(const std::string& text);
+std::vector<CalleeBody> parse_bodies(const std::string& recipe);
 BuildRecord parse_build_record(const std::string& text);
 std::string to_text(const BuildRecord& record);
 std::string to_text(const std::vector<DerivedVariant>& variants);

@@ -16,9 +16,10 @@ CALLCOST_JSON_FIELDS(Group, name, about, limit, arguments, elements, elements_pe
 CALLCOST_JSON_FIELDS(BoundarySpec, qualifier, placement, link, call, keeps_call, control,
                      is_hard_seal, saved_words)
 CALLCOST_JSON_FIELDS(VariantSpec, name, workload, boundary, group, baseline, target, arch, nvcc,
-                     flags, boundary_spec, functions, called, entry, block, grid, product)
+                     flags, boundary_spec, functions, entry, block, grid, product)
 CALLCOST_JSON_FIELDS(Manifest, experiment, groups, variants, instruments, digest, read, sought)
 CALLCOST_JSON_FIELDS(DerivedVariant, name, origin, boundary_spec, flags, launch_bounds)
+CALLCOST_JSON_FIELDS(CalleeBody, function, file, first_line, last_line)
 CALLCOST_JSON_FIELDS(BuildRecord, failure, toolkit, seconds, reports)
 CALLCOST_JSON_FIELDS(DeviceList, devices, absence, is_broken)
 CALLCOST_JSON_FIELDS(Candidate, name, baseline, is_identical, verify, cubin, library, symbol,
@@ -48,6 +49,9 @@ CALLCOST_JSON_FIELDS(Event, kind, name, message, max_error, checked, elements, c
 Manifest parse_manifest(const std::string& text) { return parse_json(text, "the manifest"); }
 std::map<std::string, std::string> parse_digests(const std::string& text) {
   return parse_json(text, "the digests");
+}
+std::vector<CalleeBody> parse_bodies(const std::string& recipe) {
+  return parse_json(recipe, "a recipe").at("bodies");
 }
 BuildRecord parse_build_record(const std::string& text) {
   return parse_json(text, "a build record");

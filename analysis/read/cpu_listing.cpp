@@ -18,6 +18,7 @@ struct CpuFunction {
   std::int64_t working_instructions = 0;
   std::vector<Call> calls;
   std::set<std::string> targets; // of its calls and jumps
+  SourceLines lines;
 };
 
 struct ListedLine {
@@ -70,6 +71,7 @@ void take_instruction(std::string_view text, const ListedLine& place, const std:
   }
   const auto opcode = text.substr(0, text.find_first_of(" \t"));
   ++function.instructions;
+  function.lines.emplace(place.file.value_or(""), place.line.value_or(0));
   function.working_instructions += is_any(opcode, {"ret", "retq", "endbr64", "bti"}) ? 0 : 1;
   const bool is_call = is_any(opcode, {"call", "callq", "bl", "blr"});
   const bool is_indirect = opcode == "blr" || scan::contains(text, " *");
@@ -102,8 +104,7 @@ bool is_launcher(const std::string& symbol) {
   return symbol.starts_with("callcost_launch") || scan::contains(symbol, "10GridLaunch");
 }
 
-Code reached_from(const std::string& start, const CpuFunctions& functions) {
-  Code code{.work_eliminated = functions.at(start).working_instructions == 0};
+std::vector<std::string> reached_from(const std::string& start, const CpuFunctions& functions) {
   std::vector<std::string> reached{start};
   const auto reach = [&](const std::string& symbol) {
     if (functions.contains(symbol) && std::ranges::count(reached, symbol) == 0) {
@@ -113,29 +114,47 @@ Code reached_from(const std::string& start, const CpuFunctions& functions) {
   // The loop goes by index, since the list grows.
   for (std::size_t next = 0; next < reached.size(); ++next) { // NOLINT(modernize-loop-convert)
     const auto& function = functions.at(reached[next]);
-    code.instructions += function.instructions;
-    code.calls.insert(code.calls.end(), function.calls.begin(), function.calls.end());
     std::ranges::for_each(function.targets, reach);
     if (std::ranges::count(function.calls, CallKind::indirect, &Call::kind) > 0) {
       std::ranges::for_each(functions, reach, &CpuFunctions::value_type::first);
     }
   }
+  return reached;
+}
+
+Code code_of(const std::string& start, const CpuFunctions& functions) {
+  Code code{.work_eliminated = functions.at(start).working_instructions == 0};
+  for (const auto& symbol : reached_from(start, functions)) {
+    const auto& function = functions.at(symbol);
+    code.instructions += function.instructions;
+    code.calls.insert(code.calls.end(), function.calls.begin(), function.calls.end());
+  }
   return code;
 }
 
-} // namespace
+std::string name_of(const std::string& symbol) {
+  return stable_name(symbol.substr(0, symbol.find('.')));
+}
 
-std::vector<Kernel> read_cpu_listing(std::string_view listing) {
+std::string_view contents_of(std::string_view listing) {
   const auto start = std::min(listing.find("Contents of section"), listing.size());
-  const auto contents = listing.substr(start, listing.find("Disassembly of section") - start);
+  return listing.substr(start, listing.find("Disassembly of section") - start);
+}
+
+CpuFunctions functions_in(std::string_view listing, std::string_view generated_folder) {
   CpuFunctions functions;
   std::string symbol;
   ListedLine place;
-  for (auto rest = listing.substr(start + contents.size()); !rest.empty();) {
+  for (auto rest = std::string_view(contents_of(listing).end(), listing.end()); !rest.empty();) {
     auto line = scan::take_until(rest, '\n');
     if (line.ends_with(">:") && !line.starts_with(' ')) {
       symbol = target_of(line);
       place = {};
+    } else if (scan::take(line, "inlined by ")) {
+      // As in "/home/me/kernel.cu:12 (_Z6kernelPf)".
+      const auto outer = source_line_of(line.substr(0, line.rfind(" ("))).value_or(ListedLine{});
+      functions[symbol].lines.emplace(outer.file.value_or(""), outer.line.value_or(0));
+      place = is_generated(place.file.value_or(""), generated_folder) ? outer : place;
     } else if (const auto found = source_line_of(line)) {
       place = *found;
       functions[symbol].has_source = true;
@@ -146,15 +165,30 @@ std::vector<Kernel> read_cpu_listing(std::string_view listing) {
   std::erase_if(functions, [](const auto& entry) {
     return !entry.second.has_source || is_launcher(entry.first);
   });
+  return functions;
+}
+
+} // namespace
+
+std::vector<FunctionLines> cpu_lines_reached(std::string_view listing, const std::string& symbol) {
+  const auto functions = functions_in(listing, {});
+  std::vector<FunctionLines> reached;
+  for (const auto& each : reached_from(symbol, functions)) {
+    reached.push_back({name_of(each), functions.at(each).lines});
+  }
+  return reached;
+}
+
+std::vector<Kernel> read_cpu_listing(std::string_view listing, std::string_view generated_folder) {
+  const auto functions = functions_in(listing, generated_folder);
   std::vector<Kernel> kernels;
   for (const auto& [name, function] : functions) {
     // The compiler splits cold and cloned parts off a function, and reaches them by a jump or a
     // call.
     if (!scan::contains(name, ".cold") && !scan::contains(name, ".part")) {
-      auto& kernel = kernels.emplace_back(
-          Kernel{.symbol = name, .name = stable_name(name.substr(0, name.find('.')))});
-      kernel.code = reached_from(name, functions);
-      kernel.code->hash = short_hash(contents);
+      auto& kernel = kernels.emplace_back(Kernel{.symbol = name, .name = name_of(name)});
+      kernel.code = code_of(name, functions);
+      kernel.code->hash = short_hash(contents_of(listing));
     }
   }
   return kernels;

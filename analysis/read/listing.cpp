@@ -42,6 +42,8 @@ void drop_padding(std::vector<Instruction>& instructions, std::string_view last_
 
 class ListingParser {
 public:
+  explicit ListingParser(std::string_view generated_folder) : generated_folder_(generated_folder) {}
+
   void take_line(std::string_view line) {
     if (take(line, "/*")) {
       take_instruction(line);
@@ -83,14 +85,25 @@ private:
                  std::string(announced_original_), namesakes_[announced_original_]++};
   }
 
-  // `a.cu", line 7`, and perhaps ` inlined at ...`
+  // `a.cu", line 7`, and perhaps ` inlined at ...`. Under -gi, the place that it is inlined at
+  // follows on a line of its own, and so on outwards.
   void take_source_line(std::string_view text) {
     constexpr std::string_view between = "\", line ";
     constexpr std::size_t longest_path = 4096;
-    if (const auto end = text.find(between); end <= longest_path) {
-      file_ = text.substr(0, end);
-      text.remove_prefix(end + between.size());
-      line_ = take_number(text);
+    const auto end = text.find(between);
+    if (end > longest_path) {
+      return;
+    }
+    const auto file = text.substr(0, end);
+    text.remove_prefix(end + between.size());
+    const auto line = take_number(text);
+    if (!is_in_chain_ || is_generated(file_, generated_folder_)) {
+      file_ = file;
+      line_ = line;
+    }
+    is_in_chain_ = text.starts_with(" inlined at ");
+    if (function_ && !generated_folder_.empty()) {
+      function_->lines.emplace(file, line.value_or(0));
     }
   }
 
@@ -100,6 +113,7 @@ private:
       return;
     }
     text = trimmed(text.substr(0, text.rfind(';')), " \t{}");
+    is_in_chain_ = false;
     Instruction instruction{
         .address = static_cast<std::uint64_t>(*address), .file = std::string(file_), .line = line_};
     if (text.starts_with('@')) {
@@ -128,6 +142,7 @@ private:
     line_.reset();
   }
 
+  std::string_view generated_folder_;
   Listing listing_;
   std::optional<Function> function_;
   std::string_view section_;
@@ -137,6 +152,7 @@ private:
   bool announced_kernel_ = false;
   std::string_view file_;
   OptionalCount line_;
+  bool is_in_chain_ = false;
   std::string_view next_label_;
   std::string_view last_label_;
   std::size_t last_label_at_ = 0;
@@ -158,8 +174,8 @@ const Function* Listing::find(const std::string& symbol) const {
   return found == index.end() ? nullptr : &functions[found->second];
 }
 
-Listing parse_listing(std::string_view text) {
-  ListingParser parser;
+Listing parse_listing(std::string_view text, std::string_view generated_folder) {
+  ListingParser parser(generated_folder);
   while (!text.empty()) {
     parser.take_line(trimmed(take_until(text, '\n')));
   }

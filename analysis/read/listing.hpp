@@ -1,5 +1,6 @@
 #pragma once
 
+#include "model/function_lines.hpp"
 #include "model/kernel.hpp"
 #include "model/products.hpp"
 
@@ -48,6 +49,7 @@ struct Function {
   std::string symbol_in_cubin;
   std::size_t namesakes_before = 0;
   std::vector<Instruction> instructions; // without the padding after the last
+  SourceLines lines;                     // only for a variant's listing
 };
 
 struct Listing {
@@ -58,6 +60,7 @@ struct Listing {
 };
 
 // read/reach.hpp gives the functions that a kernel reaches, which takes the cubin as well.
-Listing parse_listing(std::string_view text);
+// A variant's listing comes with the folder of its generated units.
+Listing parse_listing(std::string_view text, std::string_view generated_folder = {});
 
 } // namespace callcost

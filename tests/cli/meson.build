@@ -21,6 +21,7 @@ cli_suites = [
   'phases',
   'repeat',
   'report',
+  'rewriter',
   'rewriting',
   'runtimes',
   'set_up',

@@ -8,10 +8,10 @@ from pathlib import Path
 sys.path.insert(0, str(Path(__file__).resolve().parents[2] / "variants" / "generator"))
 
 from matrix import Toolchain, read_boundaries
-from plan import make_plan
+from plan import make_plan, write_units
 from settings import ExperimentError
 
-DEFINITION = "float twice(float x) { return x + x; }"
+DEFINITION = "twice(float x) { return x + x; }"
 EXPERIMENT = """
 [workloads.w]
 callee = "callee.cu"
@@ -28,13 +28,15 @@ def plan_of(more="", experiment=EXPERIMENT, target="cuda"):
     # The generator reads each path once, so each plan gets a folder of its own.
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        (folder / "callee.cu").write_text(f"__device__ {DEFINITION}\n")
+        (folder / "callee.cu").write_text(f"__device__ float {DEFINITION}\n")
         (folder / "kernel.cu").write_text(
             "__global__ void k(float* out) {\n  out[0] = twice(out[1]);\n}\n"
         )
         (folder / "experiment.toml").write_text(experiment + more)
         toolchain = Toolchain(target, ["sm_90"], [("own", "nvcc")], {}, (), ())
-        return make_plan(folder / "experiment.toml", toolchain, [])
+        plan = make_plan(folder / "experiment.toml", toolchain, [])
+        write_units(plan)
+        return plan
 
 
 def variants_of(more="", **options):
@@ -139,12 +141,15 @@ class Units(unittest.TestCase):
                 lines = "".join(recipe_of(boundary)["units"].values()).splitlines()
                 head = "".join(line for line in lines if DEFINITION in line)
                 found = [name for name in ("forceinline", "noinline") if f"__{name}__" in head]
-                self.assertEqual(
-                    found, [boundary] if boundary in ("forceinline", "noinline") else []
-                )
+                # A virtual function holds the callee's body, and does not call it.
+                own = {
+                    "forceinline": "forceinline",
+                    "virtual": "forceinline",
+                    "noinline": "noinline",
+                }
+                self.assertEqual(found, [own[boundary]] if boundary in own else [])
 
-    def test_the_kernel_reaches_the_callee_as_its_boundary_says(self):
-        calls = {"pointer": "twice_pointer(out[1])", "virtual": "twice_virtual->call(out[1])"}
+    def test_only_pasting_changes_a_call(self):
         for boundary in read_boundaries():
             with self.subTest(boundary):
                 body = recipe_of(boundary)["units"]["kernel"].partition("__global__")[2]
@@ -152,7 +157,7 @@ class Units(unittest.TestCase):
                     self.assertIn("x + x", body)
                     self.assertNotIn("twice(", body)
                 else:
-                    self.assertIn("= " + calls.get(boundary, "twice(out[1])"), body)
+                    self.assertIn("= twice(out[1])", body)
 
 
 if __name__ == "__main__":

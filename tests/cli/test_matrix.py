@@ -88,7 +88,7 @@ class Building(ExperimentTest):
         before = self.built()
         self.assertIn("no work to do", subprocess.check_output(ninja, text=True))
 
-        self.append("// changed", "../templates/pointer.cu.j2")
+        self.append("// changed", "../templates/boundaries/pointer.cu.j2")
         subprocess.check_output(ninja)
         self.assertEqual(self.built()["inline"], before["inline"])
         self.assertIn("// changed", (build / "matrix/drag/pointer/kernel.cu").read_text())

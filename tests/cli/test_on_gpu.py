@@ -19,6 +19,10 @@ class OnGpu(ExperimentTest):
         variants = self.variants("--timeout", "0.5", expect=1)
         self.assert_each_fault_costs_its_row(variants, 1234567, "faulted", "(8, 8, 8, 8) bytes")
 
+    def test_each_way_to_write_a_callee_computes_the_same_across_every_boundary(self):
+        self.start_from("spellings")
+        self.assert_all_measured(self.variants("--seconds", "0.01"))
+
     def test_cudas_functions_meet_the_reference_of_their_stand_ins(self):
         self.start_from("intrinsics")
         self.assertEqual(self.variants()["intrinsics/rdc"]["checked"], 4096)

@@ -32,10 +32,10 @@ class Repeat(ExperimentTest):
 
         link.unlink()
         link.symlink_to("2.npy")
-        self.append('#include "callee.cu"', "factor.cuh")
+        self.append("void unclosed() {", "factor.cuh")
         # As when an old copy is put back.
         os.utime(self.experiment / "factor.cuh", (0, 0))
-        self.assert_refused([*self.RUN, "--no-gpu"], "through another header")
+        self.assert_refused([*self.RUN, "--no-gpu"], "never closed")
 
     def test_an_array_may_have_a_field_name_in_latin_1(self):
         self.start_from("sweep")

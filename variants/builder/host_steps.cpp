@@ -52,11 +52,11 @@ std::vector<Step> cpu_steps(const Recipe& recipe, const Toolkit& toolkit) {
   }
   link.insert(link.end(), {"-shared", "-Wl,--no-undefined,--as-needed", "-o", cpu_library_file});
   steps.push_back({link, "link.txt"});
-  steps.push_back(
-      {{"objdump", "--disassemble", "--line-numbers", "--no-show-raw-insn", "--full-contents",
-        "--section=.text", "--section=.rodata", "--section=.data", cpu_library_file},
-       cpu_listing_file,
-       false});
+  steps.push_back({{"objdump", "--disassemble", "--line-numbers", "--inlines", "--no-show-raw-insn",
+                    "--full-contents", "--section=.text", "--section=.rodata", "--section=.data",
+                    cpu_library_file},
+                   cpu_listing_file,
+                   false});
   return steps;
 }
 

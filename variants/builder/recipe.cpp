@@ -82,7 +82,8 @@ std::vector<Step> steps_of(const Recipe& recipe, const Toolkit& toolkit, const P
   if (is_linked) {
     steps.push_back(link_step(recipe, toolkit, jit_linker, objects));
   }
-  Arguments disassemble{toolkit.nvdisasm, product_name(recipe)};
+  // -gi adds the places that each line was inlined at.
+  Arguments disassemble{toolkit.nvdisasm, "-gi", product_name(recipe)};
   disassemble.insert(disassemble.begin() + 1, listing_flags.begin(), listing_flags.end());
   steps.push_back({disassemble, listing_file, false});
   return steps;

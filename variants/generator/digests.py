@@ -11,11 +11,11 @@ from dataclasses import replace
 from pathlib import Path
 
 from flags import header_folders
-from rewriter.files import load_file
-from units import include_folders
 from matrix import Toolchain, expand
 from plan import OWN_INPUTS, with_headers
+from rewriter.files import load_file
 from settings import ExperimentError, Table
+from units import include_folders
 from workload import Sources, read_dataset, read_workloads
 
 from cpu import HEADERS

@@ -12,8 +12,8 @@ from digests import digests_of
 from flags import inherited_flags
 from matrix import BOUNDARIES_FILE, Toolchain
 from plan import GENERATOR_FILES, Plan, make_plan, stem_of, write_units
-from settings import ExperimentError
 from rewriter.syntax import UNIT_TEMPLATES
+from settings import ExperimentError
 
 
 def write_if_changed(path: Path, text: str) -> None:

@@ -13,10 +13,10 @@ from settings import Table
 from workload import (
     Launch,
     Sources,
+    format_parameter,
     read_launch,
     read_parameters,
     read_sources,
-    format_parameter,
 )
 
 from cpu import host_flags

@@ -88,7 +88,6 @@ def plan_variant(plan: Plan, variant: Variant, workload: Table) -> dict[str, Any
         **{key: getattr(variant, key) for key in ("baseline", "target", "arch", "nvcc", "flags")},
         "boundary_spec": dataclasses.asdict(variant.boundary_spec),
         "functions": sources.functions,
-        "called": [],
         "entry": plan.entries[variant.workload],
         "block": padded(variant.launch.block),
         "grid": padded(variant.launch.grid),

@@ -176,7 +176,7 @@ class Rewriter:
         else:
             for callee in callees:
                 if self.is_forwarded(callee):
-                    edits += forwarded(callee, self.route(unit), target)
+                    edits += forwarded(callee, self.route(unit))
                 elif self.is_separate:
                     edits += separation.separated(callee, unit.home, self.qualifier)
                 else:

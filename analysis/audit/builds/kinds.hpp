@@ -18,6 +18,7 @@ struct AsBuilt {
   const AuditSettings& settings;
   const BuildRunner& build_runner;
   const Target& target;
+  std::string arch;
   AuditedBuild build;
   Units units;                        // the sources that are compiled with -rdc
   std::vector<DeviceSymbols> symbols; // one for each of `units`

@@ -1,6 +1,5 @@
 #include "audit/builds/kinds.hpp"
-#include "audit/builds/lifting.hpp"
-#include "audit/builds/source_items.hpp"
+#include "audit/builds/rewriter.hpp"
 #include "metrics/selection.hpp"
 #include "model/error.hpp"
 #include "read/scan.hpp"
@@ -104,17 +103,11 @@ std::map<std::string, std::string> macros_of(const BuildStep& unit) {
 
 // The moved function must keep its meaning, so the header gets each -D that it uses and a caller
 // lacks. Gives the name of a macro that a caller defines otherwise, if there is one.
-std::string carry_macros(const BuildStep& definer, const BuildStep& caller,
-                         std::vector<SourceLine>& header) {
-  std::set<std::string> words;
-  for (const auto& line : header) {
-    for (const auto& item : items_of(line.text)) {
-      words.insert(item.mentions.begin(), item.mentions.end());
-    }
-  }
+std::string carry_macros(const BuildStep& definer, const BuildStep& caller, Lifted& lifted) {
+  auto& header = lifted.header;
   const auto own = macros_of(definer);
   const auto theirs = macros_of(caller);
-  for (const auto& word : words) {
+  for (const auto& word : lifted.header_words) {
     if (theirs.contains(word) && (!own.contains(word) || own.at(word) != theirs.at(word))) {
       return word;
     }
@@ -207,15 +200,14 @@ void move_to_header(const AsBuilt& project, ModifiedBuild& modified) {
   const auto& source = units[definer]->source;
   const auto header = free_header_name(source, function);
   const auto before = read_file(source);
-  auto lifted = lift_function(before, function, header.filename());
+  auto lifted = lift_function(*units[definer], project.arch, function, header.filename());
   std::vector<std::size_t> callers;
   for (std::size_t index = 0; index < units.size() && lifted.refusal.empty(); ++index) {
     if (index == definer || !has_one(project.symbols[index].needed)) {
       continue;
     }
     callers.push_back(index);
-    if (const auto macro = carry_macros(*units[definer], *units[index], lifted.header);
-        !macro.empty()) {
+    if (const auto macro = carry_macros(*units[definer], *units[index], lifted); !macro.empty()) {
       lifted.refusal = fmt::format("it uses {}, which is defined differently for {}", macro,
                                    units[index]->source_name());
     }

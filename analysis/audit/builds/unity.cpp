@@ -1,5 +1,5 @@
 #include "audit/builds/kinds.hpp"
-#include "audit/builds/source_items.hpp"
+#include "audit/builds/rewriter.hpp"
 #include "project/discovery.hpp"
 
 #include <fmt/core.h>
@@ -47,26 +47,9 @@ std::string merge_flags(const Units& units, const BuildStep& replaced, std::vect
 // A macro that one source leaves defined can change a later source, with no warning.
 Words leaked_macros(const Units& units) {
   Words leaks;
-  std::map<std::string, std::string> defined_in;
-  for (const auto* unit : units) {
-    for (const auto& item : items_of(read_file(unit->source))) {
-      const bool is_directive = item.kind == SourceItem::Kind::directive;
-      if (is_directive && !item.declares.empty()) {
-        defined_in.erase(*item.declares.begin());
-        if (item.head.contains("define")) {
-          defined_in[*item.declares.begin()] = unit->source;
-        }
-      }
-      for (const auto& word : item.mentions) {
-        if (const auto found = defined_in.find(word);
-            found != defined_in.end() && found->second != unit->source) {
-          leaks.push_back(
-              fmt::format("The macro {} leaks from {} into {}, and may change what it does.", word,
-                          Path(found->second).filename().string(), unit->source_name()));
-          defined_in.erase(found);
-        }
-      }
-    }
+  for (const auto& [macro, from, into] : macro_leaks(units)) {
+    leaks.push_back(fmt::format("The macro {} leaks from {} into {}, and may change what it does.",
+                                macro, from->source_name(), into->source_name()));
   }
   return leaks;
 }

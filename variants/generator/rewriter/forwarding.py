@@ -82,7 +82,7 @@ def named(
     return passed, edits
 
 
-def forwarder(callee: Callee, function: Function, route: Any, target: str) -> list[Edit]:
+def forwarder(callee: Callee, function: Function, route: Any) -> list[Edit]:
     program, declaration = function.program, function.declaration
     if function.is_constructor:
         raise program.unsupported(
@@ -94,7 +94,7 @@ def forwarder(callee: Callee, function: Function, route: Any, target: str) -> li
     arguments, edits = named(function, function.parameters, "argument")
     template_arguments, more = named(function, function.template_parameters, "parameter")
     packs = [place for place, each in enumerate(template_arguments) if each.is_pack]
-    edits += more + requalified(function, syntax.qualifiers(target))
+    edits += more + requalified(function, syntax.qualifier)
 
     # Where the body names the callee, the forwarder must be declared before the twin.
     announced = []
@@ -136,11 +136,11 @@ def twins_declared(callee: Callee, route: Any) -> list[Edit]:
     return edits
 
 
-def forwarded(callee: Callee, route: Any, target: str) -> list[Edit]:
+def forwarded(callee: Callee, route: Any) -> list[Edit]:
     """`route` is the template of a way to reach a function."""
-    qualifier = parts("forwarder.cu.j2").qualifiers(target)
+    qualifier = parts("forwarder.cu.j2").qualifier
     return [
-        *(edit for each in callee.definitions for edit in forwarder(callee, each, route, target)),
+        *(edit for each in callee.definitions for edit in forwarder(callee, each, route)),
         *declared_plainly(callee, qualifier),
         *twins_declared(callee, route),
     ]

@@ -113,6 +113,14 @@ def may_dangle(program: Program, argument: range) -> bool:
     )
 
 
+def end_of_members(program: Program, at: int) -> int:
+    """Past `.position.y`, but not into `.norm()` or `.items[0]`."""
+    end = at
+    while program.words[end] == "." and is_name(program.words[end + 1]):
+        end += 2
+    return at if program.words[end] in ("(", "[", ".") else end
+
+
 def may_need_an_address(call: Call) -> bool:
     """Whether the result is of a class, and is used for more than a copy."""
     program = call.callee.program
@@ -193,6 +201,8 @@ class Paster:
         bindings = self.bindings(call, around, {name[-1] for name in brought})
         body, jumps = self.body(call, around, label)
         opening = call.callee.declaration.body
+        closed = program.after(call.opening)
+        members = range(closed, end_of_members(program, closed))
         text = syntax.pasted(
             callee=spelled(program, range(call.start, call.opening)),
             brought=[(name, is_namespace(program, name)) for name in brought],
@@ -202,12 +212,13 @@ class Paster:
             line=program.line_of(opening),
             body=body,
             label=label if jumps else "",
-            needs_address=may_need_an_address(call),
+            members=spelled(program, members),
+            needs_address=not members and may_need_an_address(call),
         )
         inclusion, line = program.places[call.start]
         written = inclusion.file.text[inclusion.file.line_starts[line - 1] :].partition("\n")[0]
         indent = written[: len(written) - len(written.lstrip())]
-        return Edit(call.start, program.after(call.opening), indented(text, indent).lstrip())
+        return Edit(call.start, members.stop, indented(text, indent).lstrip())
 
 
 def pasted(program: Program, callees: list[Callee]) -> list[Edit]:
