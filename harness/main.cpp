@@ -23,7 +23,7 @@ int main(int count, char** words) {
     }
     const auto job = parse_job(read_file(arguments[0]));
     const auto target =
-        (job.settings.target == JobTarget::cpu ? cpu_target : gpu_target)(job.settings);
+        (job.settings.target == VariantTarget::cpu ? cpu_target : gpu_target)(job.settings);
     for (const auto& comparison : job.comparisons) {
       run_comparison(*target, job.settings, comparison);
     }

@@ -90,7 +90,7 @@ Path other_binary(const Target& target, const AuditSettings& settings, Audit& au
 
 ExitCode run_audit(const AuditSettings& settings, const ResultOutput& output) {
   auto target = find_target(settings.build, settings.target);
-  Audit audit{.date = today(), .target = target.name};
+  Audit audit{.target = target.name};
   const auto toolkit = toolkit_of(target);
   audit.toolkit = toolkit.version;
   const bool has_command = !settings.command.words.empty();

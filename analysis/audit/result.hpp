@@ -51,8 +51,7 @@ struct Advice {
   std::string summary;
 };
 
-struct Audit {
-  std::string date;
+struct Audit : ResultHeader {
   std::string target;
   std::string toolkit;
   std::string arch;
@@ -66,8 +65,6 @@ struct Audit {
   std::vector<std::string> unrepeatable_outputs;
   std::vector<Advice> advice;  // the best first
   double compiler_seconds = 0; // processor time of the steps that were not in the cache
-  bool interrupted = false;
-  std::vector<std::string> warnings;
 };
 
 std::string to_text(const Audit& audit);

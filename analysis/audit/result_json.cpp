@@ -66,18 +66,14 @@ void from_json(const Json& json, AuditedBuild& build) {
   build.timing = read_timing(json);
 }
 
-CALLCOST_JSON_FIELDS(Audit, date, target, toolkit, arch, device, against, agrees_with_binary,
+CALLCOST_JSON_FIELDS(Audit, target, toolkit, arch, device, against, agrees_with_binary,
                      agreement_detail, compared_outputs, unrepeatable_outputs, compiler_seconds,
-                     interrupted, warnings, advice, builds)
+                     advice, builds)
 
-std::string to_text(const Audit& audit) {
-  auto json = start_result("audit");
-  to_json(json, audit);
-  return to_text(json);
-}
+std::string to_text(const Audit& audit) { return to_text(result_json("audit", audit)); }
 
 Audit parse_audit(const SavedResult& saved) {
-  auto audit = reading(saved.origin, [&] { return saved.json().get<Audit>(); });
+  auto audit = read_result<Audit>(saved);
   if (audit.builds.empty()) {
     throw bad_input(saved.origin + " holds no build",
                     "Save it again with --json, and do not edit it.");

@@ -48,7 +48,7 @@ public:
     const InterruptGuard guard;
     const CalibrationKernel kernel(*device, settings);
     const auto lock = lock_device(*device);
-    Calibration calibration{today(), kernel.toolkit(), *device, settings.cold_l2, true};
+    Calibration calibration{{.interrupted = true}, kernel.toolkit(), *device, settings.cold_l2};
     kernel.run(kernel.tune(lengths()), static_cast<int>(trials),
                [&](std::size_t index, ComparisonOutcome outcome) {
                  // The last trial was cut short.

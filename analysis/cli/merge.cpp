@@ -26,7 +26,7 @@ ShardResult read_shard(const std::string& file) {
 std::string gaps_in(const RunResult& merged) {
   std::vector<int> cut_short;
   for (const auto& part : merged.shards) {
-    if (part.is_interrupted) {
+    if (part.interrupted) {
       cut_short.push_back(part.shard->index);
     }
   }
@@ -64,7 +64,7 @@ public:
     }
     output_.deliver(to_text(merged), render_text(run_document(merged, true)));
     // That is the shard's story: nothing interrupted this command.
-    merged.is_interrupted = false;
+    merged.interrupted = false;
     return exit_code_of(merged);
   }
 

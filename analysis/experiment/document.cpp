@@ -81,7 +81,8 @@ void add_group(Document& document, const RunResult& result, const GroupSummary& 
           .second.push_back(label_of(*variant));
     }
   }
-  document.emplace_back(Heading{group.name + (group.target == "cpu" ? " on the CPU" : "") +
+  document.emplace_back(Heading{group.name +
+                                (group.target == VariantTarget::cpu ? " on the CPU" : "") +
                                 (group.about.empty() ? "" : ": " + group.about)});
   document.emplace_back(variant_table(result, variants));
   List notes{{footnote_of(group, variants)}};

@@ -244,12 +244,12 @@ Variant examine(const VariantSpec& spec, const Group& group, const MatrixPaths& 
   variant.flags = spec.flags;
   variant.elements = volume(group.elements);
   variant.reason = build_failure(spec.product, paths);
-  if (record.failure && spec.target != "cpu") {
+  if (record.failure && spec.target != VariantTarget::cpu) {
     variant.kernel.notices = notices_in(*record.failure);
   }
   if (!variant.reason) {
     try {
-      if (spec.target == "cpu") {
+      if (spec.target == VariantTarget::cpu) {
         read_cpu_products(spec, paths.folder(spec.product), variant);
       } else {
         read_cuda_products(spec, paths.folder(spec.product), record, variant);
@@ -289,11 +289,10 @@ Variant examine(const VariantSpec& spec, const Group& group, const MatrixPaths& 
 RunResult examine_all(const Manifest& manifest, const MatrixSettings& settings,
                       const MatrixPaths& paths) {
   RunResult result{.experiment = std::filesystem::proximate(manifest.experiment),
-                   .date = today(),
                    .toolkit = settings.toolkits[0].version,
                    .arch = settings.architectures[0]};
   for (const auto& [name, flags] : inherited_flags()) {
-    if (!flags.empty() && settings.target == "cuda") {
+    if (!flags.empty() && settings.target == VariantTarget::cuda) {
       result.warnings.push_back(
           fmt::format("Every variant was also built with {}, from {}.", flags, name));
     }
@@ -309,7 +308,7 @@ RunResult examine_all(const Manifest& manifest, const MatrixSettings& settings,
     const auto& spec = manifest.variants[place];
     result.variants[place] = examine(spec, *find_named(manifest.groups, spec.group), paths);
   });
-  if (settings.target == "cpu") {
+  if (settings.target == VariantTarget::cpu) {
     const Processor processor{processor_name(), host_compiler_release()};
     for (auto& variant : result.variants) {
       variant.processor = processor;

@@ -51,7 +51,7 @@ void describe_troubles(const RunResult& result, Sentences& sentences) {
     sentences.push_back(
         fmt::format("This is only shard {} of {}.", result.shard->index, result.shard->count));
   }
-  if (result.is_interrupted) {
+  if (result.interrupted) {
     sentences.emplace_back("The run was interrupted before it reached the rows that have no time.");
   }
 }

@@ -19,12 +19,12 @@ Path variants_folder() { return installation().source_root / "variants"; }
 std::vector<std::string> generator_arguments(const MatrixSettings& settings,
                                              const Path& experiment) {
   std::vector<std::string> arguments{"--experiment=" + experiment.string(),
-                                     "--target=" + settings.target};
+                                     fmt::format("--target={}", format_target(settings.target))};
   for (const auto& arch : settings.architectures) {
     arguments.push_back("--arch=" + arch);
   }
   auto environment = compiler_environment();
-  if (settings.target == "cpu") {
+  if (settings.target == VariantTarget::cpu) {
     // The code is for this very processor, and a build folder may be shared between machines.
     environment["CALLCOST_PROCESSOR"] = processor_name();
   }

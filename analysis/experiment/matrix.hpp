@@ -12,7 +12,7 @@ struct MatrixSettings {
   std::vector<std::string> architectures;
   std::vector<Toolkit> toolkits;
   std::vector<DerivedVariant> derived; // built in place of the experiment's own variants
-  std::string target = "cuda";
+  VariantTarget target = VariantTarget::cuda;
 };
 
 // Where a Meson build folder keeps a matrix's products and its targets.

@@ -165,7 +165,7 @@ void measure(RunResult& result, const Manifest& manifest, const MatrixPaths& pat
              JobSettings settings, const Path& harness, const std::function<void()>& after_group) {
   Job job{std::move(settings)};
   for (auto& variant : result.variants) {
-    job.settings.target = variant.target == "cpu" ? JobTarget::cpu : JobTarget::cuda;
+    job.settings.target = variant.target;
     if (variant.cubin && is_ready(variant, result) && job.settings.instrument.empty()) {
       job.settings.instrument = instrument_for(*variant.kernel.arch, manifest, paths);
     } else if (variant.status == Status::built && !is_ready(variant, result)) {

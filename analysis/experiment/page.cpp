@@ -62,7 +62,7 @@ Document ratio_charts(const Variants& variants) {
         plot.rows.push_back(ratio_row(label_of(*variant), *variant->ratio));
       }
     }
-    if (const bool is_on_cpu = baseline->target == "cpu"; plot.rows.size() > 1) {
+    if (const bool is_on_cpu = baseline->target == VariantTarget::cpu; plot.rows.size() > 1) {
       charts.emplace_back(
           ratio_chart((is_on_cpu ? "cpu-ratios/" : "ratios/") +
                           (baseline->name == baseline->baseline ? baseline->group : baseline->name),

@@ -14,7 +14,7 @@ std::vector<const Variant*> variants_of(const RunResult& rows, const GroupSummar
 
 std::vector<RunResult> by_target(const RunResult& result) {
   std::vector<RunResult> parts;
-  for (const std::string target : {"cuda", "cpu"}) {
+  for (const auto target : {VariantTarget::cuda, VariantTarget::cpu}) {
     const auto is_other = [&](const auto& item) { return item.target != target; };
     auto part = result;
     std::erase_if(part.variants, is_other);

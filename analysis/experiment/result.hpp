@@ -64,7 +64,7 @@ struct Variant : Row {
   std::string boundary;
   std::string group;
   std::string baseline;
-  std::string target = "cuda";
+  VariantTarget target = VariantTarget::cuda;
   std::optional<Processor> processor; // of a row on the CPU
   std::optional<std::string> toolkit;
   std::vector<std::string> flags;
@@ -93,21 +93,18 @@ struct GroupSummary {
   std::string unit;
   double tolerance = 0;
   double relative_tolerance = 0;
-  std::string target = "cuda";
+  VariantTarget target = VariantTarget::cuda;
   // What was timed with the variants but has no row: the baseline's copy and the limit.
   std::vector<TimedCandidate> companions;
   std::vector<Excerpt> excerpts; // of some of its variants
 };
 
-struct RunResult {
+struct RunResult : ResultHeader {
   std::string experiment;
-  std::string date;
   std::string toolkit;
   std::string arch;
   std::optional<Device> device;
   bool cold_l2 = false;
-  bool is_interrupted = false;
-  std::vector<std::string> warnings;
   std::vector<GroupSummary> groups;
   std::vector<Variant> variants;
   std::optional<Shard> shard;
@@ -120,7 +117,7 @@ struct RunResult {
     return std::ranges::any_of(variants, [](const Row& row) { return row.timing.has_value(); });
   }
   [[nodiscard]] bool is_all_on_cpu() const { // CUDA's rows come first.
-    return !variants.empty() && variants[0].target == "cpu";
+    return !variants.empty() && variants[0].target == VariantTarget::cpu;
   }
 };
 
@@ -141,7 +138,7 @@ inline bool any_row(const RunResult& result, bool (*test)(const Variant&)) {
 }
 
 inline ExitCode exit_code_of(const RunResult& result) {
-  if (result.is_interrupted) {
+  if (result.interrupted) {
     return ExitCode::interrupted;
   }
   if (any_row(result, [](const Variant& v) { return v.status == Status::wrong || v.lost_call; })) {

@@ -48,13 +48,10 @@ void variant_fields(auto& variant, const auto& field) {
 
 void result_fields(auto& result, const auto& field) {
   field("experiment", result.experiment);
-  field("date", result.date);
   field("toolkit", result.toolkit);
   field("arch", result.arch);
   field("device", result.device);
   field("cold_l2", result.cold_l2);
-  field("interrupted", result.is_interrupted);
-  field("warnings", result.warnings);
   field("variants", result.variants);
 }
 
@@ -125,7 +122,8 @@ CALLCOST_JSON_FIELDS(Shard, index, count, identity, places, repeated)
 
 namespace {
 
-void write_result(Json& json, const RunResult& result) {
+void write_run(Json& json, const RunResult& result) {
+  to_json(json, static_cast<const ResultHeader&>(result));
   result_fields(result, Writer{json});
   json["groups"] = Json::array();
   for (const auto& group : result.groups) {
@@ -142,13 +140,14 @@ void write_result(Json& json, const RunResult& result) {
     json["shard"] = result.shard;
   }
   for (const auto& part : result.shards) {
-    write_result(json["shards"].emplace_back(), part);
+    write_run(json["shards"].emplace_back(), part);
     json["shards"].back()["invocation"] = part.invocation;
   }
 }
 
-RunResult read_result(const Json& json) {
+RunResult read_run(const Json& json) {
   RunResult result;
+  from_json(json, static_cast<ResultHeader&>(result));
   result_fields(result, Reader{json});
   for (const auto& entry : json.at("groups")) {
     auto& group = result.groups.emplace_back();
@@ -175,19 +174,19 @@ void check_shard(const std::optional<Shard>& shard, const std::string& origin) {
 
 std::string to_text(const RunResult& result) {
   auto json = start_result("run");
-  write_result(json, result);
+  write_run(json, result);
   return to_text(json);
 }
 
 RunResult parse_run_result(const SavedResult& saved) {
   const auto& json = saved.json();
   return reading(saved.origin, [&] {
-    auto result = read_result(json);
+    auto result = read_run(json);
     if (result.shard) {
       check_shard(result.shard, saved.origin);
     }
     for (const auto& part : json.value("shards", Json::array())) {
-      check_shard(result.shards.emplace_back(read_result(part)).shard, saved.origin);
+      check_shard(result.shards.emplace_back(read_run(part)).shard, saved.origin);
     }
     return result;
   });

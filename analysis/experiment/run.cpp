@@ -75,7 +75,7 @@ MatrixSettings cpu_settings(const Path& experiment) {
   return {.experiment = experiment,
           .architectures = {processor_architecture()},
           .toolkits = {find_toolkit()},
-          .target = "cpu"};
+          .target = VariantTarget::cpu};
 }
 
 // Times the result's variants on the CPU too, as rows of their own. The user did not ask for them,
@@ -97,7 +97,7 @@ void add_cpu_rows(RunResult& result, const MatrixSettings& settings, const Path&
         "On the CPU, __CUDA_ARCH__ is not defined and fast intrinsics are exact. If the "
         "answers differ there on purpose, --target cuda leaves those rows out.");
   }
-  result.is_interrupted = interrupted();
+  result.interrupted = interrupted();
   std::ranges::move(rows.groups, std::back_inserter(result.groups));
   std::ranges::move(rows.variants, std::back_inserter(result.variants));
   std::ranges::move(rows.warnings, std::back_inserter(result.warnings));
@@ -124,9 +124,9 @@ MatrixSettings cuda_settings(const RunRequest& request) {
 }
 
 Path shared_folder(const RunRequest& request, const MatrixSettings& settings) {
-  return request.build_folder.empty() ? default_build_folder(settings)
-         : settings.target == "cuda"  ? Path(request.build_folder)
-                                      : Path(request.build_folder) / "cpu";
+  return request.build_folder.empty()             ? default_build_folder(settings)
+         : settings.target == VariantTarget::cuda ? Path(request.build_folder)
+                                                  : Path(request.build_folder) / "cpu";
 }
 
 // A shard has a folder of its own, so that it never waits for another's lock.
@@ -170,7 +170,7 @@ ExitCode run_on_slurm(const RunRequest& request, MatrixSettings settings, const 
   }
   if (request.architectures.empty()) {
     // The nodes find out their own architecture, so this only names the folder.
-    settings.architectures = {settings.target + "-nodes"};
+    settings.architectures = {fmt::format("{}-nodes", format_target(settings.target))};
   }
   const Path folder = weakly_canonical(absolute(
       request.build_folder.empty() ? default_build_folder(settings) : Path(request.build_folder)));
@@ -179,7 +179,7 @@ ExitCode run_on_slurm(const RunRequest& request, MatrixSettings settings, const 
   array.command = {installation().programs / "callcost", "run", absolute(settings.experiment),
                    "--build-dir", folder};
   std::ranges::copy(forwarded(request.given), std::back_inserter(array.command));
-  if (array.is_timed && settings.target == "cuda") {
+  if (array.is_timed && settings.target == VariantTarget::cuda) {
     array.command.emplace_back("--need-gpu");
   }
   return run_job_array(array, output);
@@ -204,7 +204,7 @@ ExitCode profile(RunResult& result, const Manifest& manifest, const Matrix& matr
 void measure_all(const RunRequest& request, RunResult& result, const Manifest& manifest,
                  const MatrixSettings& settings, const Matrix& matrix, const ResultOutput& output) {
   // The saved result counts as interrupted until the run ends, in case the process is killed.
-  result.is_interrupted = true;
+  result.interrupted = true;
   const auto save = [&] {
     const auto json = to_text(result);
     write_file(matrix.folder() / "result.json", json);
@@ -221,7 +221,7 @@ void measure_all(const RunRequest& request, RunResult& result, const Manifest& m
       throw;
     }
   }
-  result.is_interrupted = interrupted();
+  result.interrupted = interrupted();
 }
 
 ExitCode deliver_run(const RunResult& result, const Path& saved, const Matrix& matrix,

@@ -63,12 +63,9 @@ struct HostMachine {
   int cores = 0; // that this run could use
 };
 
-struct HostResult {
-  std::string date;
+struct HostResult : ResultHeader {
   HostMachine machine;
   int processes = 0; // for each row
-  bool interrupted = false;
-  std::vector<std::string> warnings;
   std::vector<HostBoundary> boundaries;
 };
 

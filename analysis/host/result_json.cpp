@@ -66,16 +66,10 @@ void from_json(const Json& json, HostBoundary& row) {
   }
 }
 
-CALLCOST_JSON_FIELDS(HostResult, date, machine, processes, interrupted, warnings, boundaries)
+CALLCOST_JSON_FIELDS(HostResult, machine, processes, boundaries)
 
-std::string to_text(const HostResult& result) {
-  auto json = start_result("host");
-  to_json(json, result);
-  return to_text(json);
-}
+std::string to_text(const HostResult& result) { return to_text(result_json("host", result)); }
 
-HostResult parse_host_result(const SavedResult& saved) {
-  return reading(saved.origin, [&] { return saved.json().get<HostResult>(); });
-}
+HostResult parse_host_result(const SavedResult& saved) { return read_result<HostResult>(saved); }
 
 } // namespace callcost

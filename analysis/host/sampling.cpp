@@ -233,10 +233,9 @@ HostResult measure_host(const HostSettings& settings, const OptionalGpu& gpu,
   auto rows = plan_rows(detected, gpu);
   const MesonFolder folder(hosts_project(detected, gpu.device), build_folder);
   build_rows(folder, rows);
-  HostResult result{.date = today(),
-                    .machine = {processor_name(), static_cast<int>(usable_cores())},
-                    .processes = static_cast<int>(settings.processes),
-                    .interrupted = true};
+  HostResult result{{.interrupted = true},
+                    {processor_name(), static_cast<int>(usable_cores())},
+                    static_cast<int>(settings.processes)};
   try {
     for (std::size_t index = 0; index < rows.size(); ++index) {
       if (!rows[index].reason) {

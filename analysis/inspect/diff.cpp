@@ -151,7 +151,7 @@ std::int64_t Diff::count(Pair::Status status) const {
 Diff compare(const Inventory& before, const Inventory& after) {
   std::map<std::pair<std::string_view, std::string_view>, ByArchitecture> groups;
   const auto sides_of = [&](const Entry& entry) -> Sides& {
-    const auto target = entry.row ? std::string_view(entry.row->target) : "";
+    const auto target = entry.row ? std::string_view(format_target(entry.row->target)) : "";
     return groups[{target, entry.title()}][architecture_key(entry.kernel.arch)];
   };
   for (const auto& entry : before.entries) {

@@ -59,7 +59,7 @@ std::string time_cell(const Pair& pair) {
 }
 
 std::string title_of(const Entry& entry, const ShortNames& names) {
-  return names(entry.title()) + (entry.runs_on_gpu() ? "" : " (" + entry.row->target + ")");
+  return names(entry.title()) + (entry.runs_on_gpu() ? "" : " (cpu)");
 }
 
 // The calls that one side has and the other lacks.
@@ -287,8 +287,8 @@ Table diff_table(const DiffReport& report) {
   for (const auto& pair : report.diff.pairs) {
     const auto& entry = pair.latest();
     std::vector<std::string> row{entry.title(), entry.kernel.arch.value_or(""),
-                                 entry.row ? entry.row->target : "", status_word(pair.status),
-                                 breaches.field(pair.after)};
+                                 entry.row ? format_target(entry.row->target) : "",
+                                 status_word(pair.status), breaches.field(pair.after)};
     const auto before = csv_fields(pair.before);
     const auto after = csv_fields(pair.after);
     for (std::size_t index = 0; index < before.size(); ++index) {

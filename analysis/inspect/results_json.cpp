@@ -24,7 +24,7 @@ Json entry_json(const Entry* entry) {
   json["source"] = entry->source;
   json["occupancy"] = entry->occupancy;
   if (const auto& row = entry->row) {
-    json["target"] = row->target;
+    json["target"] = format_target(row->target);
     json["variant"] = row->variant;
     json["time_ns"] = row->timing ? Json(row->timing->time_ns) : Json();
   }

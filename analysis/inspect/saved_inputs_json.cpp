@@ -36,7 +36,7 @@ TimedOn with_device_of(const Json& json, TimedOn timed_on) {
 }
 
 VariantRow read_row(const Json& json, const TimedOn& timed_on) {
-  VariantRow row{json.at("target").get<std::string>(), json.at("variant").get<std::string>()};
+  VariantRow row{json.at("target").get<VariantTarget>(), json.at("variant").get<std::string>()};
   read_optional(json, "elements", row.elements);
   std::optional<std::array<std::uint16_t, 3>> block;
   read_optional(json, "block", block);

@@ -3,6 +3,7 @@
 // An experiment as the generator's manifest describes it, already validated.
 
 #include "model/names.hpp"
+#include "model/products.hpp"
 
 #include <array>
 #include <cstdint>
@@ -76,7 +77,7 @@ struct Group {
 struct BoundarySpec {
   std::string qualifier;
   std::string placement;
-  std::string link;
+  Link link = Link::none;
   std::string call;
   bool keeps_call = false;
   std::string control;
@@ -92,7 +93,7 @@ struct VariantSpec {
   std::string boundary;
   std::string group;
   std::string baseline;
-  std::string target;
+  VariantTarget target = VariantTarget::cuda;
   std::string arch;
   std::string nvcc;
   std::vector<std::string> flags;

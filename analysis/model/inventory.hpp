@@ -1,6 +1,7 @@
 #pragma once
 
 #include "model/kernel.hpp"
+#include "model/products.hpp"
 #include "model/timing.hpp"
 
 #include <algorithm>
@@ -17,7 +18,7 @@ struct TimedOn {
 
 // What a saved `run` knows of a kernel besides its code.
 struct VariantRow {
-  std::string target;
+  VariantTarget target = VariantTarget::cuda;
   std::string variant;
   OptionalCount block_size;
   OptionalCount elements;
@@ -33,7 +34,7 @@ struct Entry {
 
   // A variant goes by its own name, since the kernels of all variants are named alike.
   [[nodiscard]] const std::string& title() const { return row ? row->variant : kernel.name; }
-  [[nodiscard]] bool runs_on_gpu() const { return !row || row->target == "cuda"; }
+  [[nodiscard]] bool runs_on_gpu() const { return !row || row->target == VariantTarget::cuda; }
 };
 
 // A part of an input that holds kernels, or may, and gives no figures for them. No gate passes it.

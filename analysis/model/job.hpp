@@ -58,11 +58,9 @@ enum class JobTask {
   launch, // each candidate once, with no kernel of the harness's own
 };
 
-enum class JobTarget { cuda, cpu };
-
 struct JobSettings {
   JobTask task = JobTask::time;
-  JobTarget target = JobTarget::cuda;
+  VariantTarget target = VariantTarget::cuda;
   int device = 0;
   std::string instrument;
   double seconds_per_variant = 0.2;

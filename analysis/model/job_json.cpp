@@ -27,7 +27,6 @@ CALLCOST_JSON_FIELDS(ComparisonGroup, group, host_library, candidates, repeats, 
 NLOHMANN_JSON_SERIALIZE_ENUM(JobTask, {{JobTask::time, "time"},
                                        {JobTask::verify, "verify"},
                                        {JobTask::launch, "launch"}})
-NLOHMANN_JSON_SERIALIZE_ENUM(JobTarget, {{JobTarget::cuda, "cuda"}, {JobTarget::cpu, "cpu"}})
 CALLCOST_JSON_FIELDS(JobSettings, task, target, device, instrument, seconds_per_variant,
                      least_loads, timeout_seconds, cold_l2, memory_limit_bytes)
 CALLCOST_JSON_FIELDS(Job, settings, comparisons)

@@ -5,6 +5,8 @@
 
 #include <fmt/core.h>
 
+#include <chrono>
+
 namespace callcost {
 
 namespace {
@@ -71,6 +73,13 @@ Json parse_result(std::string_view text, const std::string& origin) {
 Invocation& own_invocation() {
   static Invocation invocation;
   return invocation;
+}
+
+std::string today() {
+  using namespace std::chrono;
+  const year_month_day date(floor<days>(system_clock::now()));
+  return fmt::format("{}-{:02}-{:02}", static_cast<int>(date.year()),
+                     static_cast<unsigned>(date.month()), static_cast<unsigned>(date.day()));
 }
 
 SavedResult::SavedResult(std::string_view text, std::string name)

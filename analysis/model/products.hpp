@@ -1,8 +1,19 @@
 #pragma once
 
 #include <array>
+#include <cstdint>
 
 namespace callcost {
+
+// What a variant is built for.
+enum class VariantTarget : std::uint8_t { cuda, cpu };
+
+constexpr const char* format_target(VariantTarget target) {
+  return target == VariantTarget::cpu ? "cpu" : "cuda";
+}
+
+// How a product's units are joined. `host` makes the library of a workload's references.
+enum class Link : std::uint8_t { none, rdc, lto, jit_lto, host };
 
 // What the builder leaves in a variant's folder for others to read.
 inline constexpr const char* cubin_file = "variant.cubin";

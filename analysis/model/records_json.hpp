@@ -18,6 +18,31 @@ CALLCOST_JSON_FIELDS(CodeRun, source, mark, sass)
 CALLCOST_JSON_FIELDS(Excerpt, variant, source, runs)
 
 CALLCOST_JSON_FIELDS(Invocation, arguments, system)
+CALLCOST_JSON_FIELDS(ResultHeader, date, interrupted, warnings)
+
+NLOHMANN_JSON_SERIALIZE_ENUM(VariantTarget,
+                             {{VariantTarget::cuda, "cuda"}, {VariantTarget::cpu, "cpu"}})
+NLOHMANN_JSON_SERIALIZE_ENUM(Link, {{Link::none, "none"},
+                                    {Link::rdc, "rdc"},
+                                    {Link::lto, "lto"},
+                                    {Link::jit_lto, "jit-lto"},
+                                    {Link::host, "host"}})
+
+// A whole result: its header, and then the fields of its own kind.
+template <typename Result> Json result_json(const char* command, const Result& result) {
+  auto json = start_result(command);
+  to_json(json, static_cast<const ResultHeader&>(result));
+  to_json(json, result);
+  return json;
+}
+
+template <typename Result> Result read_result(const SavedResult& saved) {
+  return reading(saved.origin, [&] {
+    auto result = saved.json().get<Result>();
+    from_json(saved.json(), static_cast<ResultHeader&>(result));
+    return result;
+  });
+}
 
 // A row's timing stands flat in it: time_ns and the rest, all null where it was not timed.
 void write_timing(Json& row, const std::optional<Timing>& timing);

@@ -19,6 +19,16 @@ struct Invocation {
 // This process's invocation. main fills it in, and every result opens with it.
 Invocation& own_invocation();
 
+// As in 2031-04-09, in UTC.
+std::string today();
+
+// What the result of every command that measures opens with.
+struct ResultHeader {
+  std::string date = today();
+  bool interrupted = false;
+  std::vector<std::string> warnings;
+};
+
 // What --json saved, parsed once. Each kind of result has a function that reads it from this.
 class SavedResult {
 public:

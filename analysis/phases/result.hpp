@@ -66,14 +66,11 @@ struct PhasesWorkload {
   std::optional<double> plain_loop_ns; // the same arithmetic on one core, with no API
 };
 
-struct PhasesResult {
-  std::string date;
+struct PhasesResult : ResultHeader {
   std::string toolkit;
   std::string processor;
   int threads = 0;
   std::optional<Device> gpu;
-  bool interrupted = false;
-  std::vector<std::string> warnings;
   std::vector<PhasesWorkload> workloads;
   std::vector<ApiRow> apis;
 };

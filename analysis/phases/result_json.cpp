@@ -74,17 +74,10 @@ void from_json(const Json& json, ApiRow& row) {
 
 CALLCOST_JSON_FIELDS(PhasesWorkload, name, elements, input_bytes, output_bytes, tolerance,
                      error_unit, plain_loop_ns)
-CALLCOST_JSON_FIELDS(PhasesResult, date, toolkit, processor, threads, gpu, interrupted, warnings,
-                     workloads, apis)
+CALLCOST_JSON_FIELDS(PhasesResult, toolkit, processor, threads, gpu, workloads, apis)
 
-std::string to_text(const PhasesResult& result) {
-  auto json = start_result("phases");
-  to_json(json, result);
-  return to_text(json);
-}
+std::string to_text(const PhasesResult& result) { return to_text(result_json("phases", result)); }
 
-PhasesResult parse_phases(const SavedResult& saved) {
-  return reading(saved.origin, [&] { return saved.json().get<PhasesResult>(); });
-}
+PhasesResult parse_phases(const SavedResult& saved) { return read_result<PhasesResult>(saved); }
 
 } // namespace callcost

@@ -174,8 +174,7 @@ void add_to_result(PhasesResult& result, const ApiRow& row) {
 } // namespace
 
 PhasesResult measure_phases(const PhasesSettings& settings, const OptionalGpu& gpu) {
-  PhasesResult result{.date = today(),
-                      .processor = processor_name(),
+  PhasesResult result{.processor = processor_name(),
                       .threads = static_cast<int>(usable_cores()),
                       .gpu = gpu.device,
                       .workloads = phase_workloads(settings.elements)};

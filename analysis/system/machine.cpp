@@ -6,7 +6,6 @@
 #include <fmt/core.h>
 #include <sys/utsname.h>
 
-#include <chrono>
 #include <fstream>
 
 namespace callcost {
@@ -33,13 +32,6 @@ std::string host_compiler() { return environment_variable("CUDAHOSTCXX", "g++");
 std::string host_compiler_release() {
   const auto version = output_of({{host_compiler(), "-dumpfullversion", "-dumpversion"}});
   return Path(host_compiler()).filename().string() + " " + version.substr(0, version.find('\n'));
-}
-
-std::string today() {
-  using namespace std::chrono;
-  const year_month_day date(floor<days>(system_clock::now()));
-  return fmt::format("{}-{:02}-{:02}", static_cast<int>(date.year()),
-                     static_cast<unsigned>(date.month()), static_cast<unsigned>(date.day()));
 }
 
 } // namespace callcost

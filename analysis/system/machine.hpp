@@ -1,6 +1,6 @@
 #pragma once
 
-// The processor that this runs on, its compiler, and its date.
+// The processor that this runs on, and its compiler.
 
 #include <string>
 
@@ -16,8 +16,5 @@ std::string host_compiler();
 
 // As in "g++ 12.2.0".
 std::string host_compiler_release();
-
-// As in 2031-04-09, in UTC.
-std::string today();
 
 } // namespace callcost

@@ -23,10 +23,10 @@ Row row_with(std::int64_t registers, const std::string& hash) {
 struct Rdc {
   Variant baseline{row_with(28, "inline")};
   Variant variant{row_with(62, "rdc")};
-  VariantSpec baseline_spec{.boundary_spec = {"", "same-unit", "none", "direct"}};
+  VariantSpec baseline_spec{.boundary_spec = {"", "same-unit", Link::none, "direct"}};
   VariantSpec spec{.name = "w/rdc",
                    .arch = "sm_90",
-                   .boundary_spec = {"", "own-unit", "rdc", "direct", true},
+                   .boundary_spec = {"", "own-unit", Link::rdc, "direct", true},
                    .functions = {"f"},
                    .block = {256, 1, 1}};
   Group group;

@@ -15,7 +15,7 @@ std::vector<std::string> cpu_compiler(const Recipe& recipe) {
       "-falign-functions=64",
       // These two optimisations would turn the measured call into a jump, or guess its target.
       "-fno-optimize-sibling-calls", "-fno-devirtualize"};
-  if (recipe.link == "lto") {
+  if (recipe.link == Link::lto) {
     words.emplace_back("-flto");
   }
   return words;
@@ -41,7 +41,7 @@ std::vector<Step> cpu_steps(const Recipe& recipe, const Toolkit& toolkit) {
     auto compile = cpu_compiler(recipe);
     // A unit is compiled as nvcc would: as C++17, and as a whole program unless it is relocatable.
     compile.insert(compile.end(), {"-std=gnu++17", "-isystem", toolkit.root / "include"});
-    if (recipe.link == "none") {
+    if (recipe.link == Link::none) {
       compile.emplace_back("-fwhole-program");
     }
     compile.insert(compile.end(), recipe.flags.begin(), recipe.flags.end());

@@ -6,7 +6,7 @@
 
 #include "jit_link.hpp"
 #include "model/experiment.hpp"
-#include "model/json.hpp"
+#include "model/records_json.hpp"
 #include "read/build_text.hpp"
 #include "recipe.hpp"
 #include "system/environment.hpp"
@@ -27,7 +27,7 @@ namespace {
 Recipe read_recipe(const Path& file, const Path& matrix) {
   const auto json = parse_json(read_file(file), file);
   Recipe recipe{.folder = matrix / json.at("folder").get<std::string>(),
-                .link = json.at("link"),
+                .link = json.at("link").get<Link>(),
                 .nvcc = json.at("nvcc").get<std::string>()};
   read_optional(json, "target", recipe.target);
   read_optional(json, "environment", recipe.environment);
@@ -51,7 +51,7 @@ void lay_out_folder(const Recipe& recipe, const Toolkit& toolkit) {
   for (const auto& [unit, text] : recipe.units) {
     write_file(recipe.folder / source_name(recipe, unit), text);
   }
-  if (recipe.link == "lto" && recipe.target == "cuda") {
+  if (recipe.link == Link::lto && recipe.target == VariantTarget::cuda) {
     link_nvvm(toolkit, recipe.folder);
   }
 }
@@ -152,15 +152,15 @@ BuildInputs inputs_of(const Recipe& recipe, const Toolkit& toolkit, std::set<Pat
   for (const auto& [unit, text] : recipe.units) {
     inputs.written_sources.insert(recipe.folder / source_name(recipe, unit));
   }
-  if (recipe.link == "host" || recipe.target == "cpu") {
+  if (recipe.link == Link::host || recipe.target == VariantTarget::cpu) {
     inputs.compilers = {{{host_compiler()}, recipe.flags}, {{toolkit.nvcc, "-Xcompiler=-v"}}};
     inputs.include_folders.insert(toolkit.root / "include");
     return inputs;
   }
   inputs.files.insert(toolkit.nvdisasm);
-  if (recipe.link.ends_with("lto")) {
+  if (recipe.link == Link::lto || recipe.link == Link::jit_lto) {
     inputs.files.insert(
-        find_library(toolkit, recipe.link == "lto" ? "libnvvm.so" : "libnvJitLink.so"));
+        find_library(toolkit, recipe.link == Link::lto ? "libnvvm.so" : "libnvJitLink.so"));
   }
   return inputs;
 }

@@ -18,16 +18,16 @@ void append(Arguments& arguments, const Arguments& more) {
 Step link_step(const Recipe& recipe, const Toolkit& toolkit, const Path& jit_linker,
                const Arguments& inputs) {
   const auto arch = "-arch=" + recipe.arch;
-  const bool is_jit = recipe.link == "jit-lto";
+  const bool is_jit = recipe.link == Link::jit_lto;
   Arguments arguments{toolkit.root / "bin/nvlink", arch, "-v"};
   if (is_jit) {
     arguments = {jit_linker, "--jit-link", find_library(toolkit, "libnvJitLink.so"),
                  arch,       "-lto",       "-lineinfo",
                  "-verbose", "-no-cache"};
-  } else if (recipe.link == "lto") {
+  } else if (recipe.link == Link::lto) {
     append(arguments, {"-dlto", "-nvvmpath=nvvm"});
   }
-  if (recipe.link != "rdc") {
+  if (recipe.link != Link::rdc) {
     const auto repeated = link_flags(recipe.flags);
     arguments.emplace_back("-Xptxas=-v");
     append(arguments, repeated.linker);
@@ -46,25 +46,25 @@ Step link_step(const Recipe& recipe, const Toolkit& toolkit, const Path& jit_lin
 } // namespace
 
 std::string source_name(const Recipe& recipe, const std::string& unit) {
-  return unit + (recipe.link == "host" ? ".cpp" : ".cu");
+  return unit + (recipe.link == Link::host ? ".cpp" : ".cu");
 }
 
 std::string product_name(const Recipe& recipe) {
-  if (recipe.link == "host") {
+  if (recipe.link == Link::host) {
     return host_library_file;
   }
-  return recipe.target == "cpu" ? cpu_library_file : cubin_file;
+  return recipe.target == VariantTarget::cpu ? cpu_library_file : cubin_file;
 }
 
 std::vector<Step> steps_of(const Recipe& recipe, const Toolkit& toolkit, const Path& jit_linker) {
-  if (recipe.link == "host") {
+  if (recipe.link == Link::host) {
     return {host_code_step(recipe, toolkit)};
   }
-  if (recipe.target == "cpu") {
+  if (recipe.target == VariantTarget::cpu) {
     return cpu_steps(recipe, toolkit);
   }
-  const bool is_linked = recipe.link != "none";
-  const bool is_optimised_at_link = is_linked && recipe.link != "rdc";
+  const bool is_linked = recipe.link != Link::none;
+  const bool is_optimised_at_link = is_linked && recipe.link != Link::rdc;
   std::vector<Step> steps;
   Arguments objects;
   for (const auto& [unit, text] : recipe.units) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "model/products.hpp"
 #include "system/toolkit.hpp"
 
 #include <map>
@@ -12,8 +13,8 @@ namespace callcost {
 // Everything needed to build one variant, as the generator wrote it.
 struct Recipe {
   Path folder;
-  std::string target = "cuda";
-  std::string link; // none, rdc, lto or jit-lto; or host, for a library of host code
+  VariantTarget target = VariantTarget::cuda;
+  Link link = Link::none;
   Path nvcc;
   std::string arch;
   std::vector<std::string> flags;

@@ -13,10 +13,10 @@ from settings import Table
 from workload import (
     Launch,
     Sources,
+    format_parameter,
     read_launch,
     read_parameters,
     read_sources,
-    format_parameter,
 )
 
 from cpu import host_flags
@@ -81,7 +81,9 @@ class Toolchain:
 def read_boundaries() -> dict[str, Boundary]:
     top = Table.load(BOUNDARIES_FILE)
     for name in top.values:
-        top.child(name).allow([field.name for field in dataclasses.fields(Boundary)])
+        table = top.child(name)
+        table.allow([field.name for field in dataclasses.fields(Boundary)])
+        table.one_of("link", table.get("link", str, "none"), ["none", "rdc", "lto", "jit-lto"])
     return {name: Boundary(**boundary_spec) for name, boundary_spec in top.values.items()}
 
 

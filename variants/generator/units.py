@@ -227,9 +227,8 @@ class Rewriter:
         except UnsupportedSource as unsupported:
             remedy = f"Change that, or leave {self.variant.boundary} out of `boundaries`."
             said = json.dumps(f"{unsupported}. {remedy}")
-            return {
-                "kernel": f"{line_directive(unsupported.source, unsupported.offset)}\n#error {said}\n"
-            }
+            place = line_directive(unsupported.source, unsupported.offset)
+            return {"kernel": f"{place}\n#error {said}\n"}
         for number, callee in enumerate(self.callees if self.is_separate else [], start=1):
             name = "callee" if len(self.callees) == 1 else f"callee{number}"
             units[name] = unit([self.defining(callee)], self.instantiations(callee))

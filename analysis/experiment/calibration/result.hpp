@@ -23,13 +23,10 @@ struct LengthCalibration {
   double most_timed_seconds = 0;  // the timed launches of any one variant in any trial
 };
 
-struct Calibration {
-  std::string date;
+struct Calibration : ResultHeader {
   std::string toolkit;
   Device device;
   bool cold_l2 = false;
-  bool interrupted = false;
-  std::vector<std::string> warnings;
   std::vector<LengthCalibration> lengths;
 };
 

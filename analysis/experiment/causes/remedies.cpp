@@ -27,13 +27,13 @@ RemedyPlan rebuilt(const SlowerVariant& slower, const std::string& name, const s
 void add_boundary_remedies(const SlowerVariant& slower, std::vector<RemedyPlan>& plans) {
   const auto& own = slower.spec->boundary_spec;
   const auto functions = listed(slower.spec->functions);
-  if (own.link == "rdc" || (own.link == "none" && own.keeps_call)) {
+  if (own.link == Link::rdc || (own.link == Link::none && own.keeps_call)) {
     auto linked = own;
-    linked.link = "lto";
+    linked.link = Link::lto;
     linked.keeps_call = false;
     plans.push_back(rebuilt(slower, "lto",
                             fmt::format("Add {}-dlto to nvcc's compile and link lines.",
-                                        own.link == "rdc" ? "" : "-rdc=true "),
+                                        own.link == Link::rdc ? "" : "-rdc=true "),
                             linked));
   }
   const BoundarySpec visible{
@@ -53,11 +53,11 @@ void add_boundary_remedies(const SlowerVariant& slower, std::vector<RemedyPlan>&
                             fmt::format("Mark {} inline in place of {}.", functions, own.qualifier),
                             visible));
   }
-  if (own.link == "rdc" && own.call == "direct") {
+  if (own.link == Link::rdc && own.call == "direct") {
     plans.push_back(
         rebuilt(slower, "no-rdc",
                 fmt::format("Put {} in the kernel's unit, and build that without -rdc.", functions),
-                {.placement = "same-unit", .link = "none", .call = "direct"}));
+                {.placement = "same-unit", .link = Link::none, .call = "direct"}));
   }
 }
 

@@ -38,7 +38,7 @@ constexpr auto longest_outage = 10min;
 constexpr auto longest_file_delay = 60s;
 
 std::optional<std::string> why_redo(const RunResult& result, bool is_timed) {
-  if (result.is_interrupted) {
+  if (result.interrupted) {
     return "it was cut short";
   }
   for (const auto& variant : result.variants) {

@@ -38,15 +38,14 @@ void require_one_run(const ShardResult& first, const ShardResult& other) {
 
 // One result for each shard, a complete one if possible. Choosing between two is left to the user.
 std::map<int, ShardResult> by_index(std::vector<ShardResult> parts) {
-  std::ranges::stable_partition(parts,
-                                [](const auto& part) { return !part.result.is_interrupted; });
+  std::ranges::stable_partition(parts, [](const auto& part) { return !part.result.interrupted; });
   std::map<int, ShardResult> chosen;
   for (auto& part : parts) {
     const int index = part.result.shard->index;
     const auto known = chosen.find(index);
     if (known == chosen.end()) {
       chosen.emplace(index, std::move(part));
-    } else if (known->second.result.is_interrupted == part.result.is_interrupted &&
+    } else if (known->second.result.interrupted == part.result.interrupted &&
                to_text(known->second.result) != to_text(part.result)) {
       throw bad_input(fmt::format("{} and {} are different runs of shard {}", known->second.origin,
                                   part.origin, index),
@@ -90,12 +89,12 @@ void take_rows(RunResult& merged, RunResult& part) {
 // Sorts the variants into the order of an unsharded run.
 void put_in_order(std::vector<Variant>& variants, std::map<std::string, std::size_t> places) {
   std::ranges::stable_sort(variants, {}, [&](const Variant& variant) {
-    return std::pair(variant.target != "cuda", places[variant.name]);
+    return std::pair(variant.target != VariantTarget::cuda, places[variant.name]);
   });
 }
 
 void require_one_owner(const RunResult& merged) {
-  std::set<std::pair<std::string, std::string>> seen;
+  std::set<std::pair<VariantTarget, std::string>> seen;
   for (const auto& variant : merged.variants) {
     if (!seen.emplace(variant.target, variant.name).second) {
       throw bad_input("two shards both hold " + variant.name,
@@ -105,7 +104,7 @@ void require_one_owner(const RunResult& merged) {
 }
 
 void put_groups_in_order(RunResult& merged) {
-  std::map<std::pair<std::string, std::string>, std::size_t> first_rows;
+  std::map<std::pair<VariantTarget, std::string>, std::size_t> first_rows;
   for (const auto& variant : merged.variants) {
     first_rows.emplace(std::pair(variant.target, variant.group), first_rows.size());
   }
@@ -151,7 +150,7 @@ RunResult merge(const std::vector<ShardResult>& inputs) {
   for (auto& [index, input] : chosen) {
     auto& part = input.result;
     merged.date = std::max(merged.date, part.date);
-    merged.is_interrupted = merged.is_interrupted || part.is_interrupted;
+    merged.interrupted = merged.interrupted || part.interrupted;
     if (merged.device && merged.device->uuid != part.device->uuid) {
       merged.device.reset();
     }
