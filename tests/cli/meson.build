@@ -3,6 +3,7 @@ cli_suites = [
   'audit_cmake',
   'audit_files',
   'completion',
+  'contributing',
   'diff',
   'environment',
   'experiment_errors',
