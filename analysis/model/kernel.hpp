@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <functional>
 #include <optional>
@@ -37,6 +38,10 @@ struct Resources {
 
   bool operator==(const Resources&) const = default;
 };
+
+inline constexpr std::array resource_counts{&Resources::registers, &Resources::stack_bytes,
+                                            &Resources::spill_store_bytes,
+                                            &Resources::spill_load_bytes, &Resources::shared_bytes};
 
 // `runtime` is printf, malloc and their kin; `helper` is the compiler's own slow paths.
 enum class CallKind { user, indirect, runtime, helper };

@@ -14,9 +14,7 @@ constexpr std::size_t most_at_once = 512;
 
 void keep_agreed(std::optional<Resources>& kept, const Resources& candidate) {
   kept = kept.value_or(candidate);
-  for (const auto figure :
-       {&Resources::registers, &Resources::stack_bytes, &Resources::spill_store_bytes,
-        &Resources::spill_load_bytes, &Resources::shared_bytes}) {
+  for (const auto figure : resource_counts) {
     if ((*kept).*figure != candidate.*figure) {
       ((*kept).*figure).reset();
     }
@@ -232,12 +230,11 @@ void PtxasJob::settle(std::size_t first, std::size_t end, std::vector<PlacedKern
       continue;
     }
     auto& subject = subjects_[*events_[index].opens];
-    auto figures = subject.frame.value_or(Resources());
-    figures.registers = usage->registers;
-    figures.shared_bytes = usage->shared_bytes;
-    if (cumulative) {
-      figures.stack_bytes = usage->stack_bytes;
-    }
+    const auto frame = subject.frame.value_or(Resources());
+    auto figures = *usage;
+    figures.spill_store_bytes = frame.spill_store_bytes;
+    figures.spill_load_bytes = frame.spill_load_bytes;
+    figures.stack_bytes = cumulative ? usage->stack_bytes : frame.stack_bytes;
     const bool doubt = !figures.registers || subject.frame_in_doubt ||
                        (end - first > 2 && (!figures.shared_bytes || !figures.stack_bytes));
     kernels.push_back(
