@@ -8,14 +8,16 @@ namespace {
 
 std::vector<std::string> cpu_compiler(const Recipe& recipe) {
   std::vector<std::string> words{
-      host_compiler(), "-O3", "-march=native", "-g1", "-fPIC",
+      host_compiler(), "-O3", "-march=native", "-fPIC",
+      // With DWARF 5, objdump 2.40 gives the lines of a #line directive's file to the unit itself.
+      "-gdwarf-4", "-g1",
       // As in device code, no call goes through the dynamic linker and no function sets errno.
       "-fvisibility=hidden", "-fno-math-errno",
       // Where a function happens to start would otherwise decide a few percent of its time.
       "-falign-functions=64",
       // These two optimisations would turn the measured call into a jump, or guess its target.
       "-fno-optimize-sibling-calls", "-fno-devirtualize"};
-  if (recipe.link == "lto") {
+  if (recipe.link == Link::lto) {
     words.emplace_back("-flto");
   }
   return words;
@@ -41,7 +43,7 @@ std::vector<Step> cpu_steps(const Recipe& recipe, const Toolkit& toolkit) {
     auto compile = cpu_compiler(recipe);
     // A unit is compiled as nvcc would: as C++17, and as a whole program unless it is relocatable.
     compile.insert(compile.end(), {"-std=gnu++17", "-isystem", toolkit.root / "include"});
-    if (recipe.link == "none") {
+    if (recipe.link == Link::none) {
       compile.emplace_back("-fwhole-program");
     }
     compile.insert(compile.end(), recipe.flags.begin(), recipe.flags.end());
