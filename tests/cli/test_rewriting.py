@@ -26,7 +26,8 @@ class Spellings(ExperimentTest):
         return {(name, number): int(found[1]) for number, found in counts.items() if found}
 
     def assert_every_call_crosses(self, workload, stated):
-        for variant in self.static("--only", workload).values():
+        variants = self.static("--only", workload)
+        for variant in variants.values():
             made = Counter()
             for call in variant["calls"]:
                 if call["kind"] != "helper":
@@ -40,6 +41,7 @@ class Spellings(ExperimentTest):
                 # An overload that nothing calls must not weigh on the kernel.
                 listing = (self.folder / variant["cubin"]).with_suffix(".sass").read_text()
                 self.assertNotIn("callcost_overloadedd", listing)
+        return variants
 
     def test_members_overloads_templates_and_macros_in_two_files(self):
         header = (self.experiment / "declared.cuh").read_text().splitlines()
@@ -51,7 +53,9 @@ class Spellings(ExperimentTest):
         self.assert_every_call_crosses("two-files", self.stated_calls("two_files.cu") | in_header)
 
     def test_operators_functors_and_host_code_in_one_file(self):
-        self.assert_every_call_crosses("one-file", self.stated_calls("one_file.cu"))
+        variants = self.assert_every_call_crosses("one-file", self.stated_calls("one_file.cu"))
+        # Both units define the two arrays, and the link must keep one of each.
+        self.assertEqual(variants["one-file/rdc"]["shared_bytes"], 2048)
 
     def test_virtual_and_recursive_callees(self):
         self.edit(

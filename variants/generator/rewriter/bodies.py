@@ -17,11 +17,12 @@ def body_of(function: Function) -> Body:
     program, each = function.program, function.declaration
     first, last = program.line_of(each.body), program.line_of(each.end - 1)
     inclusion = program.places[each.body][0]
-    # Code from a line that holds another function too could be either's.
-    earlier = [program.words[at] for at in inclusion.lines[first] if at < each.start]
-    later = [program.words[at] for at in inclusion.lines.get(last, []) if at >= each.end]
-    name = "::".join(each.full_name)
-    return Body(name, str(inclusion.file.path), first + ("}" in earlier), last - ("{" in later))
+    # Code from a line that holds something else too, even a default argument, could be either's.
+    defaults = {at for parameter in function.parameters for at in parameter.default}
+    first += any(at < each.start or at in defaults for at in inclusion.lines[first])
+    later = {program.words[at] for at in inclusion.lines.get(last, []) if at >= each.end}
+    last -= bool(later - {";"})
+    return Body("::".join(each.full_name), str(inclusion.file.path), first, last)
 
 
 def bodies_of(callees: list[Callee]) -> list[Body]:

@@ -39,8 +39,7 @@ def requalified(function: Function, qualifier: str = "") -> list[Edit]:
 
 def for_prototype(prototype: Function, qualifier: str) -> str:
     """An instance of a template takes its attributes from the first declaration."""
-    declaration = prototype.declaration
-    return qualifier if declaration.is_templated and "friend" not in declaration.head else ""
+    return qualifier if prototype.declaration.is_templated else ""
 
 
 def declared_plainly(callee: Callee, qualifier: str = "") -> list[Edit]:

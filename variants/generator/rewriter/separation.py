@@ -160,9 +160,10 @@ def as_plain_function(kernel: Function) -> list[Edit]:
         "<",
         ">",
     ]
-    is_private = is_instance or bool(each.head & {"static", "friend"})
+    is_private = is_instance or bool(each.head & {"static", "friend", "inline"})
     edits = [
-        replaced(at, syntax().former_kernel(is_private)) for at in kernel.leading("__global__")
+        replaced(at, syntax().former_kernel(is_private, bool(each.templates)))
+        for at in kernel.leading("__global__")
     ]
     for at in kernel.head:
         word = program.words[at]
