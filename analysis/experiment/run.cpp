@@ -279,7 +279,7 @@ ExitCode run_experiment(const RunRequest& request, const ResultOutput& output) {
     throw bad_input("the experiment was edited while this shard was built: see " + *what,
                     "Run it again.");
   }
-  result.shard = shard;
+  result.shard = std::move(shard);
   keep_excerpts(result);
   result.device = device;
   result.cold_l2 = request.job.cold_l2;
