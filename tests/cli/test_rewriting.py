@@ -25,8 +25,9 @@ class Spellings(ExperimentTest):
         counts = {n: re.search(r"// (\d)$", line) for n, line in enumerate(lines, start=1)}
         return {(name, number): int(found[1]) for number, found in counts.items() if found}
 
-    def assert_every_call_crosses(self, workload, stated):
-        variants = self.static("--only", workload)
+    def assert_every_call_crosses(self, workload, stated, more):
+        boundaries = ("forceinline", "noinline", "rdc", *more)
+        variants = self.static(*(f"--only={workload}/{name}" for name in boundaries))
         for variant in variants.values():
             made = Counter()
             for call in variant["calls"]:
@@ -50,10 +51,12 @@ class Spellings(ExperimentTest):
             for number, line in enumerate(header, start=1)
             if "reveal" in line or "calls_from_header" in line
         }
-        self.assert_every_call_crosses("two-files", self.stated_calls("two_files.cu") | in_header)
+        stated = self.stated_calls("two_files.cu") | in_header
+        self.assert_every_call_crosses("two-files", stated, ["pointer"])
 
     def test_operators_functors_and_host_code_in_one_file(self):
-        variants = self.assert_every_call_crosses("one-file", self.stated_calls("one_file.cu"))
+        stated = self.stated_calls("one_file.cu")
+        variants = self.assert_every_call_crosses("one-file", stated, ["lto", "virtual"])
         # Both units define the two arrays, and the link must keep one of each.
         self.assertEqual(variants["one-file/rdc"]["shared_bytes"], 2048)
 

@@ -83,7 +83,8 @@ def header_folders(
     first = [Path(each["folder"]) for each in found if not each["system"]]
     system = [Path(each["folder"]) for each in found if each["system"]]
     every = [*first, *own, *listed("CPATH"), *system, *listed("CPLUS_INCLUDE_PATH")]
-    return tuple(dict.fromkeys(folder.resolve() for folder in every))
+    # Not resolved, or it would not show that a link now leads elsewhere.
+    return tuple(dict.fromkeys(folder.absolute() for folder in every))
 
 
 def read_flags(table: Table, key: str) -> tuple[str, ...]:

@@ -86,18 +86,22 @@ class Program:
     def read(self, marked: str, roots: tuple[Path, ...]) -> None:
         stack: list[Inclusion | None] = []  # None for a file that is not the user's
         toolkit = None
+        folders = [folder.resolve() for folder in self.folders]
         pieces = LINE_MARKER.split(marked)
         for line, name, flags, text in zip(*(pieces[n::4] for n in range(1, 5)), strict=True):
             if "1" in flags and stack and not stack[-1]:
                 stack.append(None)
             elif "1" in flags:
-                path = Path(re.sub(r"\\(.)", r"\1", name)).resolve()
+                found = Path(re.sub(r"\\(.)", r"\1", name))
+                path = found.resolve()
                 if path.name == "cuda_runtime.h" and not stack:
                     toolkit = path.parent
                 is_foreign = path.is_relative_to(toolkit or "-") or (
-                    "3" in flags and not any(map(path.is_relative_to, self.folders))
+                    "3" in flags and not any(map(path.is_relative_to, folders))
                 )
                 is_own = path in roots or (bool(stack) and not is_foreign)
+                if is_own:
+                    is_file(found)  # so that a change in it renders the units again
                 stack.append(self.enter(path, stack[-1] if stack else None) if is_own else None)
             elif "2" in flags and stack and (left := stack.pop()) and left.parent:
                 left.parent.children[int(line) - 1] = left
@@ -105,7 +109,6 @@ class Program:
                 self.add_tokens(text, stack[-1], int(line))
 
     def enter(self, path: Path, parent: Inclusion | None) -> Inclusion | None:
-        is_file(path)  # so that a change in it renders the units again
         try:
             self.inclusions.append(Inclusion(load_file(path), parent))
         except ExperimentError:  # too large, or not UTF-8: the compiler alone reads it
