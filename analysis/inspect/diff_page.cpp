@@ -12,6 +12,7 @@ namespace {
 
 Table table_of_all(const DiffReport& report) {
   std::vector<const Pair*> pairs;
+  pairs.reserve(report.diff.pairs.size());
   for (const auto& pair : report.diff.pairs) {
     pairs.push_back(&pair);
   }

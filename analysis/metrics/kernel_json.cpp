@@ -25,7 +25,7 @@ namespace {
 void resources_fields(auto& resources, const auto& field) {
   for (const auto& metric : metrics()) {
     if (metric.stored != nullptr) {
-      field.optional(metric.key.data(), resources.*metric.stored);
+      field.optional(std::string(metric.key).c_str(), resources.*metric.stored);
     }
   }
   field.optional("reserved_shared_bytes", resources.reserved_shared_bytes);

@@ -45,7 +45,7 @@ std::string spelt_environment() {
   return text;
 }
 
-const Path& fit_for_building(const Path& folder) {
+Path fit_for_building(const Path& folder) {
   const auto path = weakly_canonical(absolute(folder)).string();
   if (path.find_first_of("`\"") != std::string::npos || path.find("$(") != std::string::npos) {
     throw bad_input(fmt::format("cannot build in {}: nvcc hands its folder to a shell", path),
