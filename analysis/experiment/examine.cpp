@@ -139,7 +139,9 @@ std::vector<FunctionLines> read_cuda_products(const VariantSpec& spec, const Pat
   kernel.arch = spec.arch;
   const auto bytes = read_file(folder / cubin_file);
   const auto cubin = parse_cubin(bytes);
-  const auto listing = parse_listing(read_file(folder / listing_file), canonical(folder).string());
+  const bool needs_lines = spec.boundary_spec.keeps_call || spec.boundary_spec.call != "direct";
+  const auto listing = parse_listing(read_file(folder / listing_file),
+                                     needs_lines ? canonical(folder).string() : "");
   add_machine_code(cubin, listing, kernel);
   kernel.awaits_link = false; // whatever the reports suggest, this cubin is the one that runs
   add_callee_notices(reading.notices, kernel);

@@ -103,7 +103,7 @@ private:
     }
     is_in_chain_ = text.starts_with(" inlined at ");
     if (function_ && !generated_folder_.empty()) {
-      function_->lines.emplace(file, line.value_or(0));
+      lines_.insert({line.value_or(0), file});
     }
   }
 
@@ -133,6 +133,9 @@ private:
     if (function_) {
       drop_padding(function_->instructions, last_label_, last_label_at_);
       classify_stack_use(*function_);
+      for (const auto& [line, file] : std::exchange(lines_, {})) {
+        function_->lines.emplace(file, line);
+      }
       listing_.index.emplace(function_->symbol, listing_.functions.size());
       listing_.functions.push_back(std::move(*function_));
     }
@@ -153,6 +156,7 @@ private:
   std::string_view file_;
   OptionalCount line_;
   bool is_in_chain_ = false;
+  std::set<std::pair<std::int64_t, std::string_view>> lines_; // a listing repeats each many times
   std::string_view next_label_;
   std::string_view last_label_;
   std::size_t last_label_at_ = 0;

@@ -82,8 +82,10 @@ std::vector<Step> steps_of(const Recipe& recipe, const Toolkit& toolkit, const P
   if (is_linked) {
     steps.push_back(link_step(recipe, toolkit, jit_linker, objects));
   }
-  // -gi adds the places that each line was inlined at.
-  Arguments disassemble{toolkit.nvdisasm, "-gi", product_name(recipe)};
+  Arguments disassemble{toolkit.nvdisasm, product_name(recipe)};
+  if (recipe.lists_inlining) {
+    disassemble.insert(disassemble.begin() + 1, "-gi");
+  }
   disassemble.insert(disassemble.begin() + 1, listing_flags.begin(), listing_flags.end());
   steps.push_back({disassemble, listing_file, false});
   return steps;

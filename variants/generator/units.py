@@ -89,6 +89,7 @@ class Rewriter:
         # A control inlines the callee, and makes the boundary's kind of call to an empty function.
         self.is_separate = self.spec.placement == "own-unit" and not self.spec.control
         self.is_pasted = self.spec.call == "pasted" and not self.spec.control
+        self.is_routed = bool(self.spec.control) or self.spec.call not in ("direct", "pasted")
         self.qualifier = parts("boundaries/direct.cu.j2").qualifier(
             self.spec.qualifier, variant.target
         )
@@ -164,9 +165,7 @@ class Rewriter:
         )
 
     def is_forwarded(self, callee: Callee) -> bool:
-        if self.is_separate:
-            return separation.needs_its_body(callee)
-        return bool(self.spec.control) or self.spec.call not in ("direct", "pasted")
+        return separation.needs_its_body(callee) if self.is_separate else self.is_routed
 
     def edits(self, unit: Unit, callees: list[Callee], copied: set[Path]) -> list[Edit]:
         program, target = self.program(unit), self.variant.target
