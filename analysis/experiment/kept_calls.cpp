@@ -134,7 +134,7 @@ CallCheck check_calls(const VariantSpec& spec, const Bodies& bodies, const Kerne
   const bool has_indirect = std::ranges::count(calls, CallKind::indirect, &Call::kind) > 0;
   const auto direct = std::ranges::find_if(calls, [&](const Call& call) {
     return call.kind == CallKind::user && is_callee(call.callee.value_or(""), bodies) &&
-           !(is_routed && !is_control && !is_twin(call.callee.value_or("")));
+           (!is_routed || is_control || is_twin(call.callee.value_or("")));
   });
   // A callee that is itself virtual is reached through its vtable, whatever the boundary.
   const bool is_reached = std::ranges::any_of(reached, [&](const FunctionLines& function) {
