@@ -1,6 +1,6 @@
 #pragma once
 
-// What the lines around the records tell about them.
+// What a log's other lines, such as commands and errors, say about how its kernels were built.
 
 #include "read/log_records.hpp"
 

@@ -20,7 +20,7 @@ inline constexpr std::size_t least_observations = 7;
 inline constexpr double false_alarm_risk = 0.003;
 inline constexpr double interval_risk = 0.05;
 
-// A difference under this is not worth telling from none.
+// A smaller difference is `same`, and neither `slower` nor `faster`.
 inline constexpr double negligible_fraction = 0.0005;
 // With no difference found, "same" still needs an interval within this.
 inline constexpr double same_within_fraction = 0.01;

@@ -11,7 +11,7 @@ namespace callcost {
 // and its children. Call it before the driver starts. Variables that choose or share a GPU stay.
 inline void drop_cuda_debugging_variables() {
   for (const char* name : {
-           // A launch would wait for the GPU, which is waiting at the gate.
+           // A launch would wait for the GPU, which the gate kernel holds until all are queued.
            "CUDA_LAUNCH_BLOCKING",
            "CUDA_SCALE_LAUNCH_QUEUES",
            // The machine code that was read would not be the code that runs.

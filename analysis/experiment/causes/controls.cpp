@@ -40,7 +40,7 @@ std::int64_t saved_words(const SlowerVariant& slower) {
     }
   }
   const auto words = bytes / 4 / std::ssize(slower.spec->functions);
-  // Behind a pointer, the empty function saves one register itself for the frame that holds these.
+  // Behind a pointer, the empty function saves one register itself, for its stack frame.
   return slower.spec->boundary_spec.call != "direct" && words > 1 ? words - 1 : words;
 }
 

@@ -38,12 +38,12 @@ void add_boundary_remedies(const SlowerVariant& slower, std::vector<RemedyPlan>&
   }
   const BoundarySpec visible{
       .qualifier = "inline", .placement = "same-unit", .link = own.link, .call = "direct"};
-  if (own.call == "pointer" || own.call == "virtual") {
+  if (own.call != "direct" && own.call != "pasted") {
     plans.push_back(rebuilt(
         slower, "header",
         fmt::format(
             "Define {} in a header and call it directly. A template parameter can replace the {}.",
-            functions, own.call == "pointer" ? "pointer" : "virtual call"),
+            functions, own.call == "virtual" ? "virtual call" : "pointer"),
         visible));
   } else if (own.placement == "own-unit") {
     plans.push_back(rebuilt(
