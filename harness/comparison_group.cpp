@@ -113,9 +113,10 @@ std::vector<Candidate> still_right(Verifier& verifier, CandidateBench& bench,
 void run_comparison(HarnessTarget& target, const JobSettings& settings,
                     const ComparisonGroup& comparison) {
   emit({.kind = EventKind::started});
-  const auto usable = target.usable_bytes();
+  const auto usable = target.make_room_for(comparison.group);
   const HostData host(shrunk_to_fit(comparison.group,
-                                    std::min(usable, settings.memory_limit_bytes.value_or(usable))),
+                                    std::min(usable, settings.memory_limit_bytes.value_or(usable)),
+                                    comparison.candidates.size()),
                       comparison.host_library);
   emit({.kind = EventKind::sized, .elements = host.group().elements});
   const auto workload_buffers = target.workload_buffers(host);

@@ -21,7 +21,10 @@ int main(int count, char** words) {
       emit(MessageKind::device, to_line(list_gpus()));
       return 0;
     }
-    const auto job = parse_job(read_file(arguments[0]));
+    auto job = parse_job(read_file(arguments[0]));
+    for (const auto& comparison : job.comparisons) {
+      job.settings.needs_heap |= !comparison.group.setups.empty();
+    }
     const auto target =
         (job.settings.target == VariantTarget::cpu ? cpu_target : gpu_target)(job.settings);
     for (const auto& comparison : job.comparisons) {

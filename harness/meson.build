@@ -13,6 +13,7 @@ measuring_dep = declare_dependency(
       'cuda/health.cpp',
       'verify/host_data.cpp',
       'verify/judge.cpp',
+      'verify/launch_plan.cpp',
       'verify/numbers.cpp',
       'verify/sizes.cpp',
     ),

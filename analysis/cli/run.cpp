@@ -4,6 +4,7 @@
 #include "cli/output_options.hpp"
 #include "experiment/cluster/slurm.hpp"
 #include "experiment/run.hpp"
+#include "system/parallel.hpp"
 
 #include <fmt/core.h>
 
@@ -89,6 +90,7 @@ public:
          "Run nothing; give only registers, stack, spills and calls"},
         {"--profile", "VARIANT", &request_.profiled,
          "Launch only this variant, once, for Nsight Compute"},
+        {"--jobs", "N", &jobs_, "Compilers to run at once (one for each core)"},
         {"--build-dir", "DIR", &request_.build_folder, "Where sources, reports and cubins go"}};
     std::ranges::copy(bench_.options(), std::back_inserter(all));
     all.insert(all.end(), {{"--shard", "I/N", &shard_text_,
@@ -106,6 +108,9 @@ public:
     refuse_conflicts();
     if (!shard_text_.empty()) {
       request_.shard = parse_shard(shard_text_);
+    }
+    if (jobs_) {
+      limit_jobs(static_cast<std::size_t>(within<std::int64_t>("--jobs", *jobs_, 1, 4096)));
     }
     request_.job = bench_.settings();
     request_.experiment = find_experiment(experiment_);
@@ -172,6 +177,7 @@ private:
   RunRequest request_;
   std::string experiment_;
   std::string shard_text_;
+  std::optional<std::int64_t> jobs_;
   bool needs_gpu_ = false;
   BenchOptions bench_;
   OutputOptions output_;

@@ -12,6 +12,7 @@ namespace callcost {
 namespace {
 
 constexpr const char* arguments_file = "arguments.json";
+constexpr const char* checked_file = "checked.txt";
 constexpr const char* manifest_file = "rules/manifest.json";
 
 Path variants_folder() { return installation().source_root / "variants"; }
@@ -63,6 +64,24 @@ MesonProject project_for(const MatrixSettings& settings, const Manifest& manifes
   return project;
 }
 
+std::string output_of_generator(const Process& generator) {
+  const auto finished = run_process(generator);
+  if (finished.ending == Finished::Ending::interrupted) {
+    throw Error(ExitCode::interrupted, "interrupted", "");
+  }
+  if (finished.ending == Finished::Ending::exited && finished.status == 2) {
+    throw bad_input(finished.errors, "");
+  }
+  if (!finished.succeeded()) {
+    throw tool_failed("the generator " + finished.how_it_ended(), finished.errors);
+  }
+  return finished.output;
+}
+
+bool is_built_in(const Path& experiment) {
+  return canonical(experiment).parent_path().parent_path() == weakly_canonical(variants_folder());
+}
+
 std::string generate(const MatrixSettings& settings, const std::vector<std::string>& mode) {
   // The experiment's path is passed as typed, so that errors name it as the user knows it. A link
   // is resolved, since the paths inside the file start from its real folder.
@@ -80,17 +99,7 @@ std::string generate(const MatrixSettings& settings, const std::vector<std::stri
     generator.arguments.insert(generator.arguments.end(),
                                {"--arguments", scratch.path() / "derived"});
   }
-  const auto finished = run_process(generator);
-  if (finished.ending == Finished::Ending::interrupted) {
-    throw Error(ExitCode::interrupted, "interrupted", "");
-  }
-  if (finished.ending == Finished::Ending::exited && finished.status == 2) {
-    throw bad_input(finished.errors, "");
-  }
-  if (!finished.succeeded()) {
-    throw tool_failed("the generator " + finished.how_it_ended(), finished.errors);
-  }
-  return finished.output;
+  return output_of_generator(generator);
 }
 
 std::optional<Manifest> rendered_manifest(const MatrixSettings& settings, const Path& folder) {
@@ -106,6 +115,22 @@ std::optional<Manifest> rendered_manifest(const MatrixSettings& settings, const 
     // There is no manifest yet, or another release wrote it.
     return std::nullopt;
   }
+}
+
+// The version of the experiment's files, and then a line for each group that has passed
+// check_declarations with that version.
+std::string checked_groups(const Path& folder) {
+  const auto inputs = fingerprints_beside(folder / manifest_file);
+  if (!Fingerprints(folder).holds(inputs)) {
+    return "\n";
+  }
+  const auto version = short_hash(read_file(inputs)) + "\n";
+  const auto record = exists(folder / checked_file) ? read_file(folder / checked_file) : "";
+  return record.starts_with(version) ? record : version;
+}
+
+bool is_listed(const Group& group, const std::string& record) {
+  return record.find("\n" + group.name + "\n") != std::string::npos;
 }
 
 Error edited_meanwhile() {
@@ -130,8 +155,39 @@ Manifest read_manifest(const MatrixSettings& settings, const Path& folder) {
   return rendered ? std::move(*rendered) : parse_manifest(generate(settings, {}));
 }
 
+void check_declarations(const MatrixSettings& settings, const std::vector<Group>& groups,
+                        const Path& folder) {
+  // The check costs a compilation for each group, and a test makes it for the built-in ones.
+  if (is_built_in(settings.experiment)) {
+    return;
+  }
+  const auto record = rendered_manifest(settings, folder) ? checked_groups(folder) : "";
+  std::vector<std::string> mode;
+  for (const auto& group : groups) {
+    if (!is_listed(group, record)) {
+      mode.push_back("--check=" + group.name);
+    }
+  }
+  if (!mode.empty()) {
+    generate(settings, mode);
+  }
+}
+
 std::map<std::string, std::string> read_digests(const MatrixSettings& settings) {
   return parse_digests(generate(settings, {"--digests"}));
+}
+
+std::string draft_experiment(const DraftSource& source, const Path& folder) {
+  Process drafter{{installation().python, "-B", variants_folder() / "generator/draft.py",
+                   "--source=" + source.file, "--folder=" + folder.string(),
+                   "--entry=" + source.entry, "--nvcc=" + find_toolkit().nvcc.string()}};
+  for (const auto& each : source.include_folders) {
+    drafter.arguments.push_back("--include=" + each);
+  }
+  for (const auto& flag : source.flags) {
+    drafter.arguments.push_back("--flag=" + flag);
+  }
+  return output_of_generator(drafter);
 }
 
 Path default_build_folder(const MatrixSettings& settings) {
@@ -140,7 +196,7 @@ Path default_build_folder(const MatrixSettings& settings) {
   auto label = named.filename().string().substr(0, 64);
   std::ranges::replace_if(
       label, [](unsigned char letter) { return std::isalnum(letter) == 0; }, '-');
-  if (file.parent_path().parent_path() != weakly_canonical(variants_folder())) {
+  if (!is_built_in(file)) {
     label += fmt::format("-{:06x}", std::hash<std::string>{}(file.string()) & 0xFFFFFF);
   }
   return installation().cache / (label + "-" + settings.architectures.at(0));
@@ -176,6 +232,14 @@ bool Matrix::is_unchanged(const std::vector<Product>& products) const {
            const auto record = fingerprints_beside(paths().record(product));
            return !exists(record) || now.holds(record);
          });
+}
+
+void Matrix::note_checked(const std::vector<Group>& groups) const {
+  auto record = checked_groups(folder());
+  for (const auto& group : groups) {
+    record += is_listed(group, record) ? "" : group.name + "\n";
+  }
+  write_file(folder() / checked_file, record);
 }
 
 void Matrix::build(const std::vector<Product>& products) const {

@@ -36,8 +36,23 @@ Path find_experiment(const std::string& name);
 // settings, its manifest is taken, which saves most of a repeated run's time.
 Manifest read_manifest(const MatrixSettings& settings, const Path& folder = {});
 
+// Throws if a group's arguments, symbols or set-up kernels do not fit what its code declares.
+void check_declarations(const MatrixSettings& settings, const std::vector<Group>& groups,
+                        const Path& folder);
+
 // A digest of each file that the experiment reads, by the file's name.
 std::map<std::string, std::string> read_digests(const MatrixSettings& settings);
+
+// A user's CUDA file, and what it takes to compile it.
+struct DraftSource {
+  std::string file;
+  std::string entry;
+  std::vector<std::string> include_folders;
+  std::vector<std::string> flags;
+};
+
+// The text of an experiment.toml for that file's kernel, as it would lie in `folder`.
+std::string draft_experiment(const DraftSource& source, const Path& folder);
 
 Path default_build_folder(const MatrixSettings& settings);
 
@@ -48,6 +63,8 @@ public:
 
   [[nodiscard]] const Path& folder() const { return folder_.path(); }
   [[nodiscard]] MatrixPaths paths() const { return {folder() / "matrix", folder() / "rules"}; }
+  // Call after the build. It spares later runs check_declarations, until a file changes.
+  void note_checked(const std::vector<Group>& groups) const;
   // Builds the products whose inputs have changed. A failure is saved in the product's record.
   void build(const std::vector<Product>& products) const;
   // Throws if an input has changed since, so that no result mixes two versions of an experiment.

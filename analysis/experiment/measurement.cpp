@@ -1,6 +1,7 @@
 #include "experiment/measurement.hpp"
 
 #include "experiment/examine.hpp"
+#include "experiment/symbols.hpp"
 #include "model/architecture.hpp"
 #include "model/products.hpp"
 #include "stats/verdicts.hpp"
@@ -33,7 +34,9 @@ void add_candidates(ComparisonGroup& comparison, const RunResult& result,
       continue;
     }
     candidate.baseline = variant.baseline;
-    candidate.is_identical = baseline != nullptr && are_identical(variant, *baseline);
+    // Other flags may make a set-up kernel build other data for the very same timed kernel.
+    candidate.is_identical = baseline != nullptr && are_identical(variant, *baseline) &&
+                             (comparison.group.setups.empty() || variant.flags == baseline->flags);
     comparison.candidates.push_back(candidate);
   }
   for (const auto& limit : result.variants) {
@@ -109,14 +112,16 @@ bool are_identical(const Row& one, const Row& other) {
 }
 
 Candidate candidate_of(const Row& row, const Group& group) {
-  return {.name = row.name,
-          .cubin = row.cubin.value_or(""),
-          .library = row.library.value_or(""),
-          .symbol = row.kernel.symbol,
-          .registers = row.kernel.resources.registers,
-          .block = row.block,
-          .grid = row.grid,
-          .elements_per_thread = group.elements_per_thread};
+  Candidate candidate{.name = row.name,
+                      .cubin = row.cubin.value_or(""),
+                      .library = row.library.value_or(""),
+                      .symbol = row.kernel.symbol,
+                      .registers = row.kernel.resources.registers,
+                      .block = row.block,
+                      .grid = row.grid,
+                      .elements_per_thread = group.elements_per_thread};
+  locate_symbols(group, candidate);
+  return candidate;
 }
 
 ComparisonGroup open_comparison(const Group& group, const MatrixPaths& paths) {
@@ -142,6 +147,9 @@ void take_verification(Row& row, const std::string& name, const ComparisonOutcom
   if (found->second.reason) {
     row.status = found->second.status;
     row.reason = found->second.reason;
+    if (row.reason->starts_with("the kernel faulted") && row.kernel.unbounded_stack) {
+      *row.reason += ". Its stack has no bound, so it may need a larger `stack_limit`";
+    }
   }
 }
 

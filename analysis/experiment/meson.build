@@ -22,6 +22,7 @@ experiment_sources = files(
   'result.cpp',
   'run.cpp',
   'sass_views.cpp',
+  'symbols.cpp',
   'tables.cpp',
   'variant_choice.cpp',
 )

@@ -268,11 +268,13 @@ ExitCode run_experiment(const RunRequest& request, const ResultOutput& output) {
   }
 
   const InterruptGuard guard;
+  check_declarations(settings, manifest.groups, own_folder(request, settings));
   const Matrix matrix(settings, manifest, marked_folder(request, settings));
   // A static run has its own file, so that it never replaces times.
   const Path saved = matrix.folder() / (is_timed ? "result.json" : "static.json");
   output.check_own_copy(saved);
   matrix.build(products_of(manifest, device.has_value()));
+  matrix.note_checked(manifest.groups);
   auto result = examine_all(manifest, settings, matrix.paths());
   if (const auto what = shard ? difference(shard->identity, identity_of(settings, request.given))
                               : std::nullopt) {

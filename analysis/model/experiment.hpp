@@ -19,10 +19,10 @@ using Extent = std::array<std::uint64_t, 3>;
 inline std::uint64_t volume(const Extent& extent) { return extent[0] * extent[1] * extent[2]; }
 
 struct Field {
-  std::string scalar; // as NumPy spells it: f, i or u, then its bytes
+  std::string scalar; // as NumPy spells it: f, i or u, then its bytes; b2 is bfloat16
   std::size_t offset = 0;
 
-  [[nodiscard]] bool is_float() const { return scalar[0] == 'f'; }
+  [[nodiscard]] bool is_float() const { return scalar[0] == 'f' || scalar[0] == 'b'; }
   [[nodiscard]] unsigned size() const { return static_cast<unsigned>(scalar[1] - '0'); }
 };
 
@@ -38,18 +38,57 @@ struct ArrayFile {
   Element element;
 };
 
+enum class Role : std::uint8_t {
+  input,
+  output,
+  inout,   // restored before each launch, and checked after it
+  scratch, // restored before each launch to what the set-up kernels left, and not checked
+  value,
+};
+
+// A buffer or a value that a kernel is given: as a parameter, in a struct or through a symbol.
 struct Argument {
-  std::string role; // input, output or value
+  Role role = Role::input;
   std::string name;
   Element element;
   std::optional<std::uint64_t> length; // if not the workload's number of elements
-  // An input's origin or an output's reference. An output with neither is held to the baseline's.
+  // One of these five gives the contents before a launch, unless it is an output or scratch.
   std::optional<std::string> function;
   std::optional<ArrayFile> array;
   std::optional<std::array<double, 2>> uniform;
-  // A value is either the name of a size, such as "elements", or fixed bytes.
-  std::optional<std::string> size;
-  std::vector<std::uint8_t> packed;
+  std::optional<std::string> size;  // "elements", "width", "height" or "depth"
+  std::vector<std::uint8_t> packed; // repeated to its length
+  // A checked buffer with neither reference is compared with the baseline's.
+  std::optional<std::string> reference_function;
+  std::optional<ArrayFile> reference_array;
+
+  [[nodiscard]] bool is_checked() const { return role == Role::output || role == Role::inout; }
+  [[nodiscard]] bool is_restored() const { return role == Role::inout || role == Role::scratch; }
+};
+
+// The bytes of one parameter or symbol. A buffer stands in them as its address.
+struct Layout {
+  struct Member {
+    std::size_t argument = 0; // its position in the group's arguments
+    std::size_t offset = 0;
+  };
+  std::vector<Member> members;
+  std::size_t size = 0;
+};
+
+// A __constant__ or __device__ variable that is set each time that the code is loaded.
+struct SymbolSpec {
+  std::string name;
+  Layout layout;
+};
+
+// A kernel that fills scratch buffers each time that the code is loaded.
+struct SetupSpec {
+  std::string kernel;
+  std::vector<Layout> parameters;
+  // With neither, it is launched as the timed kernel is.
+  std::optional<Extent> block;
+  std::optional<Extent> grid;
 };
 
 // Something that the builder makes: its folder in the matrix, and the stem of its Ninja target.
@@ -71,6 +110,10 @@ struct Group {
   double relative_tolerance = 0;
   std::string unit;
   std::optional<Product> host_code;
+  std::vector<Layout> parameters;
+  std::vector<SymbolSpec> symbols;
+  std::vector<SetupSpec> setups;
+  std::optional<std::uint64_t> stack_limit_bytes;
 };
 
 // A boundary, as in variants/boundaries.toml.

@@ -27,6 +27,15 @@ struct DeviceList {
   bool is_broken = false; // a driver is there, and does not work
 };
 
+// Where one build keeps a symbol. A static variable in a header has a copy in each unit.
+struct SymbolCopy {
+  std::size_t symbol = 0; // its position in the group's symbols
+  std::string mangled;
+  std::uint64_t offset = 0; // in a CPU's library
+  std::uint64_t size = 0;
+  bool is_constant = false; // no kernel can write it
+};
+
 struct Candidate {
   std::string name;
   std::string baseline;      // empty where it is compared with nothing
@@ -40,6 +49,8 @@ struct Candidate {
   std::optional<Extent> grid;
   std::uint64_t elements_per_thread = 1;
   std::map<std::size_t, std::uint64_t> values; // whole numbers in place of the group's, by position
+  std::vector<SymbolCopy> symbol_copies;
+  std::vector<std::string> setup_symbols; // of the group's set-up kernels, in a cubin
 };
 
 // Candidates that share their data and are timed against each other.
@@ -67,6 +78,7 @@ struct JobSettings {
   std::size_t least_loads = 0;
   double timeout_seconds = 10;
   bool cold_l2 = false;
+  bool needs_heap = false; // the harness works it out
   std::optional<std::uint64_t> memory_limit_bytes;
 };
 

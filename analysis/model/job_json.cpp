@@ -9,10 +9,21 @@ namespace callcost {
 CALLCOST_JSON_FIELDS(Field, scalar, offset)
 CALLCOST_JSON_FIELDS(Element, fields, size)
 CALLCOST_JSON_FIELDS(ArrayFile, path, offset, element)
-CALLCOST_JSON_FIELDS(Argument, role, name, element, length, function, array, uniform, size, packed)
+NLOHMANN_JSON_SERIALIZE_ENUM(Role, {{Role::input, "input"},
+                                    {Role::output, "output"},
+                                    {Role::inout, "inout"},
+                                    {Role::scratch, "scratch"},
+                                    {Role::value, "value"}})
+CALLCOST_JSON_FIELDS(Argument, role, name, element, length, function, array, uniform, size, packed,
+                     reference_function, reference_array)
+CALLCOST_JSON_FIELDS(Layout::Member, argument, offset)
+CALLCOST_JSON_FIELDS(Layout, members, size)
+CALLCOST_JSON_FIELDS(SymbolSpec, name, layout)
+CALLCOST_JSON_FIELDS(SetupSpec, kernel, parameters, block, grid)
 CALLCOST_JSON_FIELDS(Product, folder, stem)
 CALLCOST_JSON_FIELDS(Group, name, about, limit, arguments, elements, elements_per_thread,
-                     dynamic_shared_bytes, tolerance, relative_tolerance, unit, host_code)
+                     dynamic_shared_bytes, tolerance, relative_tolerance, unit, host_code,
+                     parameters, symbols, setups, stack_limit_bytes)
 CALLCOST_JSON_FIELDS(BoundarySpec, qualifier, placement, link, call, keeps_call, control,
                      is_hard_seal, saved_words)
 CALLCOST_JSON_FIELDS(VariantSpec, name, workload, boundary, group, baseline, target, arch, nvcc,
@@ -22,8 +33,10 @@ CALLCOST_JSON_FIELDS(DerivedVariant, name, origin, boundary_spec, flags, launch_
 CALLCOST_JSON_FIELDS(CalleeBody, function, file, first_line, last_line)
 CALLCOST_JSON_FIELDS(BuildRecord, failure, toolkit, seconds, reports)
 CALLCOST_JSON_FIELDS(DeviceList, devices, absence, is_broken)
+CALLCOST_JSON_FIELDS(SymbolCopy, symbol, mangled, offset, size, is_constant)
 CALLCOST_JSON_FIELDS(Candidate, name, baseline, is_identical, verify, cubin, library, symbol,
-                     registers, block, grid, elements_per_thread, values)
+                     registers, block, grid, elements_per_thread, values, symbol_copies,
+                     setup_symbols)
 CALLCOST_JSON_FIELDS(ComparisonGroup, group, host_library, candidates, repeats, is_careful)
 NLOHMANN_JSON_SERIALIZE_ENUM(JobTask, {{JobTask::time, "time"},
                                        {JobTask::verify, "verify"},

@@ -1,5 +1,7 @@
 #include "system/parallel.hpp"
 
+#include "system/environment.hpp"
+
 #include <sched.h>
 
 #include <algorithm>
@@ -13,6 +15,14 @@ std::size_t usable_cores() {
   cpu_set_t cores{};
   sched_getaffinity(0, sizeof cores, &cores);
   return static_cast<std::size_t>(std::max(CPU_COUNT(&cores), 1));
+}
+
+// The generator reads the variable too.
+void limit_jobs(std::size_t jobs) { setenv("CALLCOST_JOBS", std::to_string(jobs).c_str(), 1); }
+
+std::size_t job_limit() {
+  const auto jobs = std::strtoul(environment_variable("CALLCOST_JOBS").c_str(), nullptr, 10);
+  return jobs > 0 ? jobs : usable_cores();
 }
 
 void for_each_in_parallel(std::size_t count, std::size_t threads,

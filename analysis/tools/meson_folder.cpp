@@ -3,6 +3,7 @@
 #include "system/build_folder.hpp"
 #include "system/console.hpp"
 #include "system/environment.hpp"
+#include "system/parallel.hpp"
 #include "system/printable.hpp"
 #include "system/process.hpp"
 #include "system/toolkit.hpp"
@@ -158,7 +159,7 @@ std::optional<std::string> MesonFolder::run_ninja(const std::vector<std::string>
   auto environment = build_environment();
   environment.insert({{"NINJA", ninja}, {"NINJA_STATUS", "[%f of %t]"}});
   std::string said;
-  Process process{.arguments = {ninja, "-C", path_, "-k", "0"},
+  Process process{.arguments = {ninja, "-C", path_, "-k", "0", "-j", std::to_string(job_limit())},
                   .environment = environment,
                   .on_output = by_lines([&](std::string_view line) {
                     if (line.starts_with('[')) {

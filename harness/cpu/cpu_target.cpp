@@ -57,13 +57,8 @@ class CpuWorkloadBuffers : public WorkloadBuffers {
 public:
   CpuWorkloadBuffers(const HostData& host, double timeout_seconds)
       : host_(host), group_(host.group()), timeout_seconds_(timeout_seconds) {
-    // `arguments_` points into it.
-    addresses_.reserve(group_.arguments.size());
     for (const auto& argument : group_.arguments) {
-      const bool is_value = argument.role == "value";
-      const auto size = argument.element.size * (is_value ? 1 : length_of(argument, group_));
-      addresses_.push_back(memory_.emplace_back(size + guard_bytes).bytes().data());
-      arguments_.push_back(is_value ? addresses_.back() : static_cast<void*>(&addresses_.back()));
+      memory_.emplace_back(argument.element.size * length_of(argument, group_) + guard_bytes);
     }
     copy_inputs();
   }
@@ -77,30 +72,26 @@ public:
     after_zeros_[output].assign(bytes.begin(), bytes.end());
   }
 
-  Tally scan(std::size_t output) override {
+  void scan(std::size_t output, const Field& field, Tally& tally) override {
     const auto& argument = group_.arguments[output];
-    Tally tally;
     for (std::uint64_t index = 0; index < length_of(argument, group_); ++index) {
       const auto start = index * argument.element.size;
-      for (const auto& field : argument.element.fields) {
-        const auto holds = [&](std::span<const std::byte> buffer, unsigned char byte) {
-          return is_all(buffer.subspan(start + field.offset, field.size()), std::byte{byte});
-        };
-        if (holds(memory_[output].bytes(), 0xFF) &&
-            (field.is_float() || holds(after_zeros_.at(output), 0))) {
-          ++tally.unwritten;
-          tally.first_unwritten = std::min(tally.first_unwritten, index);
-        } else if (std::isnan(read_number(&memory_[output].bytes()[start], field))) {
-          ++tally.not_a_number;
-          tally.first_not_a_number = std::min(tally.first_not_a_number, index);
-        }
+      const auto holds = [&](std::span<const std::byte> buffer, unsigned char byte) {
+        return is_all(buffer.subspan(start + field.offset, field.size()), std::byte{byte});
+      };
+      if (holds(memory_[output].bytes(), 0xFF) &&
+          (field.is_float() || holds(after_zeros_.at(output), 0))) {
+        ++tally.unwritten;
+        tally.first_unwritten = std::min(tally.first_unwritten, index);
+      } else if (std::isnan(read_number(&memory_[output].bytes()[start], field))) {
+        ++tally.not_a_number;
+        tally.first_not_a_number = std::min(tally.first_not_a_number, index);
       }
     }
-    return tally;
   }
 
-  std::vector<std::byte> guard_of(std::size_t output) override {
-    const auto guard = memory_[output].bytes().last(guard_bytes);
+  std::vector<std::byte> guard_of(std::size_t buffer) override {
+    const auto guard = memory_[buffer].bytes().last(guard_bytes);
     return {guard.begin(), guard.end()};
   }
 
@@ -115,7 +106,7 @@ public:
     return elements;
   }
 
-  std::uint64_t checksum(std::string_view role) override {
+  std::uint64_t checksum(Role role) override {
     std::uint64_t sum = 0;
     for (std::size_t position = 0; position < memory_.size(); ++position) {
       if (group_.arguments[position].role == role) {
@@ -131,10 +122,12 @@ public:
 
   std::unique_ptr<CandidateBench> bench(const std::vector<Candidate>& candidates,
                                         bool /*is_careful*/) override {
+    std::vector<std::span<std::byte>> buffers;
+    std::ranges::transform(memory_, std::back_inserter(buffers), &GuardedMemory::bytes);
     std::vector<CpuLauncher> launchers;
     launchers.reserve(candidates.size());
     for (const auto& candidate : candidates) {
-      launchers.emplace_back(candidate, group_.elements, arguments_.data(), timeout_seconds_);
+      launchers.emplace_back(candidate, host_, buffers, timeout_seconds_);
     }
     return std::make_unique<CpuBench>(std::move(launchers), total_);
   }
@@ -152,10 +145,8 @@ public:
 private:
   void copy_inputs() {
     for (std::size_t position = 0; position < memory_.size(); ++position) {
-      if (group_.arguments[position].role != "output") {
-        // As NaN, so that reading past the end shows in the output.
-        std::ranges::fill(memory_[position].bytes(), std::byte{0xFF});
-        std::ranges::copy(host_.bytes(position), memory_[position].bytes().begin());
+      if (group_.arguments[position].role == Role::input) {
+        initialise_buffer(memory_[position].bytes(), host_.bytes(position));
       }
     }
   }
@@ -164,8 +155,6 @@ private:
   const Group& group_;
   double timeout_seconds_;
   std::vector<GuardedMemory> memory_;
-  std::vector<void*> addresses_;
-  std::vector<void*> arguments_;
   std::map<std::size_t, std::vector<std::byte>> after_zeros_;
   Stopwatch::Reading total_;
 };
@@ -175,7 +164,7 @@ public:
   explicit CpuTarget(double timeout_seconds) : timeout_seconds_(timeout_seconds) {}
 
   // The inputs are held twice, and the rest of the machine needs some.
-  [[nodiscard]] std::uint64_t usable_bytes() const override {
+  std::uint64_t make_room_for(const Group& /*group*/) override {
     return static_cast<std::uint64_t>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE)) / 4;
   }
 

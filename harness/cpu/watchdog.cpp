@@ -35,14 +35,14 @@ void catch_signals(void (*handler)(int)) {
 
 } // namespace
 
-Watchdog::Watchdog(const std::string& candidate, double timeout_seconds)
+Watchdog::Watchdog(const std::string& candidate, double timeout_seconds, const char* what)
     : timeout_seconds_(timeout_seconds) {
   const auto failure = [&](const std::string& cause) {
     return format_event({.kind = EventKind::failed, .name = candidate, .message = cause});
   };
-  crashed_ = failure("the kernel crashed: a bad address, a division by zero or a trap");
+  crashed_ = failure(fmt::format("{} crashed: a bad address, a division by zero or a trap", what));
   hung_ = failure(
-      fmt::format("the kernel hung: one launch ran past the --timeout of {} s", timeout_seconds));
+      fmt::format("{} hung: one launch ran past the --timeout of {} s", what, timeout_seconds));
   catch_signals(on_signal);
 }
 

@@ -7,7 +7,7 @@ namespace callcost {
 // While armed, a crash or a hang is reported as this candidate's, and ends the process.
 class Watchdog {
 public:
-  Watchdog(const std::string& candidate, double timeout_seconds);
+  Watchdog(const std::string& candidate, double timeout_seconds, const char* what);
 
   void arm() const;
   static void disarm();

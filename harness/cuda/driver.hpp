@@ -19,7 +19,7 @@ namespace callcost {
   EACH(cuModuleLoadData) EACH(cuModuleUnload) EACH(cuModuleGetFunction) EACH(cuFuncGetAttribute) \
   EACH(cuFuncSetAttribute) EACH(cuLaunchKernel) EACH(cuStreamCreate) EACH(cuEventCreate) \
   EACH(cuEventDestroy) EACH(cuEventRecord) EACH(cuEventQuery) EACH(cuEventElapsedTime) \
-  EACH(cuCtxGetLimit) EACH(cuCtxSetLimit)
+  EACH(cuCtxGetLimit) EACH(cuCtxSetLimit) EACH(cuModuleGetGlobal)
 // clang-format on
 
 // Reached at run time, so that the harness starts on a machine that has no driver.

@@ -18,6 +18,7 @@ constexpr int most_gate_tries = 3;
 bool EventTimer::run(const std::vector<TimedLaunch>& batch) {
   gpu_.close_gate();
   for (std::size_t place = 0; place < batch.size(); ++place) {
+    batch[place].prepare();
     if (cold_l2_) {
       gpu_.evict_l2();
     }

@@ -9,6 +9,7 @@ namespace callcost {
 struct TimedLaunch {
   std::string name; // who is blamed for a hang or a fault
   std::function<void()> queue;
+  std::function<void()> prepare = [] {}; // queued before the timed span
 };
 
 // Times each launch between two events, in a batch that is queued whole behind the gate.

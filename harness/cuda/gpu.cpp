@@ -16,6 +16,7 @@ namespace callcost {
 namespace {
 
 constexpr std::uint64_t gate_timeout_ns = 200'000'000;
+constexpr std::uint64_t largest_heap = std::uint64_t{1} << 30;
 
 int attribute(CUdevice device, CUdevice_attribute which) {
   int value = 0;
@@ -80,13 +81,21 @@ DeviceList list_gpus() {
   }
 }
 
-Gpu::Gpu(const JobSettings& settings) : timeout_(settings.timeout_seconds) {
+Gpu::Gpu(const JobSettings& settings)
+    : timeout_(settings.timeout_seconds), is_profiled_(settings.task == JobTask::launch) {
   check(driver().cuInit(0), "start the NVIDIA driver");
   device_ = describe_device(settings.device);
   const CUdevice handle = handle_of(settings.device);
   CUcontext context = nullptr;
   check(driver().cuDevicePrimaryCtxRetain(&context, handle), "create a context");
   check(driver().cuCtxSetCurrent(context), "enter the context");
+  if (settings.needs_heap) {
+    // Set-up kernels run at every load, and what they take with `new` is never given back. The
+    // heap cannot grow once a kernel has used it.
+    check(
+        driver().cuCtxSetLimit(CU_LIMIT_MALLOC_HEAP_SIZE, std::min(largest_heap, free_bytes() / 8)),
+        "enlarge the device heap");
+  }
   // A blocking stream, so that copies and fills on the default stream keep their order with it.
   check(driver().cuStreamCreate(&stream_, CU_STREAM_DEFAULT), "create a stream");
   instrument_ = load_module(read_file(settings.instrument));
@@ -134,6 +143,29 @@ bool Gpu::open_gate() {
                            std::chrono::nanoseconds(gate_timeout_ns);
 }
 
+void Gpu::queue(const DeviceCopy& copy) {
+  // A profiler is to see no kernel of the harness's own.
+  if (is_profiled_) {
+    check(driver().cuMemcpyDtoD(copy.to, copy.from, copy.bytes), "copy on the GPU");
+  } else {
+    launch_own("copy", copy.to, copy.from, copy.bytes);
+  }
+}
+
+void Gpu::set_stack_limit(std::optional<std::uint64_t> bytes) {
+  if (bytes && !default_stack_bytes_) {
+    check(driver().cuCtxGetLimit(&default_stack_bytes_.emplace(), CU_LIMIT_STACK_SIZE),
+          "ask for the stack size");
+  }
+  if (default_stack_bytes_) {
+    check(driver().cuCtxSetLimit(CU_LIMIT_STACK_SIZE, bytes.value_or(*default_stack_bytes_)),
+          "give each thread the stack that `stack_limit` asks for");
+  }
+  if (!bytes) {
+    default_stack_bytes_.reset();
+  }
+}
+
 void Gpu::spin(long long cycles) {
   std::array<void*, 1> arguments{&cycles};
   launch_grid("spin", 1, 1, arguments.data());
@@ -172,16 +204,17 @@ void Gpu::evict_l2() {
   launch_own("checksum", eviction_.address() + sizeof(std::uint64_t), words, eviction_.address());
 }
 
-void Gpu::await(CUevent event, const std::string& suspect, bool is_only_suspect) const {
+void Gpu::await(CUevent event, const std::string& suspect, bool is_only_suspect,
+                const char* what) const {
   using Clock = std::chrono::steady_clock;
   const auto start = Clock::now();
   for (CUresult state = driver().cuEventQuery(event); state != CUDA_SUCCESS;
        state = driver().cuEventQuery(event)) {
     if (state != CUDA_ERROR_NOT_READY) {
-      abandon(is_only_suspect ? suspect : "", "the kernel faulted: " + describe(state));
+      abandon(is_only_suspect ? suspect : "", fmt::format("{} faulted: {}", what, describe(state)));
     }
     if (Clock::now() - start > timeout_) {
-      abandon(suspect, fmt::format("the kernel hung: one launch ran past the --timeout of {} s",
+      abandon(suspect, fmt::format("{} hung: one launch ran past the --timeout of {} s", what,
                                    timeout_.count()));
     }
     beat();
@@ -189,11 +222,11 @@ void Gpu::await(CUevent event, const std::string& suspect, bool is_only_suspect)
   }
 }
 
-void Gpu::await_all(const std::string& suspect) {
+void Gpu::await_all(const std::string& suspect, const char* what) {
   if (const auto state = driver().cuEventRecord(drained_.get(), stream_); state != CUDA_SUCCESS) {
-    abandon(suspect, "the kernel faulted: " + describe(state));
+    abandon(suspect, fmt::format("{} faulted: {}", what, describe(state)));
   }
-  await(drained_.get(), suspect, true);
+  await(drained_.get(), suspect, true, what);
 }
 
 } // namespace callcost

@@ -11,6 +11,12 @@ namespace callcost {
 
 DeviceList list_gpus();
 
+struct DeviceCopy {
+  CUdeviceptr to = 0;
+  CUdeviceptr from = 0;
+  std::uint64_t bytes = 0;
+};
+
 // One device's context and stream, and the harness's own kernels on it.
 class Gpu {
 public:
@@ -34,6 +40,11 @@ public:
   void give_up_gate() { has_gate_ = false; }
   [[nodiscard]] bool has_gate() const { return has_gate_; }
 
+  void queue(const DeviceCopy& copy);
+
+  // Gives each thread that much stack. Empty returns to the driver's default, if it was left.
+  void set_stack_limit(std::optional<std::uint64_t> bytes);
+
   // Queues a kernel that only waits.
   void spin(long long cycles);
 
@@ -49,8 +60,9 @@ public:
 
   // If the GPU hangs or faults first, this ends the process. A hang is the suspect's. A fault
   // shows in every event, so it is the suspect's only if nothing else was queued.
-  void await(CUevent event, const std::string& suspect, bool is_only_suspect) const;
-  void await_all(const std::string& suspect);
+  void await(CUevent event, const std::string& suspect, bool is_only_suspect,
+             const char* what = "the kernel") const;
+  void await_all(const std::string& suspect, const char* what = "the kernel");
 
 private:
   void launch_grid(const char* kernel, unsigned blocks, unsigned threads, void** arguments);
@@ -65,6 +77,8 @@ private:
   unsigned ticket_ = 0;
   std::chrono::steady_clock::time_point gate_closed_;
   bool has_gate_ = true;
+  bool is_profiled_;
+  std::optional<std::size_t> default_stack_bytes_; // while another limit is set
   DeviceMemory eviction_;
   Random random_{std::random_device{}()};
 };

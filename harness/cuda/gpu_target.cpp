@@ -25,23 +25,19 @@ public:
     check(driver().cuMemcpyDtoD(kept.address(), memory.address(), kept.size()), "copy on the GPU");
   }
 
-  Tally scan(std::size_t output) override {
+  void scan(std::size_t output, const Field& field, Tally& tally) override {
     const auto& argument = group_.arguments[output];
-    Tally tally;
+    const CUdeviceptr zeros =
+        field.is_float() ? 0 : after_zeros_.at(output).address() + field.offset;
     counters_.upload(&tally, sizeof tally);
-    for (const auto& field : argument.element.fields) {
-      const CUdeviceptr zeros =
-          field.is_float() ? 0 : after_zeros_.at(output).address() + field.offset;
-      gpu_.launch_own("scan", buffers_.at(output).address() + field.offset, zeros,
-                      length_of(argument, group_), argument.element.size, field.size(),
-                      counters_.address());
-    }
+    gpu_.launch_own("scan", buffers_.at(output).address() + field.offset, zeros,
+                    length_of(argument, group_), argument.element.size, field.size(),
+                    infinity_bits(field), counters_.address());
     counters_.download(&tally, sizeof tally);
-    return tally;
   }
 
-  std::vector<std::byte> guard_of(std::size_t output) override {
-    const auto& memory = buffers_.at(output);
+  std::vector<std::byte> guard_of(std::size_t buffer) override {
+    const auto& memory = buffers_.at(buffer);
     std::vector<std::byte> guard(guard_bytes);
     memory.download(guard.data(), guard_bytes, memory.size() - guard_bytes);
     return guard;
@@ -60,7 +56,7 @@ public:
     return elements;
   }
 
-  std::uint64_t checksum(std::string_view role) override {
+  std::uint64_t checksum(Role role) override {
     counters_.fill(0);
     for (std::size_t position = 0; position < group_.arguments.size(); ++position) {
       if (group_.arguments[position].role == role) {
@@ -83,7 +79,18 @@ public:
 
   std::optional<Timer> timer() override { return timer_; }
 
-  [[nodiscard]] double overhead_ns() const override { return cold_l2_ ? 100e3 : 12e3; }
+  [[nodiscard]] double overhead_ns() const override {
+    constexpr double ns_per_copy = 3e3;
+    constexpr double copied_bytes_per_ns = 500;
+    double overhead = cold_l2_ ? 100e3 : 12e3;
+    for (std::size_t position = 0; position < group_.arguments.size(); ++position) {
+      if (group_.arguments[position].is_restored()) {
+        overhead +=
+            ns_per_copy + static_cast<double>(buffers_.at(position).size()) / copied_bytes_per_ns;
+      }
+    }
+    return overhead;
+  }
 
   std::vector<std::string> disturbances() override {
     auto found = nvml().disturbances(gpu_.device().uuid);
@@ -113,7 +120,10 @@ public:
   }
 
   // Stacks and loaded code come out of the same memory as the buffers.
-  [[nodiscard]] std::uint64_t usable_bytes() const override { return gpu_.free_bytes() / 5 * 4; }
+  std::uint64_t make_room_for(const Group& group) override {
+    gpu_.set_stack_limit(group.stack_limit_bytes);
+    return gpu_.free_bytes() / 5 * 4;
+  }
 
   std::unique_ptr<WorkloadBuffers> workload_buffers(const HostData& host) override {
     return std::make_unique<GpuWorkloadBuffers>(gpu_, host, cold_l2_, timer_);

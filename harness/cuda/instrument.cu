@@ -52,9 +52,8 @@ __device__ static Size load_bits(const char* address, unsigned size) {
 // as a float is a NaN that no arithmetic produces. Any integer is a possible answer, so an integer
 // is unwritten only if it also stayed zero in `zeros`, the output of a second launch.
 extern "C" __global__ void scan(const char* ones, const char* zeros, Size count, Size stride,
-                                unsigned size, Tally* tally) {
+                                unsigned size, Size infinity, Tally* tally) {
   const Size all_ones = ~Size(0) >> (64 - 8 * size);
-  const Size infinity = size == 4 ? 0x7F800000 : 0x7FF0000000000000;
   Tally found = {0, ~Size(0), 0, ~Size(0)};
   FOR_EACH(index, count) {
     const Size bits = load_bits(ones + index * stride, size);
@@ -79,6 +78,17 @@ extern "C" __global__ void gather(const char* elements, const Size* indices, Siz
   FOR_EACH(byte, count * stride) {
     packed[byte] = elements[indices[byte / stride] * stride + byte % stride];
   }
+}
+
+// Restores a buffer between timed launches. The driver's own copy may run on a copy engine, and
+// the next launch would then begin with a wait for that engine.
+extern "C" __global__ void copy(char* to, const char* from, Size bytes) {
+  const bool is_aligned = (Size(to) | Size(from)) % sizeof(uint4) == 0;
+  const Size words = is_aligned ? bytes / sizeof(uint4) : 0;
+  FOR_EACH(word, words) {
+    reinterpret_cast<uint4*>(to)[word] = reinterpret_cast<const uint4*>(from)[word];
+  }
+  FOR_EACH(rest, bytes - words * sizeof(uint4)) { to[bytes - 1 - rest] = from[bytes - 1 - rest]; }
 }
 
 // Depends on each word and on its place, but not on the order in which threads run.

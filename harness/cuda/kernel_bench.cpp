@@ -11,6 +11,7 @@ namespace {
 // The driver's queue holds about a thousand entries. Past that a launch waits for the GPU, which
 // is waiting at the gate.
 constexpr std::size_t largest_batch = 128;
+constexpr std::size_t entries_per_launch = 4; // with its events and an eviction
 
 // A GPU may draw more than its power limit for about a second, and then pays it back by halving its
 // clocks for a while. That changes the ratio of a kernel that computes to one that waits for
@@ -18,6 +19,7 @@ constexpr std::size_t largest_batch = 128;
 // idle.
 constexpr int work_per_rest = 3;
 constexpr std::chrono::nanoseconds longest_rest = std::chrono::milliseconds(100);
+constexpr long long waking_cycles = 30'000'000;
 
 } // namespace
 
@@ -26,12 +28,15 @@ KernelBench::KernelBench(Gpu& gpu, const Buffers& buffers, const std::vector<Can
     : gpu_(gpu), batch_size_(is_careful ? 1 : largest_batch), timer_(gpu, cold_l2, is_careful) {
   launchers_.reserve(candidates.size());
   for (const auto& candidate : candidates) {
-    launchers_.emplace_back(candidate, buffers);
+    const auto restores = launchers_.emplace_back(gpu, candidate, buffers).restore_count();
+    const auto fitting = largest_batch * entries_per_launch / (entries_per_launch + restores);
+    batch_size_ = std::min(batch_size_, std::max<std::size_t>(fitting, 1));
   }
 }
 
 void KernelBench::launch(std::size_t index) {
-  launchers_[index].launch(gpu_.stream());
+  launchers_[index].restore();
+  launchers_[index].launch();
   gpu_.await_all(launchers_[index].candidate().name);
 }
 
@@ -44,6 +49,11 @@ void KernelBench::reload(const std::vector<std::size_t>& order) {
     wait = std::max(wait, std::min(longest_rest, worked / work_per_rest));
   }
   std::this_thread::sleep_for(wait);
+  // Only a large `stack_limit` makes so long a wait.
+  if (wait > longest_rest) {
+    gpu_.spin(waking_cycles);
+    gpu_.await_all("");
+  }
   for (const auto index : order) {
     launchers_[index].reload();
   }
@@ -65,7 +75,8 @@ std::vector<double> KernelBench::time_ns(const std::vector<std::size_t>& sequenc
     launches.reserve(batch.size());
     for (const auto index : batch) {
       launches.push_back({launchers_[index].candidate().name,
-                          [this, index] { launchers_[index].launch(gpu_.stream()); }});
+                          [this, index] { launchers_[index].launch(); },
+                          [this, index] { launchers_[index].restore(); }});
     }
     const auto batch_ns = timer_.time_ns(launches);
     times_ns.insert(times_ns.end(), batch_ns.end() - count, batch_ns.end());

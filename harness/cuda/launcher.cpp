@@ -1,35 +1,47 @@
 #include "cuda/launcher.hpp"
 
 #include "system/files.hpp"
-#include "verify/sizes.hpp"
 
 #include <fmt/core.h>
 
 namespace callcost {
+namespace {
 
-Launcher::Launcher(const Candidate& candidate, const Buffers& buffers)
-    : candidate_(candidate), cubin_(read_file(candidate.cubin)),
-      grid_(grid_of(candidate, buffers.host().group().elements)),
-      dynamic_shared_bytes_(static_cast<unsigned>(buffers.host().group().dynamic_shared_bytes)) {
-  const auto& declared = buffers.host().group().arguments;
-  for (std::size_t position = 0; position < declared.size(); ++position) {
-    const CUdeviceptr address = buffers.at(position).address();
-    const auto bytes = declared[position].role == "value" ? buffers.host().bytes(position)
-                                                          : std::as_bytes(std::span(&address, 1));
-    arguments_.emplace_back(bytes.begin(), bytes.end());
+void check_parameters(CUfunction function, const KernelLaunch& launch) {
+  if (driver().parameter_info == nullptr) {
+    return;
   }
-  for (const auto& [position, value] : candidate.values) {
-    write_number(arguments_.at(position).data(), declared[position].element.fields.at(0), value);
+  std::string taken;
+  std::size_t offset = 0;
+  std::size_t size = 0;
+  for (std::size_t position = 0;
+       driver().parameter_info(function, position, &offset, &size) == CUDA_SUCCESS; ++position) {
+    taken += fmt::format("{}{}", position == 0 ? "" : ", ", size);
   }
-  if (grid_[0] > INT32_MAX) {
-    throw bad_input(fmt::format("a grid of {} blocks is more than CUDA allows", grid_[0]),
-                    "Use larger blocks, or set `grid`.");
+  std::string given;
+  for (const auto& parameter : launch.parameters) {
+    given += fmt::format("{}{}", given.empty() ? "" : ", ", parameter.size());
   }
-  reload();
-  check_against_driver();
+  if (taken != given) {
+    throw bad_input(
+        fmt::format("the kernel takes parameters of ({}) bytes, and `arguments` has ({})", taken,
+                    given),
+        "List one argument for each parameter, in order and of its type.");
+  }
 }
 
-void Launcher::check_against_driver() const {
+} // namespace
+
+Launcher::Launcher(Gpu& gpu, const Candidate& candidate, const Buffers& buffers)
+    : gpu_(gpu), buffers_(buffers), candidate_(candidate), cubin_(read_file(candidate.cubin)),
+      plan_(plan_launches(candidate, buffers.host(), buffers.addresses())),
+      dynamic_shared_bytes_(static_cast<unsigned>(buffers.host().group().dynamic_shared_bytes)) {
+  reload();
+  check_registers();
+  check_parameters(function_, plan_.kernel);
+}
+
+void Launcher::check_registers() const {
   int registers = 0;
   check(driver().cuFuncGetAttribute(&registers, CU_FUNC_ATTRIBUTE_NUM_REGS, function_),
         "ask about the kernel");
@@ -38,25 +50,34 @@ void Launcher::check_against_driver() const {
                                   registers, *candidate_.registers),
                       "");
   }
-  if (driver().parameter_info == nullptr) {
-    return;
+}
+
+std::vector<DeviceCopy> Launcher::set_symbols() {
+  std::vector<DeviceCopy> changeable;
+  for (std::size_t index = 0; index < plan_.symbols.size(); ++index) {
+    const auto& copy = candidate_.symbol_copies[index];
+    const auto& bytes = plan_.symbols[index];
+    CUdeviceptr address = 0;
+    std::size_t size = 0;
+    check(driver().cuModuleGetGlobal(&address, &size, loads_.back().get(), copy.mangled.c_str()),
+          "find a symbol");
+    check(driver().cuMemcpyHtoD(address, bytes.data(), bytes.size()), "set a symbol");
+    if (!copy.is_constant) {
+      changeable.push_back({.to = address, .bytes = size});
+    }
   }
-  std::string taken;
-  std::size_t offset = 0;
-  std::size_t size = 0;
-  for (std::size_t position = 0;
-       driver().parameter_info(function_, position, &offset, &size) == CUDA_SUCCESS; ++position) {
-    taken += fmt::format("{}{}", position == 0 ? "" : ", ", size);
-  }
-  std::string given;
-  for (const auto& argument : arguments_) {
-    given += fmt::format("{}{}", given.empty() ? "" : ", ", argument.size());
-  }
-  if (taken != given) {
-    throw bad_input(
-        fmt::format("the kernel takes parameters of ({}) bytes, and `arguments` has ({})", taken,
-                    given),
-        "List one argument for each parameter, in order and of its type.");
+  return changeable;
+}
+
+void Launcher::run_setups() {
+  for (std::size_t index = 0; index < plan_.setups.size(); ++index) {
+    CUfunction function = function_in(loads_.back(), candidate_.setup_symbols.at(index));
+    check_parameters(function, plan_.setups[index]);
+    queue(function, plan_.setups[index], 0);
+    gpu_.await_all(candidate_.name,
+                   loads_.size() == 1
+                       ? "the set-up kernel"
+                       : "the set-up kernel, whose earlier runs may have used up the device heap,");
   }
 }
 
@@ -68,20 +89,45 @@ void Launcher::reload() {
                                       static_cast<int>(dynamic_shared_bytes_)),
           "give it that much shared memory");
   }
+  auto own = set_symbols();
+  restores_.clear();
+  const auto& arguments = buffers_.host().group().arguments;
+  for (std::size_t position = 0; position < arguments.size(); ++position) {
+    if (arguments[position].role == Role::scratch && !plan_.setups.empty()) {
+      gpu_.queue(own.emplace_back(buffers_.restoring(position)));
+    } else if (arguments[position].is_restored()) {
+      restores_.push_back(buffers_.restoring(position));
+    }
+  }
+  run_setups();
+  for (std::size_t index = 0; index < own.size(); ++index) {
+    if (index == snapshots_.size()) {
+      snapshots_.emplace_back(own[index].bytes);
+    }
+    own[index].from = snapshots_[index].address();
+    gpu_.queue({.to = own[index].from, .from = own[index].to, .bytes = own[index].bytes});
+    restores_.push_back(own[index]);
+  }
+  if (!own.empty()) {
+    gpu_.await_all(candidate_.name);
+  }
 }
 
-void Launcher::launch(CUstream stream) {
-  std::vector<void*> pointers;
-  pointers.reserve(arguments_.size());
-  for (auto& argument : arguments_) {
-    pointers.push_back(argument.data());
+void Launcher::restore() {
+  for (const auto& copy : restores_) {
+    gpu_.queue(copy);
   }
+}
+
+void Launcher::queue(CUfunction function, KernelLaunch& launch, unsigned shared_bytes) {
   const auto narrow = [](std::uint64_t size) { return static_cast<unsigned>(size); };
-  const auto& block = candidate_.block;
-  check(driver().cuLaunchKernel(function_, narrow(grid_[0]), narrow(grid_[1]), narrow(grid_[2]),
-                                narrow(block[0]), narrow(block[1]), narrow(block[2]),
-                                dynamic_shared_bytes_, stream, pointers.data(), nullptr),
+  const auto& [grid, block, parameters] = launch;
+  check(driver().cuLaunchKernel(function, narrow(grid[0]), narrow(grid[1]), narrow(grid[2]),
+                                narrow(block[0]), narrow(block[1]), narrow(block[2]), shared_bytes,
+                                gpu_.stream(), launch.pointers().data(), nullptr),
         "launch it at that block and grid size");
 }
+
+void Launcher::launch() { queue(function_, plan_.kernel, dynamic_shared_bytes_); }
 
 } // namespace callcost

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "cuda/buffers.hpp"
-#include "model/job.hpp"
+#include "verify/launch_plan.hpp"
 
 namespace callcost {
 
@@ -9,23 +9,36 @@ namespace callcost {
 class Launcher {
 public:
   // Throws if it does not load, or does not take the group's arguments.
-  Launcher(const Candidate& candidate, const Buffers& buffers);
+  Launcher(Gpu& gpu, const Candidate& candidate, const Buffers& buffers);
 
   [[nodiscard]] const Candidate& candidate() const { return candidate_; }
-  // Earlier loads stay, or the new one would get the address that the last had.
+  // Loads the code again, sets its symbols and runs its set-up kernels. Earlier loads stay, or the
+  // new one would get the address that the last had.
   void reload();
-  void launch(CUstream stream);
+  // Queues the copies that undo what the last launch of any candidate wrote.
+  void restore();
+  [[nodiscard]] std::size_t restore_count() const { return restores_.size(); }
+  void launch();
 
 private:
-  void check_against_driver() const;
+  void check_registers() const;
+  void queue(CUfunction function, KernelLaunch& launch, unsigned shared_bytes);
+  // Returns the address and size of each symbol that a kernel could change.
+  std::vector<DeviceCopy> set_symbols();
+  void run_setups();
 
+  Gpu& gpu_;
+  const Buffers& buffers_;
   Candidate candidate_;
   std::string cubin_;
-  Extent grid_;
+  LaunchPlan plan_;
   unsigned dynamic_shared_bytes_;
-  std::vector<std::vector<std::byte>> arguments_;
   std::vector<Module> loads_;
   CUfunction function_ = nullptr;
+  std::vector<DeviceCopy> restores_;
+  // What the set-up kernels left. It may point into this load's code, so each candidate has its
+  // own.
+  std::vector<DeviceMemory> snapshots_;
 };
 
 } // namespace callcost

@@ -43,14 +43,8 @@ HostData::HostData(Group group, const std::string& host_library) : group_(std::m
     host_code_.emplace(host_library);
   }
   for (std::size_t position = 0; position < group_.arguments.size(); ++position) {
-    const auto& argument = group_.arguments[position];
-    if (argument.role == "input") {
-      arguments_.push_back(make_input(position));
-    } else if (argument.role == "value") {
-      arguments_.push_back(make_value(argument));
-    } else {
-      arguments_.emplace_back();
-    }
+    const auto role = group_.arguments[position].role;
+    arguments_.push_back(role == Role::output || role == Role::scratch ? Bytes() : make(position));
   }
 }
 
@@ -81,13 +75,28 @@ HostData::Bytes HostData::read_rows(const ArrayFile& file, std::uint64_t rows) {
   return bytes;
 }
 
-HostData::Bytes HostData::make_input(std::size_t position) const {
+HostData::Bytes HostData::make(std::size_t position) const {
   const auto& argument = group_.arguments[position];
   const auto length = length_of(argument, group_);
   if (argument.array) {
     return read_rows(*argument.array, length);
   }
   auto bytes = allocate(length * argument.element.size);
+  if (argument.size) {
+    const auto& [width, height, depth] = group_.elements;
+    const std::map<std::string, std::uint64_t> sizes{{"elements", volume(group_.elements)},
+                                                     {"width", width},
+                                                     {"height", height},
+                                                     {"depth", depth}};
+    write_number(bytes.memory.get(), argument.element.fields.at(0), sizes.at(*argument.size));
+    return bytes;
+  }
+  if (const auto& packed = argument.packed; !packed.empty()) {
+    for (std::size_t start = 0; start < bytes.size; start += packed.size()) {
+      std::memcpy(bytes.memory.get() + start, packed.data(), packed.size());
+    }
+    return bytes;
+  }
   using Fill = void(std::size_t, std::size_t, std::byte*);
   Fill* fill = argument.function
                    ? host_code_->function<Fill>(fmt::format("callcost_fill_{}", position))
@@ -102,21 +111,6 @@ HostData::Bytes HostData::make_input(std::size_t position) const {
   return bytes;
 }
 
-HostData::Bytes HostData::make_value(const Argument& argument) const {
-  auto bytes = allocate(argument.element.size);
-  if (!argument.size) {
-    std::memcpy(bytes.memory.get(), argument.packed.data(), bytes.size);
-    return bytes;
-  }
-  const auto& [width, height, depth] = group_.elements;
-  const std::map<std::string, std::uint64_t> sizes{{"elements", volume(group_.elements)},
-                                                   {"width", width},
-                                                   {"height", height},
-                                                   {"depth", depth}};
-  write_number(bytes.memory.get(), argument.element.fields.at(0), sizes.at(*argument.size));
-  return bytes;
-}
-
 std::span<const std::byte> HostData::bytes(std::size_t position) const {
   return {arguments_[position].memory.get(), arguments_[position].size};
 }
@@ -124,12 +118,12 @@ std::span<const std::byte> HostData::bytes(std::size_t position) const {
 std::vector<Number> HostData::expected(std::size_t position,
                                        const std::vector<std::uint64_t>& indices) const {
   const auto& argument = group_.arguments[position];
-  if (!argument.array && !argument.function) {
+  if (!argument.reference_array && !argument.reference_function) {
     return {};
   }
   const std::size_t width = argument.element.fields.size();
   std::vector<Number> numbers(indices.size() * width);
-  if (const auto& file = argument.array) {
+  if (const auto& file = argument.reference_array) {
     const auto rows = read_rows(*file, length_of(argument, group_));
     for (std::size_t sample = 0; sample < indices.size(); ++sample) {
       read_fields(rows.memory.get() + indices[sample] * file->element.size, file->element,
@@ -139,10 +133,9 @@ std::vector<Number> HostData::expected(std::size_t position,
   }
 
   std::vector<const void*> given;
+  given.reserve(arguments_.size());
   for (const auto& bytes : arguments_) {
-    if (bytes.memory) {
-      given.push_back(bytes.memory.get());
-    }
+    given.push_back(bytes.memory.get());
   }
   auto* expect = host_code_->function<bool(std::size_t, const void* const*, Number*, void*)>(
       fmt::format("callcost_expect_{}", position));

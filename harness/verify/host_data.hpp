@@ -15,7 +15,7 @@ public:
   HostData(Group group, const std::string& host_library);
 
   [[nodiscard]] const Group& group() const { return group_; }
-  // Of an input or a value.
+  // What an argument holds before a launch. Empty for an output or scratch.
   [[nodiscard]] std::span<const std::byte> bytes(std::size_t position) const;
   // Each field of each of those elements of an output. Empty where its reference is the baseline.
   [[nodiscard]] std::vector<Number> expected(std::size_t position,
@@ -32,8 +32,7 @@ private:
 
   static Bytes allocate(std::size_t size);
   static Bytes read_rows(const ArrayFile& file, std::uint64_t rows);
-  [[nodiscard]] Bytes make_input(std::size_t position) const;
-  [[nodiscard]] Bytes make_value(const Argument& argument) const;
+  [[nodiscard]] Bytes make(std::size_t position) const;
 
   Group group_;
   std::optional<SharedLibrary> host_code_;

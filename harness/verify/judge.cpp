@@ -37,7 +37,8 @@ std::string spelled(std::span<const Number> numbers) {
 
 std::optional<std::string> fault_in(const Argument& output, const Tally& tally) {
   if (tally.unwritten > 0) {
-    return fmt::format("{} values of {} were never written, the first in element {}",
+    return fmt::format("{} values of {} were never written, the first in element {}. A kernel that "
+                       "writes only a part of a buffer needs it as an `inout`",
                        tally.unwritten, output.name, tally.first_unwritten);
   }
   if (tally.not_a_number > 0) {

@@ -11,15 +11,18 @@
 namespace callcost {
 namespace {
 
-std::uint64_t bytes_needed(const Group& group) {
+std::uint64_t bytes_needed(const Group& group, std::size_t candidates) {
   std::uint64_t bytes = 0;
   for (const auto& argument : group.arguments) {
     const auto length = length_of(argument, group);
     const auto size = argument.element.size;
-    if (argument.role == "input") {
-      bytes += length * size;
-    } else if (argument.role == "output") {
-      bytes += length * size * (has_integers(argument.element) ? 2 : 1);
+    const bool has_second_copy =
+        argument.is_restored() || (argument.role == Role::output && has_integers(argument.element));
+    // Each candidate keeps what its own set-up kernels made, and so does the baseline's control.
+    const auto own_copies =
+        argument.role == Role::scratch && !group.setups.empty() ? candidates + 1 : 0;
+    bytes += length * size * (own_copies + (has_second_copy ? 2 : 1));
+    if (argument.is_checked()) {
       bytes += std::min(length, checked_elements) * (size + sizeof(std::uint64_t));
     }
   }
@@ -48,12 +51,13 @@ bool has_integers(const Element& element) {
   return !std::ranges::all_of(element.fields, &Field::is_float);
 }
 
-Group shrunk_to_fit(Group group, std::uint64_t free_bytes) {
-  const auto wanted = bytes_needed(group);
+Group shrunk_to_fit(Group group, std::uint64_t free_bytes, std::size_t candidates) {
+  const auto wanted = bytes_needed(group, candidates);
   // Part of a reference file need not be the answer for part of the input.
-  const bool can_shrink = std::ranges::none_of(
-      group.arguments, [](const Argument& argument) { return argument.array && !argument.length; });
-  while (bytes_needed(group) > free_bytes) {
+  const bool can_shrink = std::ranges::none_of(group.arguments, [](const Argument& argument) {
+    return (argument.array || argument.reference_array) && !argument.length;
+  });
+  while (bytes_needed(group, candidates) > free_bytes) {
     auto& slowest = slowest_dimension(group.elements);
     if (!can_shrink || slowest == 1) {
       throw tool_failed(fmt::format("its buffers need {} MiB, and {} MiB are free",

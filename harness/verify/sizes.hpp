@@ -12,7 +12,7 @@ std::uint64_t length_of(const Argument& argument, const Group& group);
 bool has_integers(const Element& element);
 
 // The group, with its elements halved until its buffers fit. Throws if they never do.
-Group shrunk_to_fit(Group group, std::uint64_t free_bytes);
+Group shrunk_to_fit(Group group, std::uint64_t free_bytes, std::size_t candidates = 1);
 
 Extent grid_of(const Candidate& candidate, const Extent& elements);
 

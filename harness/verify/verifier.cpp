@@ -13,10 +13,10 @@ constexpr unsigned char all_ones = 0xFF;
 
 Verifier::Verifier(WorkloadBuffers& workload_buffers, const HostData& host)
     : workload_buffers_(workload_buffers), group_(host.group()),
-      intact_inputs_(workload_buffers.checksum("input")) {
+      intact_inputs_(workload_buffers.checksum(Role::input)) {
   for (std::size_t position = 0; position < group_.arguments.size(); ++position) {
     const auto& argument = group_.arguments[position];
-    if (argument.role == "output") {
+    if (argument.is_checked()) {
       const auto indices = sample_indices(length_of(argument, group_));
       outputs_.push_back({position, indices, host.expected(position, indices)});
     }
@@ -25,17 +25,28 @@ Verifier::Verifier(WorkloadBuffers& workload_buffers, const HostData& host)
 
 void Verifier::fill_outputs(unsigned char poison) {
   for (const auto& output : outputs_) {
-    workload_buffers_.fill(output.position, poison);
+    if (group_.arguments[output.position].role == Role::output) {
+      workload_buffers_.fill(output.position, poison);
+    }
   }
 }
 
-std::optional<std::string> Verifier::scan(const Output& output) {
-  const auto& argument = group_.arguments[output.position];
-  const auto guard = workload_buffers_.guard_of(output.position);
+std::optional<std::string> Verifier::scan(std::size_t position) {
+  const auto& argument = group_.arguments[position];
+  if (!argument.is_checked() && !argument.is_restored()) {
+    return std::nullopt;
+  }
+  const auto guard = workload_buffers_.guard_of(position);
   if (std::ranges::count(guard, std::byte{all_ones}) != std::ssize(guard)) {
     return "it wrote past the end of " + argument.name;
   }
-  return fault_in(argument, workload_buffers_.scan(output.position));
+  Tally tally;
+  for (const auto& field : argument.element.fields) {
+    if (argument.role == Role::output || field.is_float()) {
+      workload_buffers_.scan(position, field, tally);
+    }
+  }
+  return fault_in(argument, tally);
 }
 
 Judgement Verifier::compare(Output& output, const Candidate& candidate) {
@@ -58,7 +69,7 @@ Judgement Verifier::compare(Output& output, const Candidate& candidate) {
 }
 
 bool Verifier::mend_inputs() {
-  const bool have_changed = workload_buffers_.checksum("input") != intact_inputs_;
+  const bool have_changed = workload_buffers_.checksum(Role::input) != intact_inputs_;
   if (have_changed) {
     workload_buffers_.restore_inputs();
   }
@@ -67,14 +78,16 @@ bool Verifier::mend_inputs() {
 
 Judgement Verifier::judge_launch(const Candidate& candidate) {
   if (mend_inputs()) {
-    return {.fault = "it changed an input, so no two launches would do the same work"};
+    return {.fault = "it changed an input, so no two launches would do the same work. If it is "
+                     "meant to, make that `input` an `inout`"};
   }
-  for (const auto& output : outputs_) {
-    if (auto fault = scan(output)) {
+  for (std::size_t position = 0; position < group_.arguments.size(); ++position) {
+    if (auto fault = scan(position)) {
       return {.fault = fault};
     }
   }
-  const std::pair state(candidate.name, workload_buffers_.checksum("output"));
+  const std::pair state(candidate.name, scrambled(workload_buffers_.checksum(Role::output)) ^
+                                            workload_buffers_.checksum(Role::inout));
   if (const auto known = accepted_.find(state); known != accepted_.end()) {
     return known->second;
   }
@@ -92,7 +105,8 @@ Judgement Verifier::judge_launch(const Candidate& candidate) {
 
 Judgement Verifier::verify(const Candidate& candidate, const std::function<void()>& launch) {
   const auto holds_integers = [&](const Output& output) {
-    return has_integers(group_.arguments[output.position].element);
+    const auto& argument = group_.arguments[output.position];
+    return argument.role == Role::output && has_integers(argument.element);
   };
   if (std::ranges::any_of(outputs_, holds_integers)) {
     fill_outputs(0);

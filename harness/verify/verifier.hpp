@@ -26,7 +26,7 @@ private:
 
   void fill_outputs(unsigned char poison);
   Judgement judge_launch(const Candidate& candidate);
-  std::optional<std::string> scan(const Output& output);
+  std::optional<std::string> scan(std::size_t position);
   Judgement compare(Output& output, const Candidate& candidate);
 
   WorkloadBuffers& workload_buffers_;

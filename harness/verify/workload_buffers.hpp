@@ -13,8 +13,9 @@ inline constexpr std::size_t guard_bytes = std::size_t{1} << 16;
 // A list of candidates, loaded on a workload's buffers.
 class CandidateBench : public Bench {
 public:
-  // Runs its latest load once, untimed, and waits. Throws if it cannot be launched. One that faults
-  // or hangs is reported, and ends the process.
+  // Runs a candidate's latest load once, untimed, and waits. As before a timed launch, inout and
+  // scratch buffers are restored first. Throws if it cannot be launched. A candidate that faults or
+  // hangs is reported, and ends the process.
   virtual void launch(std::size_t index) = 0;
 };
 
@@ -28,18 +29,19 @@ public:
   // Ends the process if a failed launch has spoilt it, before other candidates get the blame.
   virtual void require_sound() {}
 
-  // With its guard.
+  // Fills an output and its guard.
   virtual void fill(std::size_t output, unsigned char byte) = 0;
   // Remembers an output as it is after a launch into zeros, for `scan`.
   virtual void keep_after_zeros(std::size_t output) = 0;
-  // Of an output after a launch into one bits. Those are a NaN that no arithmetic produces. Any
-  // integer is a possible answer, so one is unwritten only if it also stayed zero.
-  virtual Tally scan(std::size_t output) = 0;
-  virtual std::vector<std::byte> guard_of(std::size_t output) = 0;
+  // Scans one field of every element after a launch into one bits, and adds to the tally. Those
+  // bits are a NaN that no arithmetic produces. Any integer is a possible answer, so one is
+  // unwritten only if it also stayed zero.
+  virtual void scan(std::size_t output, const Field& field, Tally& tally) = 0;
+  virtual std::vector<std::byte> guard_of(std::size_t buffer) = 0;
   virtual std::vector<std::byte> gather(std::size_t output,
                                         const std::vector<std::uint64_t>& indices) = 0;
-  // Of all the buffers of that role, with their guards.
-  virtual std::uint64_t checksum(std::string_view role) = 0;
+  // A checksum of all the buffers of that role, with their guards.
+  virtual std::uint64_t checksum(Role role) = 0;
   virtual void restore_inputs() = 0;
 
   // Throws if a candidate does not load. With `is_careful`, a fault while timing names its
@@ -58,7 +60,8 @@ public:
 class HarnessTarget {
 public:
   virtual ~HarnessTarget() = default;
-  [[nodiscard]] virtual std::uint64_t usable_bytes() const = 0;
+  // Sets aside what the group needs besides its buffers, and returns the bytes left for those.
+  virtual std::uint64_t make_room_for(const Group& group) = 0;
   virtual std::unique_ptr<WorkloadBuffers> workload_buffers(const HostData& host) = 0;
 };
 

@@ -14,6 +14,7 @@ cli_suites = [
   'includes',
   'inspect_binaries',
   'inspect_logs',
+  'kernel_data',
   'matrix',
   'names',
   'notices',

@@ -9,11 +9,21 @@ import time
 import unittest
 from concurrent.futures import ThreadPoolExecutor
 
-from experiments import ExperimentTest, by_name, devices, write_npy
+from experiments import by_name, devices, write_npy
+from kernel_data import KernelDataTest
 from support import CALLCOST, NVCC
 
 
-class OnGpu(ExperimentTest):
+class OnGpu(KernelDataTest):
+    def test_each_kind_of_data_is_verified_and_each_planted_fault_costs_its_row(self):
+        self.assert_data_is_as_described()
+
+    def test_recursion_past_the_default_stack_is_told_of_the_stack_limit(self):
+        self.start_from("data")
+        self.edit("experiment.toml", "stack_limit = 8192\n", "")
+        done = self.variants("--only=objects/inline", expect=3)["objects/inline"]
+        self.assertIn("`stack_limit`", done["reason"])
+
     def test_each_planted_fault_costs_its_own_row(self):
         self.start_from("faults")
         variants = self.variants("--timeout", "0.5", expect=1)

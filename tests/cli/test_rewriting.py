@@ -205,12 +205,12 @@ class Rewriting(ExperimentTest):
         self.assertIn("w/inline still makes the call", said)
         self.assertNotIn("No cost", said)
 
-    def test_an_argument_of_another_type_fails_without_a_gpu(self):
+    def test_an_argument_of_another_type_is_refused_without_a_gpu(self):
         self.write(
             "__device__ float f(float x) { return x; }", "__device__ float f(float);", "f(x)"
         )
         self.edit("experiment.toml", '"in", type = "float"', '"in", type = "int"')
-        self.assertIn("parameter 1 is float const*", self.built("inline", expect=3)[0]["reason"])
+        self.assert_refused([*self.RUN, "--no-gpu"], "`type` has int where in[i] is const float")
 
     def test_a_misspelt_function_among_thousands_is_refused_at_once(self):
         callee = "".join(

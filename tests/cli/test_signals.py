@@ -76,6 +76,12 @@ class Signals(TemporaryFolderTest):
                 self.assert_ends_cleanly(program, 130)
 
     def test_a_run_takes_the_compilers_under_ninja_with_it(self):
+        program = self.start("run", "--no-gpu", "--only=copy-f32/*", "--build-dir=my build")
+        self.wait_for("cicc", program)
+        program.send_signal(signal.SIGHUP)
+        self.assert_ends_cleanly(program, 130)
+
+    def test_a_run_takes_the_compiler_that_checks_its_arguments_with_it(self):
         self.start_new()
         program = self.start(*self.RUN, "--no-gpu")
         self.wait_for("cicc", program)

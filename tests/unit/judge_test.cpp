@@ -12,7 +12,7 @@ namespace {
 using Position = std::array<float, 3>;
 
 struct Positions {
-  Argument output{"output", "positions", {{{"f4", 0}, {"f4", 4}, {"f4", 8}}, 12}};
+  Argument output{Role::output, "positions", {{{"f4", 0}, {"f4", 4}, {"f4", 8}}, 12}};
   std::vector<std::uint64_t> indices;
   std::vector<Position> found;
   std::vector<Number> expected;
@@ -77,8 +77,8 @@ TEST_CASE("a NaN in the reference fails, and equal infinities pass") {
 TEST_CASE("a scan's tally names the first unwritten element") {
   const Positions positions;
   CHECK_FALSE(fault_in(positions.output, {}));
-  CHECK(fault_in(positions.output, {3, 41}) ==
-        "3 values of positions were never written, the first in element 41");
+  CHECK(fault_in(positions.output, {3, 41})
+            ->starts_with("3 values of positions were never written, the first in element 41"));
   CHECK(fault_in(positions.output, {.not_a_number = 1, .first_not_a_number = 2}));
 }
 

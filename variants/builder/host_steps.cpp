@@ -13,6 +13,8 @@ std::vector<std::string> cpu_compiler(const Recipe& recipe) {
       "-gdwarf-4", "-g1",
       // As in device code, no call goes through the dynamic linker and no function sets errno.
       "-fvisibility=hidden", "-fno-math-errno",
+      // The host may set any variable, as it may on a GPU, so none is folded as never written.
+      "-fno-ipa-reference-addressable",
       // Where a function happens to start would otherwise decide a few percent of its time.
       "-falign-functions=64",
       // These two optimisations would turn the measured call into a jump, or guess its target.

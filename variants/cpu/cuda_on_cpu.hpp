@@ -31,6 +31,12 @@ inline constexpr int warpSize = 32;
 #define __any_sync(...) CALLCOST_NEEDS_THREADS 0
 #define __all_sync(...) CALLCOST_NEEDS_THREADS 0
 
+// cuRAND's header for MTGP32 declares threadIdx as const, so it is left out. That generator needs
+// barriers anyway, and the others need only these two declarations from it.
+#define CURAND_MTGP32_KERNEL_H
+using curandStateMtgp32_t = struct curandStateMtgp32;
+unsigned curand(curandStateMtgp32_t* state);
+
 #undef __launch_bounds__
 #define __launch_bounds__(...)
 

@@ -11,7 +11,6 @@ from workload import Dataset, read_dimensions
 HEADERS = Path(__file__).resolve().parent.parent / "cpu"
 # One core works through these in about a millisecond, and they stay in its caches.
 DEFAULT_ELEMENTS = 16_384
-POINTER_BYTES = 8
 
 SAME_FLAG = r"-[DUI].+|-std=.+"
 HOST_FLAGS = {
@@ -62,7 +61,8 @@ def can_shrink(dataset: Dataset, dimension: int) -> bool:
     names = {DIMENSIONS[dimension], *(["elements"] if is_flat else [])}
     return (
         any(argument.size in names for argument in arguments)
-        and not any(a.role == "output" and (a.array or a.length) for a in arguments)
+        and not any(a.is_checked and (a.reference_array or a.length) for a in arguments)
+        and not any(s.grid and math.prod([*s.grid, *(s.block or [])]) > 1 for s in dataset.setups)
         and (is_flat or not any(a.array and not a.length for a in arguments))
     )
 
@@ -70,7 +70,7 @@ def can_shrink(dataset: Dataset, dimension: int) -> bool:
 def cpu_elements(workload: Table, dataset: Dataset) -> list[int]:
     if "cpu_elements" in workload.values:
         elements = list(read_dimensions(workload, "cpu_elements", MAX_ELEMENTS))
-        has_files = any(argument.array and not argument.length for argument in dataset.arguments)
+        has_files = any(argument.arrays and not argument.length for argument in dataset.arguments)
         if has_files and math.prod(elements) > math.prod(dataset.elements):
             workload.fail("`cpu_elements` is more than its files have rows", "Give fewer.")
         return elements
@@ -79,7 +79,3 @@ def cpu_elements(workload: Table, dataset: Dataset) -> list[int]:
     while math.prod(elements) > DEFAULT_ELEMENTS and any(elements[each] > 1 for each in free):
         elements[max(free, key=lambda each: elements[each])] //= 2
     return elements
-
-
-def argument_sizes(dataset: Dataset) -> list[int]:
-    return [a.element.size if a.role == "value" else POINTER_BYTES for a in dataset.arguments]

@@ -65,8 +65,7 @@ def digests_of(experiment: Path, toolchain: Toolchain) -> dict[str, str]:
         files |= files_of(sources, flags, toolchain.environment)
     for variant in groups:
         workload = workloads[variant.workload]
-        arguments = read_dataset(workload, variant.parameters, variant.target).arguments
-        files |= {Path(argument.array.path) for argument in arguments if argument.array}
+        files |= read_dataset(workload, variant.parameters, variant.target).array_files
     by_name = defaultdict(list)
     # In an order that is the same on each machine, so that two namesakes cannot trade places.
     for path in sorted(files, key=lambda path: os.path.relpath(path, experiment.resolve().parent)):

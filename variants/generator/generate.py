@@ -51,6 +51,7 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--arguments", type=Path, help="a JSON list of the arguments above")
     parser.add_argument("--list", action="store_true", help="name the targets, for Meson")
     parser.add_argument("--digests", action="store_true", help="identify the files by content")
+    parser.add_argument("--check", action="append", metavar="GROUP", help="against its code")
     parser.add_argument("--render", type=Path, metavar="FOLDER", help="write the recipes")
     parser.add_argument("--depfile", type=Path)
     options = parser.parse_args()
@@ -84,6 +85,12 @@ def main() -> None:
     toolchain = Toolchain(options.target, options.arch, options.nvcc, environment, first, last)
     if options.list:
         list_targets(options, toolchain)
+        return
+    if options.check:
+        # Imported here, since every other mode runs often and should start quickly.
+        from interface.checks import check_groups
+
+        check_groups(options.experiment, toolchain, options.check)
         return
     if options.digests:
         print(json.dumps(digests_of(options.experiment, toolchain)))

@@ -56,7 +56,7 @@ def item_fields(path: Path, description: Any) -> tuple[list[Field], int]:
             refuse(
                 path,
                 f"holds {dtype}",
-                "Save little-endian float32, float64 or integers: array.astype('<f4').",
+                "Save little-endian float16, float32, float64 or integers: array.astype('<f4').",
             )
         for _ in range(min(math.prod(shape[0]) if shape else 1, MAX_FIELDS + 1)):
             fields.append(Field(scalar, size))

@@ -17,7 +17,7 @@ from rewriter.files import reached_headers
 from rewriter.syntax import TEMPLATES, UNIT_TEMPLATES, render
 from settings import Table, consulted, read_text
 from units import Launcher, Rewriter, include_folders
-from workload import Dataset, Sources, read_dataset, read_workloads
+from workload import Dataset, Sources, padded, read_dataset, read_workloads
 
 import cpu
 
@@ -61,17 +61,16 @@ def with_headers(sources: Sources) -> set[Path]:
     return set(named).union(*(reached_headers(path, folders) for path in named))
 
 
-def padded(sizes: tuple[int, ...] | list[int] | None) -> list[int] | None:
-    return [*sizes, 1, 1][:3] if sizes else None
-
-
 def plan_variant(plan: Plan, variant: Variant, workload: Table) -> dict[str, Any]:
     sources = variant.sources
     plan.inputs |= with_headers(sources)
     rewriter = Rewriter(variant, plan.environment)
     entry = workload.get("entry", str, "")
-    sizes = cpu.argument_sizes(plan.datasets[variant.group]) if variant.target == "cpu" else []
-    plan.unwritten[variant.name] = partial(rewriter.recipe, Launcher(entry, sizes))
+    # Controls and remedies are planned without their groups.
+    if variant.group not in plan.datasets:
+        plan.datasets[variant.group] = read_dataset(workload, variant.parameters, variant.target)
+    launcher = Launcher(entry, plan.datasets[variant.group])
+    plan.unwritten[variant.name] = partial(rewriter.recipe, launcher)
     if variant.workload not in plan.entries:
         plan.entries[variant.workload] = rewriter.check(entry)
     product = plan.add(
@@ -99,7 +98,7 @@ def plan_variant(plan: Plan, variant: Variant, workload: Table) -> dict[str, Any
 
 def plan_host_code(plan: Plan, variant: Variant, dataset: Dataset) -> dict[str, str] | None:
     path = variant.sources.host
-    if not path or not any(argument.function for argument in dataset.arguments):
+    if not path or not any(a.function or a.reference_function for a in dataset.arguments):
         return None
     unit = render(
         "host.cpp.j2",
@@ -107,6 +106,8 @@ def plan_host_code(plan: Plan, variant: Variant, dataset: Dataset) -> dict[str, 
         variant=variant,
         text=unchanged(path, variant.sources.include),
         arguments=dataset.arguments,
+        parameters=dataset.parameters,
+        symbols=[symbol.layout for symbol in dataset.symbols],
     )
     return plan.add(
         f"{variant.group}/_host",
@@ -123,7 +124,7 @@ def plan_group(plan: Plan, first: Variant, workloads: dict[str, Table]) -> dict[
     on_cpu = cpu.cpu_elements(workload, dataset)
     if first.target == "cpu":
         dataset.elements = on_cpu
-    plan.inputs |= {Path(argument.array.path) for argument in dataset.arguments if argument.array}
+    plan.inputs |= dataset.array_files
     limit = workload.get("limit", str, "")
     return dataclasses.asdict(dataset) | {
         "name": first.group,
@@ -143,6 +144,9 @@ def check_limits(groups: list[dict[str, Any]], workloads: dict[str, Table]) -> N
             group["elements"],
             group["dynamic_shared_bytes"],
             [[a[key] for key in keys] for a in group["arguments"]],
+            [layout["size"] for layout in group["parameters"]],
+            [symbol["name"] for symbol in group["symbols"]],
+            [setup["kernel"] for setup in group["setups"]],
         ]
 
     shapes = {group["name"]: shape(group) for group in groups}
@@ -191,9 +195,15 @@ def make_plan(experiment: Path, toolchain: Toolchain, derived: list[dict[str, An
     return plan
 
 
+def job_limit() -> int:
+    """`run --jobs` sets the variable."""
+    jobs = os.environ.get("CALLCOST_JOBS", "")
+    return (jobs.isdigit() and int(jobs)) or len(os.sched_getaffinity(0))
+
+
 def write_units(plan: Plan) -> None:
     """Only the run that renders does this, since it may start a compiler for each variant."""
-    with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
+    with ThreadPoolExecutor(job_limit()) as pool:
         written = pool.map(lambda write: write(), plan.unwritten.values())
         for name, parts in zip(plan.unwritten, written, strict=True):
             plan.recipes[name] |= parts

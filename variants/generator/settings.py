@@ -6,12 +6,14 @@ import os
 import re
 import tomllib
 from collections.abc import Collection, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, NoReturn, TypeVar
 
 MAX_FILE_BYTES = 4 << 20
 MOST_NAMED = 40
+# What `callcost new --from` writes where only the user knows the answer.
+UNFILLED = "TODO"
 KIND_NAMES = {
     str: "a string",
     int: "a whole number",
@@ -99,6 +101,8 @@ class Table:
                 self.fail(f"unknown key `{key}`", suggest(key, keys))
 
     def check(self, key: str, value: Any, kind: type[T]) -> T:
+        if value == UNFILLED:
+            self.fail(f"`{key}` is still {UNFILLED}", f"Fill in each {UNFILLED} in the file.")
         if not is_kind(value, kind):
             self.fail(f"`{key}` has {value!r}", f"It takes {KIND_NAMES[kind]}.")
         checked: T = value
@@ -120,6 +124,14 @@ class Table:
     def child(self, key: str, values: Any = None) -> "Table":
         values = self.values.get(key, {}) if values is None else values
         return Table(self.check(key, values, dict), self.file, f"{self.title}.{key}".lstrip("."))
+
+    def rows(self, key: str) -> list["Table"]:
+        """The tables in a list, which errors number from 1."""
+        values = enumerate(self.get(key, list, []), start=1)
+        return [self.child(f"{key}.{number}", row) for number, row in values]
+
+    def without(self, key: str) -> "Table":
+        return replace(self, values={k: v for k, v in self.values.items() if k != key})
 
     def one_of(self, key: str, value: str, known: Collection[str]) -> str:
         if value not in known:

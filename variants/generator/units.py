@@ -5,6 +5,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+from arguments import Layout
 from flags import header_folders
 from matrix import Variant
 from rewriter import kernels, separation
@@ -20,7 +21,7 @@ from rewriter.program import Program, UnsupportedSource
 from rewriter.qualifiers import marked
 from rewriter.syntax import fill, parts, render
 from settings import ExperimentError, suggest
-from workload import Sources
+from workload import Dataset, Sources
 
 import cpu
 
@@ -30,7 +31,16 @@ class Launcher:
     """How the harness starts the kernel."""
 
     entry: str
-    sizes: list[int]  # of the arguments
+    dataset: Dataset
+
+    @property
+    def kernels(self) -> dict[str, tuple[str, list[Layout]]]:
+        """The timed kernel and the set-up kernels, by the function that runs each on the CPU."""
+        setups = enumerate(self.dataset.setups)
+        return {
+            "callcost_launch": (self.entry, self.dataset.parameters),
+            **{f"callcost_launch_setup_{n}": (each.kernel, each.parameters) for n, each in setups},
+        }
 
 
 @dataclass
@@ -191,8 +201,11 @@ class Rewriter:
         """The text that follows the user's kernel file, in the kernel's unit."""
         if self.variant.target != "cpu":
             return []
-        kernel = self.kernel_name(unit, launch.entry)
-        return [fill("launch.cu.j2", headers=cpu.HEADERS, kernel=kernel, sizes=launch.sizes)]
+        launches = [
+            (function, self.kernel_name(unit, kernel), [layout.size for layout in layouts])
+            for function, (kernel, layouts) in launch.kernels.items()
+        ]
+        return [fill("launch.cu.j2", headers=cpu.HEADERS, launches=launches)]
 
     def support(self, unit: Unit, callees: list[Callee]) -> str:
         """The text that goes before the user's files."""
@@ -203,7 +216,7 @@ class Rewriter:
         return parts("forwarder.cu.j2").support(self.route(unit), has_members) if routed else ""
 
     def text(self, name: str, **values: Any) -> str:
-        given = {"support": "", "instance": "", "endings": []} | values
+        given = {"support": "", "instances": [], "endings": []} | values
         given |= {"variant": self.variant, "cpu_headers": cpu.HEADERS}
         return render("unit.cu.j2", f"{name}.cu", **given)
 
@@ -217,12 +230,12 @@ class Rewriter:
         for name, unit in units.items():
             program = self.program(unit)
             callees = callees_in(program, names, self.sources.callees)
-            has_template = "<" in launch.entry and self.sources.kernel in unit.roots
+            templates = [kernel for kernel, _ in launch.kernels.values() if "<" in kernel]
             texts[name] = self.text(
                 name,
                 support=self.support(unit, callees),
                 sections=written_out(program, self.edits(unit, callees, copied)),
-                instance=launch.entry if has_template else "",
+                instances=templates if self.sources.kernel in unit.roots else [],
                 endings=self.endings(unit, launch) if name == "kernel" else [],
             )
             bodies += bodies_of(callees)

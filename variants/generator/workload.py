@@ -6,15 +6,17 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from arguments import DIMENSIONS, MAX_ELEMENTS, Argument, read_arguments
+from arguments import DIMENSIONS, MAX_ELEMENTS, QUALIFIED_NAME, Argument, ArgumentReader, Layout
 from rewriter.callees import FUNCTION_NAME
 from settings import Table
 
 FORMAT = 1
 MAX_THREADS = 1024
+MAX_STACK_BYTES = 512 << 10
 KEYS = (
     *("about", "callee", "functions", "kernel", "entry", "host", "include", "flags", "parameters"),
-    *("boundaries", "baseline", "limit", "axes", "arguments"),
+    *("boundaries", "baseline", "limit", "axes"),
+    *("arguments", "symbols", "setup", "stack_limit"),
     *("elements", "cpu_elements", "elements_per_thread", "block", "grid", "dynamic_shared"),
     *("tolerance", "relative_tolerance", "unit"),
 )
@@ -35,17 +37,40 @@ class Sources:
     include: tuple[Path, ...]
 
 
+@dataclass(frozen=True)
+class Symbol:
+    name: str
+    layout: Layout
+
+
+@dataclass(frozen=True)
+class Setup:
+    kernel: str
+    parameters: list[Layout]
+    block: list[int] | None  # None: launched as the timed kernel is
+    grid: list[int] | None
+    title: str
+
+
 @dataclass
 class Dataset:
     """What the variants that are timed together share."""
 
-    arguments: list[Argument]
+    arguments: list[Argument]  # those of the parameters, of the symbols, and of the set-up kernels
+    parameters: list[Layout]
+    symbols: list[Symbol]
+    setups: list[Setup]
+    stack_limit_bytes: int | None
     elements: list[int]
     elements_per_thread: int
     dynamic_shared_bytes: int
     tolerance: float
     relative_tolerance: float
     unit: str
+
+    @property
+    def array_files(self) -> set[Path]:
+        return {Path(array.path) for argument in self.arguments for array in argument.arrays}
 
 
 def read_workloads(path: Path) -> dict[str, Table]:
@@ -75,6 +100,10 @@ def read_dimensions(table: Table, key: str, most: int) -> tuple[int, ...]:
     if not 1 <= len(sizes) <= 3 or math.prod(sizes) > most:
         table.fail(f"`{key}` has {list(sizes)}", f"It takes up to three sizes, {most} in all.")
     return sizes
+
+
+def padded(sizes: tuple[int, ...] | list[int] | None) -> list[int] | None:
+    return [*sizes, 1, 1][:3] if sizes else None
 
 
 def read_launch(table: Table) -> Launch:
@@ -127,7 +156,7 @@ def read_sources(workload: Table) -> Sources:
 
 
 def read_elements(workload: Table, arguments: list[Argument]) -> list[int]:
-    arrays = [(a.array, a.length) for a in arguments if a.array]
+    arrays = [(array, a.length) for a in arguments for array in a.arrays]
     rows = [array.rows for array, length in arrays if length is None]
     if "elements" not in workload.values and not rows:
         workload.need("elements", int)
@@ -146,10 +175,52 @@ def read_elements(workload: Table, arguments: list[Argument]) -> list[int]:
     return elements
 
 
+def read_symbols(workload: Table, reader: ArgumentReader) -> list[Symbol]:
+    symbols: dict[str, Symbol] = {}
+    for table in workload.rows("symbols"):
+        name = table.need("symbol", str).removeprefix("::")
+        if name in symbols:
+            table.fail(f"`{name}` is set twice", "Keep one of the two.")
+        symbols[name] = Symbol(name, reader.read_symbol(table.without("symbol"), name))
+    return list(symbols.values())
+
+
+def read_setup(table: Table, reader: ArgumentReader) -> Setup:
+    table.allow(["kernel", "arguments", "block", "grid"])
+    kernel = table.need("kernel", str)
+    if not re.fullmatch(QUALIFIED_NAME, kernel):
+        table.fail(f"`kernel` has `{kernel}`", "Name a __global__ function of the kernel's file.")
+    parameters = [
+        reader.find_buffer(table, given)
+        if type(given) is str
+        else reader.read(table.child(f"arguments.{number}", given))
+        for number, given in enumerate(table.get("arguments", list, []), start=1)
+    ]
+    for member in (member for layout in parameters for member in layout.members):
+        if (argument := reader.arguments[member.argument]).is_checked:
+            table.fail(
+                f"`{argument.name}` is an {argument.role}, which would lose what is written here",
+                "A set-up kernel takes values, inputs and scratch buffers.",
+            )
+    launch = read_launch(table)
+    block = launch.block if "block" in table.values or launch.grid else None
+    return Setup(kernel, parameters, padded(block), padded(launch.grid), table.title)
+
+
 def read_dataset(workload: Table, parameters: dict[str, str], target: str) -> Dataset:
-    arguments = read_arguments(workload, parameters, target)
-    if any(argument.function for argument in arguments):
+    workload.need("arguments", list)
+    reader = ArgumentReader(parameters, target)
+    layouts = [reader.read(table) for table in workload.rows("arguments")]
+    symbols = read_symbols(workload, reader)
+    setups = [read_setup(table, reader) for table in workload.rows("setup")]
+    if setups:
+        workload.need("entry", str)
+    arguments = reader.arguments
+    if any(a.role == "scratch" for a in arguments) and not any(a.is_checked for a in arguments):
+        workload.fail("no buffer is checked", "Make the kernel's result an `output` or an `inout`.")
+    if any(argument.function or argument.reference_function for argument in arguments):
         workload.need("host", str)
+    stack = workload.within("stack_limit", workload.get("stack_limit", int, 0), 0, MAX_STACK_BYTES)
     tolerances = [workload.get(key, float, 0) for key in ("tolerance", "relative_tolerance")]
     if min(tolerances) < 0:
         workload.fail("a tolerance is negative", "Give 0 for exact results.")
@@ -157,6 +228,10 @@ def read_dataset(workload: Table, parameters: dict[str, str], target: str) -> Da
     shared = workload.get("dynamic_shared", int, 0)
     return Dataset(
         arguments=arguments,
+        parameters=layouts,
+        symbols=symbols,
+        setups=setups,
+        stack_limit_bytes=stack or None,
         elements=read_elements(workload, arguments),
         elements_per_thread=workload.within("elements_per_thread", per_thread, 1, 2**31 - 1),
         dynamic_shared_bytes=workload.within("dynamic_shared", shared, 0, 1 << 20),

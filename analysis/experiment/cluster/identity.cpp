@@ -17,7 +17,7 @@ constexpr auto not_forwarded =
                                      "--sbatch", "--shard", "--slurm"});
 // A toolkit counts by its version, and not by its path.
 constexpr auto not_in_identity =
-    std::to_array<std::string_view>({"--device", "--nvcc", "--timeout"});
+    std::to_array<std::string_view>({"--device", "--jobs", "--nvcc", "--timeout"});
 
 bool is_one_of(const std::string& name, const auto& names) {
   return std::ranges::find(names, name) != names.end();
