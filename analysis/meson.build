@@ -61,7 +61,7 @@ commands_dep = declare_dependency(
     static_library('inspect', inspect_sources, dependencies: upper_deps),
     static_library('report', report_sources, dependencies: upper_deps),
     static_library('tools', metrics_sources, tools_sources, dependencies: upper_deps),
-    static_library('overlay-bytes', overlay_bytes),
+    static_library('preloaded-bytes', preloaded_bytes),
   ],
   dependencies: upper_deps,
 )

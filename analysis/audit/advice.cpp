@@ -1,6 +1,7 @@
 // Ranks an audit's builds, and says what each gains and costs.
 
 #include "audit/builds/kinds.hpp"
+#include "audit/document.hpp"
 #include "metrics/notices.hpp"
 
 #include <fmt/core.h>
@@ -96,8 +97,60 @@ std::string static_gain(const StaticCost& before, const StaticCost& after) {
       before.calls, before.registers, after.registers);
 }
 
-Advice advice_on(const AuditedBuild& baseline, const AuditedBuild& build) {
+// What tells against the build's kernel where it was not timed. Empty if nothing does.
+std::string static_harm(const AuditedKernel& before, const AuditedKernel& after) {
+  const auto spills = [](const AuditedKernel& row) {
+    return row.kernel.code ? row.kernel.code->spill_bytes(SpillKind::pressure, Direction::stores)
+                           : 0;
+  };
+  if (spills(after) > spills(before)) {
+    return fmt::format("spills {} bytes, not {}", spills(after), spills(before));
+  }
+  if (before.occupancy && after.occupancy &&
+      after.occupancy->fraction() < before.occupancy->fraction()) {
+    return fmt::format("has {:.0f}% occupancy, not {:.0f}%", 100 * after.occupancy->fraction(),
+                       100 * before.occupancy->fraction());
+  }
+  return "";
+}
+
+// A gain in the total can hide a kernel that loses.
+std::string harmed_kernels(const AuditedBuild& baseline, const AuditedBuild& build,
+                           const ShortNames& names) {
+  constexpr std::size_t most_suspects = 5;
+  Words slower;
+  Words suspects;
+  for (const auto& row : build.kernels) {
+    const auto& name = row.kernel.name;
+    const auto before = std::ranges::find(baseline.kernels, name,
+                                          [](const auto& each) { return each.kernel.name; });
+    if (row.ratio && row.ratio->verdict == Verdict::slower) {
+      slower.push_back(fmt::format("{} ({:.3f} times as long)", names(name), row.ratio->value));
+    } else if (!build.ratio && before != baseline.kernels.end()) {
+      if (const auto harm = static_harm(*before, row); !harm.empty()) {
+        suspects.push_back(fmt::format("{} {}", names(name), harm));
+      }
+    }
+  }
+  if (suspects.size() > most_suspects + 1) {
+    suspects[most_suspects] = fmt::format("{} more are like them", suspects.size() - most_suspects);
+    suspects.resize(most_suspects + 1);
+  }
+  return !slower.empty()     ? fmt::format(" It slows down {}.", listed(slower))
+         : !suspects.empty() ? fmt::format(" It may slow a kernel down: {}.",
+                                           joined(suspects, "; ", std::identity()))
+                             : "";
+}
+
+Advice advice_on(const AuditedBuild& baseline, const AuditedBuild& build, const ShortNames& names) {
   Advice advice{build.name};
+  if (build.meaning_change) {
+    advice.summary = fmt::format("It changes what the code means: {}.", *build.meaning_change);
+    return advice;
+  }
+  if (!baseline.is_usable()) {
+    return {build.name, true, "It links, which your own build does not."};
+  }
   if (!changes_code(build)) {
     advice.summary = "It changes no machine code.";
     return advice;
@@ -113,6 +166,7 @@ Advice advice_on(const AuditedBuild& baseline, const AuditedBuild& build) {
   } else {
     advice.summary = "Its machine code could not be read.";
   }
+  advice.summary += harmed_kernels(baseline, build, names);
   if (const auto ended = losses_only_in(baseline, build); !ended.empty()) {
     advice.summary += fmt::format(" It removes a slowdown that ptxas warns of: {}.", ended);
   }
@@ -150,6 +204,7 @@ std::vector<Advice> advise(const Audit& audit) {
     return cost && other_cost &&
            std::pair(cost->losses, cost->calls) < std::pair(other_cost->losses, other_cost->calls);
   };
+  const ShortNames names(names_in(audit));
   std::vector<Advice> ranked;
   while (!builds.empty()) {
     // is_better is no strict weak order, since intervals overlap, so std::sort cannot use it.
@@ -160,7 +215,7 @@ std::vector<Advice> advise(const Audit& audit) {
     if (best == builds.end()) {
       best = builds.begin();
     }
-    ranked.push_back(advice_on(audit.builds[0], **best));
+    ranked.push_back(advice_on(audit.builds[0], **best, names));
     builds.erase(best);
   }
   std::ranges::stable_partition(ranked, &Advice::recommended);

@@ -44,7 +44,7 @@ Words architectures_of(const Target& target, const std::string& named) {
       command.insert(command.end(), flag.words.begin(), flag.words.end());
     }
   }
-  auto environment = without_inherited_flags();
+  auto environment = environment_for(*step);
   environment["NVCC_APPEND_FLAGS"] = dry_run_flag;
   const auto finished = run_process({command, step->folder, environment});
   if (!named.empty() && scan::contains(finished.errors, "Unsupported gpu architecture")) {

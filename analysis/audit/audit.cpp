@@ -40,17 +40,15 @@ void require_built(const Target& target) {
                     "Use --target to name a program that links to it.");
   }
   if (!is_regular_file(target.binary)) {
-    throw bad_input(target.binary.empty() ? "no program of this build was found"
-                                          : proximate(target.binary).string() + " is not built",
-                    "Build it first, or name it with --binary.");
+    throw bad_input(
+        target.binary.empty() ? "no program of this build was found"
+                              : proximate(target.binary).string() + " is not built",
+        "Build it first, or name it with --binary. If it does not link, leave the command out.");
   }
 }
 
 void warn_of_staleness(const Target& target, Audit& audit) {
-  const auto newer = std::ranges::find_if(target.steps, [&](const BuildStep& step) {
-    return exists(step.source) && last_write_time(step.source) > last_write_time(target.binary);
-  });
-  if (newer != target.steps.end()) {
+  if (const auto* newer = newer_source(target)) {
     audit.warnings.push_back(
         fmt::format("{} is older than {}. Build it again, unless you mean to audit the old one.",
                     proximate(target.binary).string(), proximate(newer->source).string()));
@@ -75,7 +73,8 @@ Path other_binary(const Target& target, const AuditSettings& settings, Audit& au
   if (!is_regular_file(binary) || content_of_file(binary) != Content::host_code) {
     const auto other =
         find_target(settings.against,
-                    {.name = settings.target.name.empty() ? target.name : settings.target.name});
+                    {.name = settings.target.name.empty() ? target.name : settings.target.name,
+                     .configuration = settings.target.configuration});
     require_built(other);
     binary = other.binary;
   }
@@ -137,7 +136,9 @@ ExitCode run_audit(const AuditSettings& settings, const ResultOutput& output) {
     }
   }
   mark_code_changes(audit);
-  if (gpu) {
+  if (gpu && !audit.builds[0].is_usable()) {
+    audit.warnings.emplace_back("The command was not run, since your own build does not link.");
+  } else if (gpu) {
     output.checkpoint(to_text(audit));
     audit.device = gpu;
     const auto lock = lock_device(*gpu);
@@ -145,6 +146,9 @@ ExitCode run_audit(const AuditSettings& settings, const ResultOutput& output) {
   }
   audit.advice = audit.against ? std::vector<Advice>() : advise(audit);
   output.deliver(to_text(audit), render_text(audit_document(audit, settings.shows_all, false)));
+  if (!settings.patch.empty() && !audit.interrupted) {
+    write_patch(audit, target, settings.patch);
+  }
   // A build that does not compile is a finding, not a failure of the audit.
   const auto code = exit_code_of(audit.builds, audit.interrupted);
   return code == ExitCode::tool_failed ? ExitCode::done : code;

@@ -18,6 +18,7 @@ struct AuditSettings {
   std::string folder;         // where to build; empty for callcost's cache
   Words only;                 // patterns of builds; as-built is always made
   Words moves;                // the functions of --move
+  std::string patch;          // the file of --patch
   std::size_t most_moves = 0; // how many functions the audit may choose to move
   std::size_t jobs = 1;
   std::int64_t block_size = 0; // for the occupancy of kernels that are not timed
@@ -41,6 +42,8 @@ std::vector<Path> rebuild_each_way(BuildRunner& build_runner, const Target& targ
                                    const AuditSettings& settings, bool links_programs,
                                    Audit& audit);
 
+// A step whose source is newer than the binary, which must exist. Null if there is none.
+const BuildStep* newer_source(const Target& target);
 // Sets Audit::agrees_with_binary and its detail. If as-built is not the user's own binary, every
 // other build is a change to some other program.
 void check_agreement(const BuildRunner& build_runner, const Target& target, Audit& audit);
@@ -50,5 +53,9 @@ void mark_code_changes(Audit& audit);
 // Ranks the builds that worked, besides the first: by time where that was measured, and otherwise
 // by the losses that ptxas reports, and then by the calls that remain.
 std::vector<Advice> advise(const Audit& audit);
+
+// Writes the first advice as a unified diff. Where there is no such diff, the file says why, so
+// that an older patch is not applied in its place.
+void write_patch(const Audit& audit, const Target& target, const std::string& file);
 
 } // namespace callcost

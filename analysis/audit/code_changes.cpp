@@ -2,6 +2,7 @@
 // other build with the baseline.
 
 #include "audit/audit.hpp"
+#include "audit/document.hpp"
 #include "model/names.hpp"
 #include "project/machine_code.hpp"
 #include "report/kernel_cells.hpp"
@@ -22,43 +23,94 @@ HashesByName hashes_of(const AuditedBuild& build) {
   return hashes;
 }
 
-std::string some_of(const Words& names, const ShortNames& shortened) {
-  constexpr std::size_t most = 3;
-  Words shown;
-  for (std::size_t index = 0; index < std::min(names.size(), most + 1); ++index) {
-    shown.push_back(index < most ? shortened(names[index])
-                                 : fmt::format("{} more", names.size() - most));
-  }
-  return listed(shown);
-}
+// The kernels by which the user's binary differs from as-built.
+struct Differing {
+  Words missing;
+  Words changed;
+  Words extra;
+};
 
-// How the user's binary differs from as-built, as in "lacks a and b". Empty if it does not.
-std::string disagreement(const HashesByName& theirs, const HashesByName& rebuilt) {
-  std::set<std::string> all;
-  for (const auto* hashes : {&theirs, &rebuilt}) {
-    std::ranges::for_each(*hashes, [&](const auto& kernel) { all.insert(kernel.first); });
-  }
-  std::map<std::string, Words> names_by_fault;
-  for (const auto& name : all) {
-    if (!theirs.contains(name) || !rebuilt.contains(name)) {
-      names_by_fault[theirs.contains(name) ? "also has" : "lacks"].push_back(name);
-    } else if (theirs.at(name) != rebuilt.at(name)) {
-      names_by_fault["has different machine code for"].push_back(name);
+// A library may bring its own copy of a template's kernel, so one name may have further hashes.
+Differing compare(const HashesByName& theirs, const HashesByName& rebuilt) {
+  Differing kernels;
+  for (const auto& [name, hashes] : rebuilt) {
+    if (!theirs.contains(name)) {
+      kernels.missing.push_back(name);
+    } else if (!std::ranges::includes(theirs.at(name), hashes)) {
+      kernels.changed.push_back(name);
     }
   }
-  Words faults;
-  for (const auto& [fault, names] : names_by_fault) {
-    faults.push_back(fault + " " + some_of(names, ShortNames(all)));
+  for (const auto& [name, hashes] : theirs) {
+    if (!rebuilt.contains(name)) {
+      kernels.extra.push_back(name);
+    }
   }
-  return listed(faults);
+  return kernels;
+}
+
+// The link takes from an archive only the objects that the program uses.
+void drop_unlinked_kernels(const HashesByName& theirs, Audit& audit) {
+  for (auto& build : audit.builds) {
+    std::erase_if(build.kernels, [&](const AuditedKernel& row) {
+      return row.is_in_archive && !theirs.contains(row.kernel.name);
+    });
+  }
+}
+
+void judge_agreement(const HashesByName& theirs, const Target& target, Audit& audit) {
+  auto all = names_in(audit);
+  std::ranges::for_each(theirs, [&](const auto& kernel) { all.insert(kernel.first); });
+  const ShortNames names(all);
+  const auto binary = proximate(target.binary).string();
+  const auto [missing, changed, extra] = compare(theirs, hashes_of(audit.builds[0]));
+  Words faults;
+  if (!extra.empty() && newer_source(target) != nullptr) {
+    faults.push_back("also has " + some_of(extra, names));
+  } else if (!extra.empty()) {
+    audit.warnings.push_back(
+        fmt::format("{} also has {}, which the audit leaves out. None of the commands compiles "
+                    "that code, so it comes from a library, or from an object that was up to date.",
+                    binary, some_of(extra, names)));
+  }
+  if (!changed.empty()) {
+    faults.push_back("has different machine code for " + some_of(changed, names));
+  }
+  if (!missing.empty()) {
+    faults.push_back("lacks " + some_of(missing, names));
+  }
+  if (!faults.empty() && target.may_hide_flags) {
+    audit.agreement_detail = "a compile database does not show the flags that your Makefile gives "
+                             "nvcc through the environment, but `callcost record` would";
+    audit.warnings.push_back(fmt::format("{} {}.", binary, listed(faults)));
+    return;
+  }
+  audit.agrees_with_binary = faults.empty();
+  audit.agreement_detail = binary + (faults.empty() ? "" : " " + listed(faults));
 }
 
 } // namespace
 
+const BuildStep* newer_source(const Target& target) {
+  const auto newer = std::ranges::find_if(target.steps, [&](const BuildStep& step) {
+    return exists(step.source) && last_write_time(step.source) > last_write_time(target.binary);
+  });
+  return newer == target.steps.end() ? nullptr : &*newer;
+}
+
 void check_agreement(const BuildRunner& build_runner, const Target& target, Audit& audit) {
   auto& detail = audit.agreement_detail;
+  if (!audit.builds[0].is_usable()) {
+    detail = "its device link fails";
+    return;
+  }
+  if (audit.builds[0].kernels.empty()) {
+    audit.warnings.push_back(fmt::format(
+        "{} has no kernel for {}, so no launch can work on such a GPU. If it should have, check "
+        "that its device link is given the same -arch or -gencode as its sources.",
+        target.name, audit.arch));
+  }
   if (!target.is_linked()) {
-    detail = "a static library holds no linked code";
+    detail = target.name + " is no program or shared library, and so holds no linked code";
     return;
   }
   if (!is_regular_file(target.binary)) {
@@ -70,21 +122,25 @@ void check_agreement(const BuildRunner& build_runner, const Target& target, Audi
   for (const auto& kernel : kernels_in(build_runner, target.binary, audit.arch)) {
     theirs[kernel.name].insert(kernel.code ? kernel.code->hash : "");
   }
-  const auto rebuilt = hashes_of(audit.builds[0]);
-  if (theirs.empty() && !rebuilt.empty()) {
+  if (theirs.empty()) {
     detail = fmt::format("{} has no kernel for {}", proximate(target.binary).string(), audit.arch);
-  } else if (std::ranges::any_of(rebuilt, [](auto& each) { return each.second.contains(""); })) {
-    detail = "the machine code could not be read";
-  } else {
-    const auto faults = disagreement(theirs, rebuilt);
-    audit.agrees_with_binary = faults.empty();
-    detail = proximate(target.binary).string() + (faults.empty() ? "" : " " + faults);
+    if (!audit.builds[0].kernels.empty()) {
+      audit.warnings.push_back(*detail + ". On such a GPU its launches fail, unless it holds PTX.");
+    }
+    return;
   }
+  drop_unlinked_kernels(theirs, audit);
+  if (std::ranges::any_of(audit.builds[0].kernels,
+                          [](const auto& row) { return !row.kernel.code; })) {
+    detail = "the machine code could not be read";
+    return;
+  }
+  judge_agreement(theirs, target, audit);
 }
 
 void mark_code_changes(Audit& audit) {
   const auto hashes = hashes_of(audit.builds[0]);
-  for (std::size_t index = 1; index < audit.builds.size(); ++index) {
+  for (std::size_t index = 1; index < audit.builds.size() && audit.builds[0].is_usable(); ++index) {
     auto& build = audit.builds[index];
     const auto own = hashes_of(build);
     for (auto& row : build.kernels) {

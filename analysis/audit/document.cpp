@@ -20,6 +20,11 @@ void add_once(Cells& names, const std::string& name) {
   }
 }
 
+// CUB and Thrust bring many kernels along, of which a program launches few.
+bool is_from_toolkit(const std::string& kernel) {
+  return kernel.starts_with("cub::") || kernel.starts_with("thrust::");
+}
+
 void add_calls(const KernelBuilds& rows, bool shows_all, const ShortNames& names,
                Document& document) {
   std::map<std::tuple<std::string, OptionalCount, std::string>, Cells> builds_by_call;
@@ -70,7 +75,7 @@ void add_kernel(const std::string& name, const KernelBuilds& rows, bool shows_al
   Table times{
       {{"build", Align::left}, {"launches"}, {"time"}, {"ratio"}, {""}, {"verdict", Align::left}}};
   for (const auto& [build, row] : rows) {
-    const auto& [kernel, occupancy, change, launches, timing, ratio] = *row;
+    const auto& [kernel, occupancy, change, launches, timing, ratio, is_in_archive] = *row;
     const auto setter = kernel.code ? kernel.code->registers_set_by.value_or("?") : "?";
     auto& cells = figures.rows.emplace_back(Cells{build->name});
     columns.add_cells(kernel, cells);
@@ -156,9 +161,12 @@ std::string remarks_on(const AuditedBuild& build, const ShortNames& names) {
   } else if (build.output_differences && !build.output_differences->empty()) {
     say("The program's results change: " + listed(*build.output_differences));
   }
+  if (build.meaning_change) {
+    say("It changes what the code means: " + *build.meaning_change);
+  }
   std::ranges::for_each(build.caveats, say);
-  for (const auto& name : build.removed_kernels) {
-    say("It has no kernel " + names(name));
+  if (!build.removed_kernels.empty()) {
+    say("It lacks " + some_of(build.removed_kernels, names));
   }
   if (const auto* kind = kind_of(build)) {
     return fmt::format("{} {}.{}", build.name, kind->about, text);
@@ -188,6 +196,16 @@ std::set<std::string> names_in(const Audit& audit) {
   return names;
 }
 
+std::string some_of(const Words& names, const ShortNames& shortened) {
+  constexpr std::size_t most = 3;
+  Words shown;
+  for (std::size_t index = 0; index < std::min(names.size(), most + 1); ++index) {
+    shown.push_back(index < most ? shortened(names[index])
+                                 : fmt::format("{} more", names.size() - most));
+  }
+  return listed(shown);
+}
+
 std::string change_word(CodeChange change) {
   return std::array{"", "same", "changed", "new"}.at(static_cast<std::size_t>(change));
 }
@@ -203,7 +221,9 @@ std::vector<std::pair<std::string, KernelBuilds>> kernels_by_importance(const Au
   std::ranges::stable_sort(kernels, std::greater(), [&](const auto& kernel) {
     const auto& first = *kernel.second.front().second;
     return std::tuple(audit.against && kernel.second.back().second->code_change != CodeChange::same,
-                      first.timing ? first.timing->time_ns : 0, first.kernel.calls());
+                      first.timing ? first.timing->time_ns : 0, !is_from_toolkit(kernel.first),
+                      first.kernel.calls(), first.kernel.resources.registers,
+                      first.kernel.code ? first.kernel.code->instructions : 0);
   });
   return kernels;
 }
@@ -249,7 +269,9 @@ void add_builds(const Audit& audit, Document& document) {
     auto& row = table.rows.emplace_back(Cells{
         build.name,
         build.is_usable() ? std::to_string(build.kernels.size()) : format_status(build.status),
-        build.is_usable() && &build != audit.builds.data() ? std::to_string(changed) : "",
+        build.is_usable() && audit.builds[0].is_usable() && &build != audit.builds.data()
+            ? std::to_string(changed)
+            : "",
         build.build_seconds ? fmt::format("{:.1f} s", *build.build_seconds) : ""});
     add_time_cells(build.timing, build.ratio, row);
     const auto& differences = build.output_differences;
@@ -290,9 +312,40 @@ void add_notices(const Audit& audit, bool shows_all, Document& document) {
   notices.add_to(document, "Notices", shows_all ? 0 : most_of_a_kind);
 }
 
+std::string no_better_build(const Audit& audit) {
+  Words failed;
+  for (const auto& build : audit.builds) {
+    if (kind_of(build) != nullptr && !build.is_usable() && build.status != Status::skipped) {
+      failed.push_back(build.name);
+    }
+  }
+  const auto unjudged =
+      failed.empty() ? ""
+                     : fmt::format(" There are no figures for {}, which failed.", listed(failed));
+  if (audit.advice.empty()) {
+    return "No other build could be made, so this audit does not show whether yours can be "
+           "improved." +
+           unjudged;
+  }
+  return "None of the builds that could be made proved better than the one you have." + unjudged;
+}
+
+void add_edits(const std::vector<Edit>& edits, Document& document) {
+  for (const auto& edit : edits) {
+    document.emplace_back(Paragraph{edit.instruction});
+    Verbatim lines;
+    for (const auto& line : edit.lines) {
+      lines.lines.push_back(line.empty() ? "" : "    " + line);
+    }
+    if (!lines.lines.empty()) {
+      document.emplace_back(lines);
+    }
+  }
+}
+
 void add_advice(const Audit& audit, Document& document) {
   document.emplace_back(Heading{"Advice"});
-  if (!audit.builds[0].timing) {
+  if (!audit.builds[0].timing && !audit.advice.empty()) {
     document.emplace_back(Paragraph{
         "Nothing was timed, so this advice rests on the machine code alone, which can mislead: a "
         "build with more registers is often the faster one. To time the builds, end the command "
@@ -309,19 +362,10 @@ void add_advice(const Audit& audit, Document& document) {
     }
     document.emplace_back(
         Paragraph{fmt::format("{}. Try {}. {}", ++rank, advice.build, advice.summary)});
-    for (const auto& edit : build->edits) {
-      document.emplace_back(Paragraph{edit.instruction});
-      Verbatim lines;
-      for (const auto& line : edit.lines) {
-        lines.lines.push_back(line.empty() ? "" : "    " + line);
-      }
-      if (!lines.lines.empty()) {
-        document.emplace_back(lines);
-      }
-    }
+    add_edits(build->edits, document);
   }
   if (rank == 0) {
-    document.emplace_back(Paragraph{no_better_build});
+    document.emplace_back(Paragraph{no_better_build(audit)});
   }
   if (!declined.items.empty()) {
     document.emplace_back(declined);

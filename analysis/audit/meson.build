@@ -9,8 +9,10 @@ audit_sources = files(
   'builds/unity.cpp',
   'code_changes.cpp',
   'document.cpp',
+  'meaning.cpp',
   'original.cpp',
   'page.cpp',
+  'patch_file.cpp',
   'program_timer.cpp',
   'rebuild.cpp',
 )

@@ -27,7 +27,7 @@ std::vector<std::string> audit_answer(const Audit& audit) {
   }
   const auto best = std::ranges::find(audit.advice, true, &Advice::recommended);
   if (best == audit.advice.end()) {
-    sentences.emplace_back(no_better_build);
+    sentences.push_back(no_better_build(audit));
   } else {
     const auto* kind = kind_of(AuditedBuild{best->build});
     sentences.push_back(fmt::format("Try the {} build first. {}{}", best->build,

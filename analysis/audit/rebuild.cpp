@@ -19,7 +19,9 @@ struct ScheduledBuild {
   AuditedBuild build;
   std::map<Path, const Task*> tasks; // by the output of the user's own step
   std::vector<const Task*> products; // the tasks whose outputs hold final machine code
+  std::set<const Task*> archived;
   const Task* program = nullptr;
+  std::vector<MergedUnit> merged_units;
 };
 
 // A copy of the program lies elsewhere, and must still find the libraries beside the original.
@@ -40,14 +42,15 @@ void pin_origin(BuildStep& link) {
 ScheduledBuild schedule(BuildRunner& build_runner, const ModifiedBuild& modified,
                         bool links_program) {
   ScheduledBuild scheduled{modified.build};
+  scheduled.merged_units = modified.merged_units;
   if (!modified.build.is_usable()) {
     return scheduled;
   }
   const auto label = modified.build.name.substr(0, modified.build.name.find(':'));
   std::set<Path> unbuilt; // host objects, which are not needed to read the kernels
   for (auto step : modified.target.steps) {
-    if (step.kind == StepKind::host_compile && (step.keeps_output || !links_program)) {
-      if (!links_program && !exists(step.output)) {
+    if (step.kind == StepKind::host_compile && (exists(step.output) || !links_program)) {
+      if (!exists(step.output)) {
         unbuilt.insert(step.output);
       }
       continue;
@@ -55,13 +58,12 @@ ScheduledBuild schedule(BuildRunner& build_runner, const ModifiedBuild& modified
     if (step.kind == StepKind::link && !links_program) {
       continue;
     }
-    std::erase_if(step.flags, [&](const Flag& flag) {
-      return flag.is_input() && unbuilt.contains(flag.value);
-    });
+    std::erase_if(step.flags,
+                  [&](const Flag& flag) { return flag.is_input && unbuilt.contains(flag.value); });
     std::vector<const Task*> needs;
     for (auto& flag : step.flags) {
       if (const auto made = scheduled.tasks.find(flag.value);
-          flag.is_input() && made != scheduled.tasks.end()) {
+          flag.is_input && made != scheduled.tasks.end()) {
         needs.push_back(made->second);
         flag = input_flag(made->second->step.output);
       }
@@ -73,8 +75,11 @@ ScheduledBuild schedule(BuildRunner& build_runner, const ModifiedBuild& modified
       step.flags.push_back(flag_of("-lineinfo"));
     }
     // Only the full report tells for which architecture and which kernels a notice was given.
-    if (is_device_step) {
+    if (is_device_step && std::ranges::count(step.flags, flag_of("-Xptxas=-v")) == 0) {
       step.flags.push_back(flag_of("-Xptxas=-v"));
+    }
+    if (step.kind == StepKind::archive) {
+      scheduled.archived.insert(needs.begin(), needs.end());
     }
     if (step.kind == StepKind::link) {
       pin_origin(step);
@@ -164,6 +169,8 @@ void build_and_read(BuildRunner& build_runner, std::span<ScheduledBuild> builds,
   for (auto& scheduled : builds) {
     if (!scheduled.build.is_usable()) {
       scheduled.build.edits.clear();
+      scheduled.build.caveats.clear();
+      scheduled.build.meaning_change.reset();
       add_notices(scheduled, arch);
       continue;
     }
@@ -173,7 +180,8 @@ void build_and_read(BuildRunner& build_runner, std::span<ScheduledBuild> builds,
     for (const auto* product : scheduled.products) {
       for (const auto& kernel : kernels[product]) {
         if (seen.emplace(kernel.symbol, kernel.code ? kernel.code->hash : "").second) {
-          scheduled.build.kernels.push_back({kernel});
+          scheduled.build.kernels.push_back(
+              {.kernel = kernel, .is_in_archive = scheduled.archived.contains(product)});
         }
       }
     }
@@ -181,6 +189,33 @@ void build_and_read(BuildRunner& build_runner, std::span<ScheduledBuild> builds,
                              [](const auto& row) { return row.kernel.name; });
     add_notices(scheduled, arch);
   }
+}
+
+void check_meanings(BuildRunner& build_runner, std::span<ScheduledBuild> builds,
+                    const std::string& arch) {
+  std::vector<std::vector<MeaningCheck>> checks(builds.size());
+  for (std::size_t index = 0; index < builds.size(); ++index) {
+    for (const auto& merged : builds[index].merged_units) {
+      if (builds[index].build.is_usable() && !builds[index].build.meaning_change) {
+        checks[index].emplace_back(build_runner, arch, merged);
+      }
+    }
+  }
+  build_runner.run_tasks();
+  build_runner.in_parallel(builds.size(), [&](std::size_t index) {
+    for (const auto& check : checks[index]) {
+      if (!builds[index].build.meaning_change) {
+        check.judge(builds[index].build);
+      }
+    }
+  });
+}
+
+// Other builds may cure a device link that fails on a register cap. Any other failure is theirs
+// too.
+bool fails_on_register_cap(const AuditedBuild& build) {
+  return std::ranges::any_of(
+      build.notices, [](const Notice& notice) { return kind_of(notice).name == "register cap"; });
 }
 
 // The builds that --only asks for: one for each kind, or for each function of a kind.
@@ -223,12 +258,15 @@ std::vector<Path> rebuild_each_way(BuildRunner& build_runner, const Target& targ
   std::vector<ScheduledBuild> builds{
       schedule(build_runner, {{.name = as_built}, target}, links_programs)};
   build_and_read(build_runner, builds, audit.arch);
-  if (!builds[0].build.is_usable()) {
+  if (!builds[0].build.is_usable() && !fails_on_register_cap(builds[0].build)) {
     throw tool_failed(
         fmt::format("{} does not build with its own commands: {}", target.name,
                     *builds[0].build.reason),
-        "Build it yourself first, so that its generated files and objects exist. A compile "
-        "database does not record the link, so add any library that it needs with --link-with.");
+        fmt::format("Build it yourself first, so that its generated files and objects exist.{}",
+                    target.has_guessed_link
+                        ? " Its link is not known, so record the build with "
+                          "`callcost record`, or add libraries with --link-with."
+                        : ""));
   }
 
   AsBuilt project{settings,   build_runner,    target,
@@ -242,6 +280,7 @@ std::vector<Path> rebuild_each_way(BuildRunner& build_runner, const Target& targ
     builds.push_back(schedule(build_runner, modified, links_programs));
   }
   build_and_read(build_runner, std::span(builds).subspan(1), audit.arch);
+  check_meanings(build_runner, builds, audit.arch);
 
   std::vector<Path> programs;
   for (auto& scheduled : builds) {

@@ -23,6 +23,7 @@ struct AuditedKernel {
   OptionalCount launches;       // in one run of the program
   std::optional<Timing> timing; // of all those launches together
   std::optional<Ratio> ratio;
+  bool is_in_archive = false; // from which the link may not have taken it; not saved
 };
 
 struct AuditedBuild {
@@ -38,6 +39,8 @@ struct AuditedBuild {
   std::optional<Ratio> ratio;
   // How its outputs differ from those of the user's program. Empty where the build was not run.
   std::optional<std::vector<std::string>> output_differences;
+  // How the code comes to mean something else in this build, which is then never recommended.
+  std::optional<std::string> meaning_change;
   std::vector<std::string> caveats;
   std::vector<Notice> notices; // the notices that belong to none of its kernels
   std::vector<Edit> edits;

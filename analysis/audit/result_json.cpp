@@ -35,6 +35,7 @@ void build_fields(auto& build, const auto& field) {
   field("rebuild_seconds", build.rebuild_seconds);
   field("ratio", build.ratio);
   field("output_differences", build.output_differences);
+  field.optional("meaning_change", build.meaning_change);
   field("caveats", build.caveats);
   field.optional("notices", build.notices);
   field("edits", build.edits);

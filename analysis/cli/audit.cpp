@@ -19,12 +19,15 @@ class AuditCommand : public Command {
 public:
   std::vector<Option> options() override {
     return output_.options_after({
-        {"BUILD", "", &settings_.build, "A CMake or Meson build folder, or a compile_commands.json",
-         true},
+        {"BUILD", "", &settings_.build,
+         "A file from `record`, a build folder, or a compile_commands.json", true},
         {"COMMAND", "", &settings_.command.words,
          "After --, a command that runs the program, to time it"},
         {"--target", "NAME", &settings_.target.name,
          "The program or library, where there are several"},
+        {"--config", "NAME", &settings_.target.configuration,
+         "The configuration, for Ninja Multi-Config (the one that is built)"},
+        {"--patch", "FILE", &settings_.patch, "Write the first advice as a unified diff"},
         {"--against", "BUILD", &settings_.against,
          "Compare with another build of the target, or its binary"},
         {"--only", "GLOB", &settings_.only, "Make only these builds, and your own (as-built)"},
@@ -70,10 +73,11 @@ private:
     if (command.words.empty() && (!command.compared_files.empty() || !input_.empty())) {
       throw bad_input("--compare and --stdin need a command", "End with: -- PROGRAM ARGUMENTS");
     }
-    if (!settings_.against.empty() &&
-        (!settings_.only.empty() || !settings_.moves.empty() || moves_)) {
-      throw bad_input("--against rebuilds nothing, so it takes no --only, --move or --moves",
-                      "Leave one or the other out.");
+    if (!settings_.against.empty() && (!settings_.only.empty() || !settings_.moves.empty() ||
+                                       moves_ || !settings_.patch.empty())) {
+      throw bad_input(
+          "--against rebuilds nothing, so it takes no --only, --move, --moves or --patch",
+          "Leave one or the other out.");
     }
     if (!binary_.empty() && !is_regular_file(Path(binary_))) {
       throw bad_input(fmt::format("--binary {} is not a file", binary_), "Build it first.");
@@ -90,7 +94,10 @@ private:
       std::ranges::copy_if(*words, std::back_inserter(named),
                            [](auto& word) { return word != "-"; });
     }
-    output_.check(named);
+    if (is_standard_output(settings_.patch)) {
+      throw bad_input("--patch cannot be standard output, where the report goes", "Name a file.");
+    }
+    output_.check(named, {{"--patch", settings_.patch, OutputFile::Kind::patch}});
   }
 
   AuditSettings settings_;
@@ -108,7 +115,8 @@ private:
 CommandEntry audit_command() {
   return {"audit",
           "Rebuild a real project each way, and say what its call boundaries cost",
-          {"audit build", "audit build --target app --compare out.ppm -- build/app scene.txt",
+          {"audit build", "audit build.json --patch advice.patch",
+           "audit build --target app --compare out.ppm -- build/app scene.txt",
            "audit build --against build-main -- build/app"},
           std::make_unique<AuditCommand>()};
 }

@@ -51,6 +51,7 @@ CommandEntry report_command();
 CommandEntry merge_command();
 CommandEntry inspect_command();
 CommandEntry diff_command();
+CommandEntry record_command();
 CommandEntry audit_command();
 CommandEntry host_command();
 CommandEntry phases_command();

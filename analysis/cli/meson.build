@@ -12,6 +12,7 @@ cli_sources = files(
   'merge.cpp',
   'new.cpp',
   'phases.cpp',
+  'record.cpp',
   'report.cpp',
   'run.cpp',
   'runtimes.cpp',

@@ -46,6 +46,10 @@ const Viewer& viewer_of(const SavedResult& result) {
        {[](const auto& saved) { return phases_document(parse_phases(saved), true); },
         [](const auto& saved) { return phases_page(parse_phases(saved)); }}},
   };
+  if (result.command == "record") {
+    throw bad_input(result.origin + " is a recorded build, which has nothing to show yet",
+                    "Give it to `callcost audit`.");
+  }
   if (!all.contains(result.command)) {
     throw bad_input(
         fmt::format("{} is a result of `callcost {:.40}`, which this release cannot show",

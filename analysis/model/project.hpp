@@ -6,32 +6,35 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <map>
 #include <string>
 #include <vector>
 
 namespace callcost {
 
 using Words = std::vector<std::string>;
+using Variables = std::map<std::string, std::string>;
 
 struct BuildCommand {
   std::filesystem::path folder;
   Words words;
+  // A recorded command has the variables that bear on a build. Any other has none, and inherits.
+  Variables environment;
+  std::map<std::string, std::string> options_files; // their texts, by the names in `words`
 };
 
 struct Flag {
-  // An `input` is an object or an archive, and its value is its absolute path.
-  enum class Kind { other, input, architecture, macro, include_folder };
-
-  std::string name; // nvcc's short spelling, without the dash
+  std::string name; // nvcc's short spelling, without the dash; empty for a file
   std::string value;
-  Words words; // as the user's build spells it
-  Kind kind = Kind::other;
+  Words words;           // as a command takes it
+  bool is_input = false; // an object or an archive, whose absolute path is the value
 
-  [[nodiscard]] bool is_input() const { return kind == Kind::input; }
-  [[nodiscard]] bool is_architecture() const { return kind == Kind::architecture; }
-  bool operator==(const Flag& other) const {
-    return kind == other.kind && name == other.name && value == other.value;
+  [[nodiscard]] bool is_architecture() const {
+    return name == "arch" || name == "code" || name == "gencode";
   }
+  [[nodiscard]] bool is_macro() const { return name == "D"; }
+  [[nodiscard]] bool is_include_folder() const { return name == "I" || name == "isystem"; }
+  bool operator==(const Flag& other) const { return name == other.name && value == other.value; }
 };
 
 enum class StepKind { cuda_compile, host_compile, archive, device_link, link };
@@ -43,7 +46,13 @@ struct BuildStep {
   std::vector<Flag> flags;      // without the source, the output and whatever else writes a file
   std::filesystem::path source; // of a compile
   std::filesystem::path output;
-  bool keeps_output = true; // false where one command compiles and links
+  // False for a compile or device link that the user's link command does on its way. The user has
+  // no such output.
+  bool has_own_command = true;
+  bool has_fixed_rdc = false;  // by -dc or -dw, which no later -rdc can override
+  bool is_overwritten = false; // by a later command, so `output` is a name of callcost's
+  Variables environment;       // as in BuildCommand
+  std::string appended_flags;  // the value of NVCC_APPEND_FLAGS, whose flags are among `flags`
 
   // Of a flag that is given twice, the last counts, as it does for nvcc.
   [[nodiscard]] const Flag* find(std::string_view name) const {
@@ -53,8 +62,13 @@ struct BuildStep {
   [[nodiscard]] bool has(std::string_view name) const { return find(name) != nullptr; }
   [[nodiscard]] std::string source_name() const { return source.filename(); }
   [[nodiscard]] bool runs_nvcc() const { return program.filename() == "nvcc"; }
+  [[nodiscard]] bool is_clang_cuda() const {
+    return kind == StepKind::host_compile && !runs_nvcc() &&
+           (has("x") ? find("x")->value == "cuda" : source.extension() == ".cu");
+  }
   [[nodiscard]] bool is_relocatable() const {
-    return kind == StepKind::cuda_compile && has("rdc") && find("rdc")->value == "true";
+    return kind == StepKind::cuda_compile &&
+           (has("rdc") ? find("rdc")->value == "true" : has("dlto"));
   }
   [[nodiscard]] bool uses_lto() const {
     return std::ranges::any_of(flags, [](const Flag& flag) {
@@ -66,14 +80,25 @@ struct BuildStep {
 
 using Units = std::vector<const BuildStep*>;
 
-enum class BuildSystem { cmake, meson, make };
+// How the user's own files can be edited.
+enum class BuildSystem {
+  cmake,         // with CUDA as a language
+  cmake_wrapper, // with a script for its C++ compiler that runs nvcc, as Kokkos has it
+  meson,
+  make,
+  other, // callcost knows the commands, and not the files that they come from
+};
 
 struct Target {
   std::string name;
-  BuildSystem system = BuildSystem::make;
-  std::filesystem::path root;   // the folder of its top-level build file
-  std::filesystem::path binary; // the user's own; empty or absent where none was found
-  std::vector<BuildStep> steps; // each after those that make its inputs
+  BuildSystem system = BuildSystem::other;
+  std::filesystem::path root;         // the top folder of its sources
+  std::filesystem::path build_file;   // the top CMakeLists.txt, meson.build or Makefile, if any
+  std::filesystem::path binary;       // the user's own; empty or absent where none was found
+  bool has_guessed_link = false;      // a compile database does not hold the link
+  bool may_hide_flags = false;        // nor the NVCC_APPEND_FLAGS that this one's Makefile sets
+  std::vector<BuildStep> steps;       // each after those that make its inputs
+  std::vector<BuildStep> other_steps; // those of the same build that this target does not need
 
   // Whether the target is a program or a shared library, and not a static library.
   [[nodiscard]] bool is_linked() const { return steps.back().kind == StepKind::link; }
@@ -101,6 +126,7 @@ struct Edit {
   OptionalCount first_line;
   OptionalCount last_line;
   std::vector<std::string> lines;
+  bool mends_toolkit = false; // and is no change to the project; not saved
 };
 
 } // namespace callcost

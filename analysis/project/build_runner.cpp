@@ -3,7 +3,6 @@
 #include "model/error.hpp"
 #include "model/names.hpp"
 #include "project/build_step.hpp"
-#include "project/discovery.hpp"
 #include "project/overlay.hpp"
 #include "read/build_text.hpp"
 #include "read/scan.hpp"
@@ -27,10 +26,12 @@ constexpr const char* lock_name = "callcost-audit.lock";
 Words command_of(const BuildStep& step) {
   auto flags = step.flags;
   const bool archives = step.kind == StepKind::archive;
-  std::erase_if(flags, [&](const Flag& flag) { return archives && !flag.is_input(); });
+  std::erase_if(flags, [&](const Flag& flag) { return archives && !flag.is_input; });
   auto words = archives ? Words{"ar", "qcs", step.output} : Words{step.program};
   std::ranges::copy(words_of(flags), std::back_inserter(words));
-  if (!step.source.empty()) {
+  if (step.has("E") || step.has("ptx")) {
+    words.push_back(step.source);
+  } else if (!step.source.empty()) {
     words.insert(words.end(), {"-c", step.source});
   } else if (step.kind == StepKind::device_link) {
     words.emplace_back("-dlink");
@@ -45,7 +46,7 @@ Words command_of(const BuildStep& step) {
 bool lists_all_inputs(const BuildStep& step, const OverlaidRun& run) {
   return (step.source.empty() || run.read.contains(step.source)) &&
          std::ranges::all_of(step.flags, [&](const Flag& flag) {
-           return !flag.is_input() || run.read.contains(flag.value);
+           return !flag.is_input || run.read.contains(flag.value);
          });
 }
 
@@ -104,6 +105,9 @@ const Task& BuildRunner::add(BuildStep step, const std::string& label,
   for (const auto& [name, value] : compiler_environment()) {
     identity += "\n" + value;
   }
+  for (const auto& [name, value] : step.environment) {
+    identity += "\n" + value;
+  }
   if (std::ranges::count(step.flags, flag_of("-arch=native")) > 0) {
     identity += architecture_;
   }
@@ -149,10 +153,7 @@ void BuildRunner::run(Task& task, Fingerprints& files) {
   create_directories(own_folder);
   const auto command = command_of(task.step);
   const auto started = next_file_time();
-  Process process{command, task.step.folder};
-  if (task.step.runs_nvcc()) {
-    process.environment = without_inherited_flags();
-  }
+  Process process{command, task.step.folder, environment_for(task.step)};
   // ccache may stand in for the host compiler. A hit would hide the headers, and the true time.
   process.environment["CCACHE_DISABLE"] = "1";
   const auto overlaid = run_overlaid(process, own_folder);

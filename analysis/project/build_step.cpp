@@ -1,245 +1,278 @@
 #include "project/build_step.hpp"
 
-#include "model/error.hpp"
+#include "project/build_tools.hpp"
 #include "read/build_text.hpp"
 #include "read/scan.hpp"
+#include "system/environment.hpp"
 #include "system/lto.hpp"
 
 #include <fmt/core.h>
 
-#include <array>
-
 namespace callcost {
 namespace {
 
-struct NvccOption {
-  std::string_view short_name;
-  std::string_view long_name;
-  bool takes_value = true;
-};
-
-// The options that callcost looks at, or whose value could pass for a file. Others are passed on.
-constexpr auto nvcc_options = std::to_array<NvccOption>({
-    // clang-format off
-    {"o", "output-file"}, {"odir", "output-directory"}, {"optf", "options-file"}, {"x", "x"},
-    {"I", "include-path"}, {"isystem", "system-include"}, {"include", "pre-include"},
-    {"D", "define-macro"}, {"U", "undefine-macro"}, {"L", "library-path"}, {"l", "library"},
-    {"MF", "dependency-output"}, {"MT", "dependency-target-name"}, {"MQ", "MQ"},
-    {"keep-dir", "keep-dir"}, {"time", "time"}, {"fdevice-time-trace", "fdevice-time-trace"},
-    {"arch", "gpu-architecture"}, {"code", "gpu-code"}, {"gencode", "generate-code"},
-    {"rdc", "relocatable-device-code"}, {"ccbin", "compiler-bindir"}, {"cudart", "cudart"},
-    {"Xcompiler", "compiler-options"}, {"Xlinker", "linker-options"}, {"std", "std"},
-    {"Xptxas", "ptxas-options"}, {"Xnvlink", "nvlink-options"}, {"maxrregcount", "maxrregcount"},
-    {"fmad", "fmad"}, {"ftz", "ftz"}, {"prec-div", "prec-div"}, {"prec-sqrt", "prec-sqrt"},
-    {"default-stream", "default-stream"},
-    {"c", "compile", false}, {"dc", "device-c", false}, {"dw", "device-w", false},
-    {"dlink", "device-link", false}, {"lib", "lib", false}, {"link", "link", false},
-    {"lineinfo", "generate-line-info", false}, {"G", "device-debug", false},
-    {"dlto", "dlink-time-opt", false}, {"lto", "lto", false}, {"E", "preprocess", false},
-    {"nodlink", "no-device-link", false}, {"objtemp", "objdir-as-tempdir", false},
-    {"MD", "generate-dependencies-with-compile", false}, {"M", "generate-dependencies", false},
-    {"MMD", "generate-nonsystem-dependencies-with-compile", false},
-    {"MM", "generate-nonsystem-dependencies", false}, {"MP", "generate-dependency-targets", false},
-    // clang-format on
-});
+using Flags = std::vector<Flag>;
 
 bool is_among(std::string_view word, std::initializer_list<std::string_view> known) {
   return std::ranges::find(known, word) != known.end();
 }
 
-Flag classified(Flag flag) {
-  flag.kind = is_among(flag.name, {"arch", "code", "gencode"}) ? Flag::Kind::architecture
-              : is_among(flag.name, {"I", "isystem"})          ? Flag::Kind::include_folder
-              : flag.name == "D"                               ? Flag::Kind::macro
-                                                               : Flag::Kind::other;
-  return flag;
-}
-
-// Takes the flag at `index`, with its value.
-Flag take_flag(const Words& words, std::size_t& index) {
-  const auto& word = words[index++];
-  const auto start = word.find_first_not_of('-');
-  if (start == 0 || start == std::string::npos) {
-    return {"", word, {word}};
-  }
-  const auto equals = word.find('=');
-  Flag flag{word.substr(start, equals - start),
-            equals == std::string::npos ? "" : word.substr(equals + 1),
-            {word}};
-  for (const auto& option : nvcc_options) {
-    if (flag.name == option.short_name || flag.name == option.long_name) {
-      // nvcc takes -lto for -dlto.
-      flag.name = option.short_name == "lto" ? "dlto" : option.short_name;
-      if (option.takes_value && equals == std::string::npos && index < words.size()) {
-        flag.value = words[index++];
-        flag.words.push_back(flag.value);
-      }
-      return classified(flag);
-    }
-  }
-  // One-letter options may have their value attached, as in -Iinclude.
-  if (start == 1 && scan::contains("IDULl", word.substr(1, 1))) {
-    return classified({word.substr(1, 1), word.substr(2), {word}});
-  }
-  return flag;
-}
-
-void add_flags(const Words& words, const Path& folder, const ReadText& read_text, int depth,
-               std::vector<Flag>& flags) {
-  for (std::size_t index = 0; index < words.size();) {
-    auto flag = take_flag(words, index);
-    const bool is_response = flag.name.empty() && flag.value.starts_with('@');
-    if (flag.name != "optf" && !is_response) {
-      flags.push_back(std::move(flag));
-      continue;
-    }
-    const auto file = folder / flag.value.substr(is_response ? 1 : 0);
-    if (depth == max_options_file_depth) {
-      throw bad_input(file.string() + " nests options files more than " +
-                          std::to_string(max_options_file_depth) + " deep",
-                      "Check whether it names itself.");
-    }
-    add_flags(split_words(read_text(file)), folder, read_text, depth + 1, flags);
-  }
-}
-
-// The audit names each step's output itself, and has no use for the files that such flags ask for.
-bool names_an_output(const Flag& flag) {
-  return is_among(flag.name, {"o", "odir", "MD", "MMD", "MP", "MF", "MT", "MQ", "keep", "keep-dir",
-                              "save-temps", "time", "fdevice-time-trace", "objtemp"});
-}
-
-bool is_source(const Path& file) {
-  return is_among(file.extension().string(), {".cu", ".cpp", ".cc", ".cxx", ".c++", ".C", ".c"});
-}
-
-bool is_compiler(const std::string& name) {
-  const auto stem = name.substr(0, name.find_last_not_of("0123456789.-") + 1);
-  return stem.ends_with("++") || stem.ends_with("cc") || stem.ends_with("cxx") ||
-         stem.ends_with("CC") || stem.ends_with("clang") || stem.ends_with("fortran");
-}
-
 Path resolved(const Path& folder, const Path& file) { return (folder / file).lexically_normal(); }
 
-// Adds the flag in the form that a BuildStep holds, unless it only names an output or a phase.
-void keep_flag(const Flag& flag, const Path& folder, bool compiles, std::vector<Flag>& kept) {
-  const auto file = flag.name.empty() ? resolved(folder, flag.value) : Path();
-  if (is_among(file.extension().string(), {".o", ".obj", ".a"})) {
-    if (!compiles) {
-      kept.push_back(input_flag(file));
+// Puts the words of each @FILE in its place, as the host's tools do.
+Words without_response_files(const Words& words, const ReadOptions& read_options, int depth = 0) {
+  Words plain;
+  for (const auto& word : words) {
+    if (!word.starts_with('@')) {
+      plain.push_back(word);
+      continue;
     }
-  } else if (flag.name == "dc" || flag.name == "dw") {
-    kept.push_back(flag_of(flag.name == "dc" ? "-rdc=true" : "-rdc=false"));
-  } else if (!names_an_output(flag) && !is_among(flag.name, {"c", "dlink", "link", "lib"})) {
-    kept.push_back(flag);
+    check_options_depth(depth, word.substr(1));
+    std::ranges::copy(
+        without_response_files(split_words(read_options(word.substr(1))), read_options, depth + 1),
+        std::back_inserter(plain));
   }
+  return plain;
 }
 
-std::optional<BuildStep> archive_step(const Path& folder, const Words& words) {
-  if (words.size() < 2 || words[0].find_first_of("qr") == std::string::npos) {
-    return std::nullopt;
+// The options of GCC and its kin. They keep the user's spelling.
+Flags parse_host_options(const Words& words) {
+  Flags flags;
+  for (auto word = words.begin(); word != words.end(); ++word) {
+    if (!word->starts_with('-')) {
+      flags.push_back({"", *word, {*word}});
+    } else if (is_among(*word, {"-o",
+                                "-x",
+                                "-I",
+                                "-D",
+                                "-U",
+                                "-L",
+                                "-l",
+                                "-u",
+                                "-T",
+                                "-z",
+                                "-MF",
+                                "-MT",
+                                "-MQ",
+                                "-include",
+                                "-imacros",
+                                "-isystem",
+                                "-iquote",
+                                "-idirafter",
+                                "-isysroot",
+                                "-target",
+                                "-Xlinker",
+                                "-Xassembler",
+                                "-Xpreprocessor",
+                                "-Xclang"}) &&
+               word + 1 != words.end()) {
+      flags.push_back({word->substr(1), word[1], {word[0], word[1]}});
+      ++word;
+    } else if (word->size() > 2 && scan::contains("oxIDULl", word->substr(1, 1))) {
+      flags.push_back({word->substr(1, 1), word->substr(2), {*word}});
+    } else {
+      flags.push_back({word->substr(1), "", {*word}});
+    }
   }
-  BuildStep step{.kind = StepKind::archive, .folder = folder, .output = resolved(folder, words[1])};
-  for (const auto& member : Words(words.begin() + 2, words.end())) {
+  return flags;
+}
+
+std::string variable_of(const BuildCommand& command, const char* name) {
+  if (command.environment.empty()) {
+    return environment_variable(name);
+  }
+  const auto found = command.environment.find(name);
+  return found == command.environment.end() ? "" : found->second;
+}
+
+// The audit names each step's output and phase itself, and has no use for other files.
+bool names_an_output_or_phase(const Flag& flag) {
+  return is_among(flag.name, {"o",
+                              "odir",
+                              "MD",
+                              "MMD",
+                              "MP",
+                              "MF",
+                              "MT",
+                              "MQ",
+                              "keep",
+                              "keep-dir",
+                              "save-temps",
+                              "time",
+                              "fdevice-time-trace",
+                              "objtemp",
+                              "c",
+                              "dlink",
+                              "link",
+                              "lib",
+                              "run",
+                              "run-args"});
+}
+
+bool is_object(const Path& file) {
+  return is_among(file.extension().string(), {".o", ".obj", ".a"});
+}
+
+bool is_source(const Path& file, const BuildStep& given) {
+  return is_among(file.extension().string(), {".cu", ".cpp", ".cc", ".cxx", ".c++", ".C", ".c"}) ||
+         (given.runs_nvcc() && given.has("x") && !is_object(file));
+}
+
+Steps archive_steps(const Path& folder, Words words) {
+  // gcc-ar passes its plugin, and options may stand before the operation.
+  if (const auto plugin = std::ranges::find(words, "--plugin"); words.end() - plugin >= 2) {
+    words.erase(plugin, plugin + 2);
+  }
+  std::string letters;
+  for (; !words.empty() && (letters.empty() || words[0].starts_with('-'));
+       words.erase(words.begin())) {
+    letters += words[0].starts_with("--") ? "" : words[0];
+  }
+  if (words.empty() || letters.find_first_of("qr") == std::string::npos) {
+    return {};
+  }
+  BuildStep step{.kind = StepKind::archive, .folder = folder, .output = resolved(folder, words[0])};
+  for (const auto& member : Words(words.begin() + 1, words.end())) {
     step.flags.push_back(input_flag(resolved(folder, member)));
   }
-  return step;
+  return {step};
 }
 
-std::optional<StepKind> kind_of(const BuildStep& step, const Path& source) {
-  const auto has = [&](auto... names) { return (step.has(names) || ...); };
-  if (has("E", "S", "M", "MM", "ptx", "cubin", "fatbin", "optix-ir", "ltoir", "cuda")) {
-    return std::nullopt;
+// `given` has all the flags of a compiler's command.
+class CompilerCommand {
+public:
+  CompilerCommand(BuildStep given, Path known_source)
+      : given_(std::move(given)), known_source_(std::move(known_source)) {}
+
+  [[nodiscard]] Steps steps() const {
+    if (has("E", "S", "M", "MM", "ptx", "cubin", "fatbin", "optix-ir", "ltoir", "cuda", "dryrun",
+            "clean", "fsyntax-only", "fdevice-syntax-only")) {
+      return {};
+    }
+    if (!known_source_.empty()) {
+      return {compile(known_source_, output(object_name(known_source_)))};
+    }
+    // nvcc's -dc and -dw ask for an object, unless another phase is named too.
+    const bool links = has("dlink", "lib", "link") || !has("c", "dc", "dw");
+    auto last = last_step();
+    Steps steps;
+    for (const auto& flag : given_.flags) {
+      const auto file = flag.name.empty() ? resolved(given_.folder, flag.value) : Path();
+      if (!file.empty() && is_source(file, given_)) {
+        auto object = links ? Path(last.output) += fmt::format(".{}.o", steps.size())
+                            : output(object_name(file));
+        last.flags.push_back(input_flag(object));
+        steps.push_back(compile(file, std::move(object)));
+        steps.back().has_own_command = !links;
+      } else if (is_object(file)) {
+        last.flags.push_back(input_flag(file));
+      } else if (!names_an_output_or_phase(flag) && !is_among(flag.name, {"x", "dc", "dw"})) {
+        last.flags.push_back(flag);
+      }
+    }
+    if (links && std::ranges::count(last.flags, "", &Flag::name) > 0) {
+      steps.push_back(last);
+    }
+    return steps;
   }
-  if (!source.empty()) {
-    const bool is_cuda = has("x") ? step.find("x")->value == "cu" : source.extension() == ".cu";
-    return is_cuda && step.runs_nvcc() ? StepKind::cuda_compile : StepKind::host_compile;
+
+private:
+  [[nodiscard]] bool has(auto... names) const { return (given_.has(names) || ...); }
+
+  // Any other word with no dash is the value of an option that callcost does not know.
+  [[nodiscard]] bool is_file(const Path& word, const Path& source) const {
+    return is_source(word, given_) || is_object(word) || scan::contains(word.string(), ".so") ||
+           resolved(given_.folder, word) == source.lexically_normal();
   }
-  if (has("c", "dc", "dw") || !has("o")) {
-    return std::nullopt;
+
+  static Path object_name(const Path& source) { return source.stem() += ".o"; }
+
+  [[nodiscard]] Path output(const Path& usual_name) const {
+    const auto* named = given_.find("o");
+    const auto* folder = given_.find("odir");
+    return resolved(folder != nullptr ? given_.folder / folder->value : given_.folder,
+                    named != nullptr ? Path(named->value) : usual_name);
   }
-  if (has("dlink")) {
-    return StepKind::device_link;
+
+  [[nodiscard]] BuildStep compile(const Path& source, Path object) const {
+    auto step = given_;
+    step.flags.clear();
+    for (const auto& flag : given_.flags) {
+      if (flag.name == "dc" || flag.name == "dw") {
+        step.flags.push_back(flag_of(flag.name == "dc" ? "-rdc=true" : "-rdc=false"));
+        step.has_fixed_rdc = true;
+      } else if (flag.name.empty() ? !is_file(flag.value, source)
+                                   : !names_an_output_or_phase(flag)) {
+        step.flags.push_back(flag);
+      }
+    }
+    const bool is_cuda = has("x") ? given_.find("x")->value == "cu" : source.extension() == ".cu";
+    step.kind = is_cuda && step.runs_nvcc() ? StepKind::cuda_compile : StepKind::host_compile;
+    step.source = source.lexically_normal();
+    step.output = std::move(object);
+    return step;
   }
-  return has("lib") ? StepKind::archive : StepKind::link;
-}
+
+  // The link or archive, with no flags yet.
+  [[nodiscard]] BuildStep last_step() const {
+    auto step = given_;
+    step.flags.clear();
+    step.kind = has("dlink") ? StepKind::device_link
+                : has("lib") ? StepKind::archive
+                             : StepKind::link;
+    step.output = output(has("dlink") ? "a_dlink.o" : has("lib") ? "a.a" : "a.out");
+    return step;
+  }
+
+  BuildStep given_;
+  Path known_source_;
+};
 
 } // namespace
 
-Flag flag_of(const std::string& word) {
-  std::size_t index = 0;
-  return take_flag({word}, index);
-}
+Flag input_flag(const Path& file) { return {"", file, {file}, true}; }
 
-std::vector<Flag> flags_for(const BuildStep& step, std::string_view text,
-                            const ReadText& read_text) {
-  std::vector<Flag> given;
-  add_flags(split_words(text), step.folder, read_text, 0, given);
-  std::vector<Flag> kept;
-  for (const auto& flag : given) {
-    keep_flag(flag, step.folder, !step.source.empty(), kept);
-  }
-  return kept;
-}
-
-Flag input_flag(const Path& file) { return {"", file, {file}, Flag::Kind::input}; }
-
-Words words_of(const std::vector<Flag>& flags) {
-  Words words;
-  for (const auto& flag : flags) {
-    words.insert(words.end(), flag.words.begin(), flag.words.end());
-  }
-  return words;
-}
-
-std::optional<BuildStep> step_of(const BuildCommand& command, const ReadText& read_text,
-                                 const Path& known_source) {
-  const auto program = std::ranges::find_if(command.words, [](const std::string& word) {
-    return !is_among(Path(word).filename().string(), {"ccache", "sccache", "distcc", "icecc"});
-  });
-  if (program == command.words.end()) {
-    return std::nullopt;
-  }
-  const std::string name = Path(*program).filename();
-  const bool archives = name == "ar" || name.ends_with("-ar") || scan::contains(name, "-ar-");
-  if (!archives && !is_compiler(name)) {
-    return std::nullopt;
+Steps steps_of(const BuildCommand& command, const ReadText& read_text, const Path& known_source) {
+  const auto program = std::ranges::find_if(
+      command.words, [](const auto& word) { return tool_named(word) != BuildTool::launcher; });
+  const auto tool = program == command.words.end() ? BuildTool::other : tool_named(*program);
+  if (tool == BuildTool::other || tool == BuildTool::make) {
+    return {};
   }
   const auto folder = command.folder.lexically_normal();
-  BuildStep given{.program = name == *program ? Path(name) : resolved(folder, *program)};
-  add_flags({program + 1, command.words.end()}, folder, read_text, 0, given.flags);
-  if (archives) {
-    return archive_step(folder, words_of(given.flags));
+  const auto read_options = [&](const std::string& name) {
+    const auto kept = command.options_files.find(name);
+    return kept != command.options_files.end() ? kept->second : read_text(folder / name);
+  };
+  auto words = without_response_files({program + 1, command.words.end()}, read_options);
+  if (tool == BuildTool::archiver) {
+    return archive_steps(folder, words);
   }
+  BuildStep given{.folder = folder, .environment = command.environment};
+  given.program = scan::contains(*program, "/") ? resolved(folder, *program) : Path(*program);
+  if (tool == BuildTool::nvcc) {
+    given.appended_flags = variable_of(command, "NVCC_APPEND_FLAGS");
+    const auto before = words_of_variable(variable_of(command, "NVCC_PREPEND_FLAGS"));
+    words.insert(words.begin(), before.begin(), before.end());
+    std::ranges::copy(words_of_variable(given.appended_flags), std::back_inserter(words));
+  }
+  given.flags =
+      tool == BuildTool::nvcc ? parse_nvcc_options(words, read_options) : parse_host_options(words);
+  return CompilerCommand(std::move(given), known_source).steps();
+}
 
-  BuildStep step{.folder = folder, .program = given.program};
-  step.source = known_source.lexically_normal();
-  const bool compiles =
-      given.has("c") || given.has("dc") || given.has("dw") || !known_source.empty();
-  for (const auto& flag : given.flags) {
-    const auto file = flag.name.empty() ? resolved(folder, flag.value) : Path();
-    if (compiles && !file.empty() && (is_source(file) || file == step.source)) {
-      if (known_source.empty()) {
-        step.source = file;
-      }
-    } else {
-      keep_flag(flag, folder, compiles, step.flags);
-    }
+Variables environment_for(const BuildStep& step) {
+  auto variables = step.environment;
+  if (step.runs_nvcc()) {
+    variables["NVCC_PREPEND_FLAGS"] = variables["NVCC_APPEND_FLAGS"] = "";
   }
-  const auto kind = kind_of(given, step.source);
-  if (!kind) {
-    return std::nullopt;
-  }
-  step.kind = *kind;
-  const auto* output = given.find("o");
-  const auto* output_folder = given.find("odir");
-  step.output = resolved(output_folder != nullptr ? folder / output_folder->value : folder,
-                         output != nullptr ? Path(output->value) : step.source.stem() += ".o");
-  return step;
+  return variables;
 }
 
 BuildStep link_like(const BuildStep& unit) {
   BuildStep link{.kind = StepKind::link, .folder = unit.folder, .program = unit.program};
+  link.environment = unit.environment;
+  link.appended_flags = unit.appended_flags;
   std::ranges::copy_if(unit.flags, std::back_inserter(link.flags), [](const Flag& flag) {
     return flag.is_architecture() || flag.name.starts_with("forward-unknown") ||
            is_among(flag.name, {"ccbin", "Xcompiler", "G", "L", "l", "allow-unsupported-compiler"});
@@ -253,16 +286,26 @@ BuildStep link_like(const BuildStep& unit) {
 
 void add_device_link(Target& target) {
   const auto units = target.relocatable_units();
-  if (units.empty() || target.first_step(StepKind::device_link) != nullptr) {
+  auto& last = target.steps.back();
+  // A device link in a library does not serve the objects that the last link is given itself.
+  const auto is_left_to_nvcc = [&](const BuildStep* unit) {
+    const auto reads_it = [&](const BuildStep& step) {
+      return std::ranges::count(step.flags, input_flag(unit->output)) > 0;
+    };
+    return last.kind == StepKind::link && last.runs_nvcc() && !last.has("nodlink") &&
+           reads_it(last) && std::ranges::count_if(target.steps, reads_it) == 1;
+  };
+  if (units.empty() || (target.first_step(StepKind::device_link) != nullptr &&
+                        std::ranges::none_of(units, is_left_to_nvcc))) {
     return;
   }
-  auto& last = target.steps.back();
   const bool nvcc_links = last.kind == StepKind::link && last.runs_nvcc();
   auto link = nvcc_links ? last : link_like(*units[0]);
   if (!nvcc_links) {
     std::ranges::copy_if(last.flags, std::back_inserter(link.flags), &Flag::is_input);
   }
   link.kind = StepKind::device_link;
+  link.has_own_command = false;
   link.output = last.output.parent_path() / "callcost_device_link.o";
   link.flags.push_back(flag_of("-Xcompiler=-fPIC"));
   last.flags.insert(std::ranges::find_if(last.flags, &Flag::is_input), input_flag(link.output));
@@ -296,6 +339,18 @@ Words lto_link_flags(const BuildStep& unit) {
   return words;
 }
 
+bool has_same_arithmetic(const BuildStep& unit, const BuildStep& other) {
+  const auto arithmetic_of = [](const BuildStep& step) {
+    const bool is_fast = step.has("use_fast_math");
+    const auto is_on = [&](const char* name, bool usually) {
+      return step.has(name) ? step.find(name)->value == "true" : usually;
+    };
+    return std::tuple(is_fast, is_on("fmad", true), is_on("ftz", is_fast),
+                      is_on("prec-div", !is_fast), is_on("prec-sqrt", !is_fast));
+  };
+  return arithmetic_of(unit) == arithmetic_of(other);
+}
+
 void drop_steps(Target& target, const std::function<bool(const BuildStep&)>& is_dropped) {
   std::set<std::string> outputs;
   for (const auto& step : target.steps) {
@@ -305,9 +360,8 @@ void drop_steps(Target& target, const std::function<bool(const BuildStep&)>& is_
   }
   std::erase_if(target.steps, is_dropped);
   for (auto& step : target.steps) {
-    std::erase_if(step.flags, [&](const Flag& flag) {
-      return flag.is_input() && outputs.contains(flag.value);
-    });
+    std::erase_if(step.flags,
+                  [&](const Flag& flag) { return flag.is_input && outputs.contains(flag.value); });
   }
 }
 

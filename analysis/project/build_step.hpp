@@ -1,36 +1,34 @@
 #pragma once
 
-// Reads a command as a build step, and changes the steps of a target.
+// Reads a command as build steps, and changes the steps of a target.
 
 #include "model/project.hpp"
 #include "system/files.hpp"
+#include "system/nvcc_options.hpp"
 
 #include <functional>
-#include <optional>
 #include <set>
 
 namespace callcost {
 
-inline constexpr int max_options_file_depth = 16;
+inline constexpr const char* clang_remedy =
+    "This build compiles CUDA with clang, and an audit needs nvcc. Build it with nvcc, or use "
+    "`callcost inspect` on its binary.";
 
+using Steps = std::vector<BuildStep>;
 using ReadText = std::function<std::string(const Path&)>;
 
-// Empty for a command that neither compiles, archives nor links. `read_text` gives its options
-// files. A compile database names the source, which settles what its command is.
-std::optional<BuildStep> step_of(const BuildCommand& command, const ReadText& read_text,
-                                 const Path& known_source = {});
+// One step for each source that the command compiles, and one for any archive or link that it
+// makes. `read_text` gives the options files that the command does not bring along. A compile
+// database names the source, and then the command is that source's compile alone.
+Steps steps_of(const BuildCommand& command, const ReadText& read_text,
+               const Path& known_source = {});
 
-// Further flags of the step, from a text such as that of NVCC_APPEND_FLAGS.
-std::vector<Flag> flags_for(const BuildStep& step, std::string_view text,
-                            const ReadText& read_text);
-
-// A flag from nvcc's own spelling, as in "-arch=sm_90".
-Flag flag_of(const std::string& word);
+// The variables to set for a step. NVCC_PREPEND_FLAGS and NVCC_APPEND_FLAGS are empty in them,
+// since the step has those flags among its own, where a kind of build can edit them.
+Variables environment_for(const BuildStep& step);
 
 Flag input_flag(const Path& file);
-
-// The flags as a command takes them.
-Words words_of(const std::vector<Flag>& flags);
 
 // A link with no inputs yet, and with those flags of the unit that nvcc also wants at a link.
 BuildStep link_like(const BuildStep& unit);
@@ -39,6 +37,7 @@ void add_device_link(Target& target);
 
 // The flags of a unit that LTO would forget, spelt as nvcc's device link takes them.
 Words lto_link_flags(const BuildStep& unit);
+bool has_same_arithmetic(const BuildStep& unit, const BuildStep& other);
 // Makes flags that ask for LTO ask for machine code.
 void remove_lto(std::vector<Flag>& flags);
 

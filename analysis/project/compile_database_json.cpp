@@ -5,7 +5,7 @@ namespace callcost {
 
 std::vector<DatabaseEntry> parse_compile_database(std::string_view text, const std::string& origin,
                                                   const std::filesystem::path& home) {
-  const std::string remedy = "Record a whole build again, as in: make clean && bear -- make";
+  const std::string remedy = "Record the build with: callcost record --output FILE -- COMMAND";
   Json json;
   try {
     json = parse_json(text, origin);

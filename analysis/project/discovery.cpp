@@ -2,142 +2,135 @@
 
 #include "model/error.hpp"
 #include "model/names.hpp"
-#include "project/build_step.hpp"
+#include "project/build_folders.hpp"
+#include "project/recording.hpp"
+#include "project/targets.hpp"
 #include "read/build_text.hpp"
 #include "read/scan.hpp"
-#include "system/environment.hpp"
-#include "system/process.hpp"
-#include "system/toolkit.hpp"
+#include "tools/binaries.hpp"
 
 #include <fmt/core.h>
-
-#include <set>
 
 namespace callcost {
 namespace {
 
-using Steps = std::vector<BuildStep>;
+constexpr const char* record_remedy =
+    "Clean the build, and record it with: callcost record --output build.json -- COMMAND";
 
-void add_steps(const std::vector<BuildCommand>& commands, Steps& steps, const Path& source = {}) {
-  for (const auto& command : commands) {
-    if (auto step = step_of(command, read_file, source)) {
-      steps.push_back(std::move(*step));
-    }
-  }
-}
-
-// Unlike an exported database, `ninja -t compdb` lists the links too. It writes nothing.
-Steps steps_of_ninja(const Path& folder) {
-  const auto finished = run_process({{installation().ninja, "-t", "compdb", "-x"}, folder});
-  const std::string origin = folder / "build.ninja";
-  if (!finished.succeeded()) {
-    throw bad_input(
-        fmt::format("Ninja cannot read {}: {}", origin, scan::trimmed(finished.errors, "\n")),
-        "Configure the build again.");
-  }
+// All the steps of what the user named as BUILD.
+struct Build {
   Steps steps;
-  for (const auto& entry : parse_compile_database(finished.output, origin, folder)) {
-    add_steps(entry.commands, steps);
-  }
-  return steps;
+  Path folder;
+  Path makefile;            // the one that runs the commands, as far as is known
+  bool is_database = false; // which holds no link
+  bool is_recorded = false;
+};
+
+bool has_cuda(const Steps& steps) {
+  return std::ranges::count(steps, StepKind::cuda_compile, &BuildStep::kind) > 0;
 }
 
-Steps steps_of_cmake_make(const Path& folder) {
-  Steps steps;
-  const auto folders = read_file(folder / "CMakeFiles/TargetDirectories.txt");
-  for (std::string_view rest = folders; !rest.empty();) {
-    const Path own = scan::take_until(rest, '\n');
-    if (!exists(own / "flags.make")) {
-      continue;
-    }
-    for (const auto& recipe :
-         make_recipes(read_file(own / "build.make"), read_file(own / "flags.make"))) {
-      add_steps(commands_of_line(recipe, folder), steps);
-    }
-    for (const char* script : {"dlink.txt", "link.txt"}) {
-      const auto text = exists(own / script) ? read_file(own / script) : "";
-      for (std::string_view lines = text; !lines.empty();) {
-        add_steps(commands_of_line(scan::take_until(lines, '\n'), own.parent_path().parent_path()),
-                  steps);
-      }
+Build read_database(std::string_view text, const Path& file, const Path& folder) {
+  Build build{.folder = folder, .is_database = true};
+  for (const auto& entry : parse_compile_database(text, file, folder)) {
+    for (const auto& command : entry.commands) {
+      std::ranges::move(steps_of(command, read_file, entry.file), std::back_inserter(build.steps));
     }
   }
-  return steps;
+  for (const char* name : {"Makefile", "makefile", "GNUmakefile"}) {
+    build.makefile = is_regular_file(folder / name) ? folder / name : build.makefile;
+  }
+  return build;
 }
 
-std::string cache_value(const Path& folder, const std::string& key) {
-  const auto cache = read_file(folder / "CMakeCache.txt");
-  std::string_view rest = cache;
-  rest.remove_prefix(std::min(rest.size(), rest.find("\n" + key + ":")));
-  scan::take_until(rest, '=');
-  return std::string(scan::take_until(rest, '\n'));
+Build read_recording(std::string_view text, const Path& file) {
+  const auto recording = parse_recording(text, file);
+  Build build{.folder = recording.folder, .makefile = recording.makefile, .is_recorded = true};
+  for (const auto& command : recording.commands) {
+    // The trial programs of CMake and of configure scripts are no part of the project.
+    auto steps = steps_of(command, read_file);
+    std::erase_if(steps, [](const BuildStep& step) {
+      const auto output = step.output.string();
+      return scan::contains(output, "/CompilerId") || scan::contains(output, "/cmTC_") ||
+             scan::contains(output, "/meson-private/") || step.output.stem() == "conftest";
+    });
+    std::ranges::move(steps, std::back_inserter(build.steps));
+  }
+  return build;
 }
 
-Path meson_root(const Path& source) {
-  for (auto folder = source.parent_path(); folder.has_relative_path();
-       folder = folder.parent_path()) {
-    const auto file = folder / "meson.build";
-    if (exists(file) && scan::contains("\n" + read_file(file), "\nproject(")) {
-      return folder;
+Build read_folder(Path folder, const std::string& configuration) {
+  if (is_cmake_folder(folder)) {
+    const Path made_in = cmake_cache_value(folder, "CMAKE_CACHEFILE_DIR");
+    if (weakly_canonical(made_in) != folder) {
+      throw bad_input(fmt::format("{} was configured in {}", shown_path(folder), made_in.string()),
+                      "A build that was moved still refers to its old folder. Configure and build "
+                      "it again where it is now.");
     }
+    folder = made_in;
   }
-  return source.parent_path();
+  return {steps_of_folder(folder, configuration), folder};
 }
 
-void add_with_inputs(const BuildStep& step, const std::map<Path, const BuildStep*>& makers,
-                     std::set<Path>& seen, Steps& ordered) {
-  if (!seen.insert(step.output).second) {
-    return;
+Build read_build(const Path& named, const std::string& configuration) {
+  const auto remedy = fmt::format(
+      "Name a build folder of CMake's, Meson's or Ninja's, or a compile_commands.json. Any other "
+      "build has to be recorded. {}",
+      record_remedy);
+  if (!exists(named)) {
+    throw bad_input(named.string() + " does not exist", remedy);
   }
-  for (const auto& flag : step.flags) {
-    if (const auto maker = makers.find(flag.value); flag.is_input() && maker != makers.end()) {
-      add_with_inputs(*maker->second, makers, seen, ordered);
+  const auto file = is_directory(named) ? named / "compile_commands.json" : named;
+  if (is_regular_file(file) && holds_code(content_of_file(file))) {
+    throw bad_input(named.string() + " is a binary, and an audit needs the commands that build it",
+                    remedy + ". For a binary's figures alone, use `callcost inspect`.");
+  }
+  const auto text = exists(file) ? read_file(file) : "";
+  const auto opening = text.find_first_of("[{");
+  if (opening != std::string::npos && text[opening] == '{' &&
+      scan::contains(text, "\"callcost\"")) {
+    return read_recording(text, file);
+  }
+  // A symbolic link to a build's database leads to the build folder, which has the link steps too.
+  const auto folder = exists(file) ? canonical(file).parent_path() : canonical(named);
+  if (configurations_of(folder).empty() && !configuration.empty()) {
+    throw bad_input(named.string() + " is no folder of Ninja Multi-Config", "Leave --config out.");
+  }
+  auto build = is_build_folder(folder) ? read_folder(folder, configuration) : Build();
+  // A folder's own files do not show the commands that a script runs, as in CMake's old FindCUDA.
+  if (exists(file) && !has_cuda(build.steps)) {
+    if (!scan::trimmed(std::string_view(text).substr(0, opening), " \t\r\n\xEF\xBB\xBF").empty()) {
+      throw bad_input(named.string() + " is neither a recorded build nor a compile database",
+                      remedy);
     }
+    return read_database(text, file, folder);
   }
-  ordered.push_back(step);
+  if (!is_build_folder(folder)) {
+    throw bad_input(named.string() + " holds no build that callcost can read", remedy);
+  }
+  return build;
 }
 
-// CMake names a target in the folder of its device link, or else of its first object.
-std::string name_of(const BuildStep& link, const std::map<Path, const BuildStep*>& makers) {
-  const BuildStep* own = nullptr;
-  for (const auto& flag : link.flags) {
-    const auto maker = makers.find(flag.value);
-    if (maker != makers.end() && maker->second->kind != StepKind::archive &&
-        (own == nullptr || maker->second->kind == StepKind::device_link)) {
-      own = maker->second;
-    }
+std::vector<Target> cuda_targets(Build& build, const Path& named, const Path& binary) {
+  if (!has_cuda(build.steps)) {
+    const bool has_clang = std::ranges::any_of(build.steps, &BuildStep::is_clang_cuda);
+    throw bad_input(fmt::format("no source of {} is compiled by nvcc", named.string()),
+                    has_clang
+                        ? clang_remedy
+                        : fmt::format("A script may hide nvcc's commands. {}", record_remedy));
   }
-  return owner_of(own != nullptr ? *own : link, link.output.filename());
+  auto targets = build.is_database ? std::vector<Target>() : targets_of(build.steps);
+  std::erase_if(targets, [](const Target& target) { return !has_cuda(target.steps); });
+  if (!targets.empty()) {
+    return targets;
+  }
+  // PyTorch's setup.py has Ninja compile, and links by itself.
+  auto compiles = build.steps;
+  std::erase_if(compiles, [](const BuildStep& step) { return step.source.empty(); });
+  return reconstruct_targets(compiles, build.folder, binary);
 }
 
-std::vector<Target> targets_of(const Steps& steps) {
-  std::map<Path, const BuildStep*> makers;
-  for (const auto& step : steps) {
-    makers.emplace(step.output, &step);
-  }
-  std::vector<Target> targets;
-  for (const auto& [output, step] : makers) {
-    if (step->kind != StepKind::link && step->kind != StepKind::archive) {
-      continue;
-    }
-    Target target{.name = name_of(*step, makers), .binary = output};
-    std::set<Path> seen;
-    add_with_inputs(*step, makers, seen, target.steps);
-    targets.push_back(std::move(target));
-  }
-  return targets;
-}
-
-Target choose(std::vector<Target> targets, const std::string& name, const Path& build) {
-  std::erase_if(targets, [](const Target& target) {
-    return target.first_step(StepKind::cuda_compile) == nullptr;
-  });
-  if (targets.empty()) {
-    throw bad_input(
-        fmt::format("no target of {} is compiled by nvcc", build.string()),
-        "The audit needs nvcc's own commands. Where a script hides them, record a whole "
-        "build with `bear -- make`, and name its compile_commands.json.");
-  }
+Target choose(const std::vector<Target>& targets, const std::string& name, const Path& build) {
   const bool has_linked = std::ranges::any_of(targets, &Target::is_linked);
   std::vector<const Target*> matches;
   Words names;
@@ -159,84 +152,110 @@ Target choose(std::vector<Target> targets, const std::string& name, const Path& 
                   fmt::format("Choose one with --target: {}.", listed(names, "or")));
 }
 
-// The flags of NVCC_PREPEND_FLAGS and NVCC_APPEND_FLAGS join each step's own, so that a build kind
-// edits them with the rest: LTO repeats them at its link, and unity takes -rdc away.
-void add_inherited_flags(Target& target) {
-  for (auto& step : target.steps) {
-    if (step.runs_nvcc() && step.kind != StepKind::archive) {
-      const auto before = flags_for(step, environment_variable("NVCC_PREPEND_FLAGS"), read_file);
-      const auto after = flags_for(step, environment_variable("NVCC_APPEND_FLAGS"), read_file);
-      step.flags.insert(step.flags.begin(), before.begin(), before.end());
-      step.flags.insert(step.flags.end(), after.begin(), after.end());
+Path meson_root(const Path& source) {
+  for (auto folder = source.parent_path(); folder.has_relative_path();
+       folder = folder.parent_path()) {
+    const auto file = folder / "meson.build";
+    if (exists(file) && scan::contains("\n" + read_file(file), "\nproject(")) {
+      return folder;
+    }
+  }
+  return source.parent_path();
+}
+
+// Whether CMake's own rules hold nvcc's commands for the target's sources.
+bool is_native_to_cmake(const Target& target, const Path& folder) {
+  std::set<Path> objects;
+  const auto configurations = configurations_of(folder);
+  for (const auto& name : configurations.empty() ? Words{""} : configurations) {
+    for (const auto& step : steps_of_folder(folder, name)) {
+      objects.insert(step.runs_nvcc() ? weakly_canonical(step.output) : Path());
+    }
+  }
+  return std::ranges::all_of(target.steps, [&](const BuildStep& step) {
+    return step.kind != StepKind::cuda_compile || objects.contains(weakly_canonical(step.output));
+  });
+}
+
+// The edits need CMake 3.18, and properties of the project's own targets. No such property reaches
+// the custom commands of FindCUDA, or an external project.
+bool has_edits_for_cmake(const Target& target, const Path& folder) {
+  const auto version = [&](const char* part) {
+    const auto text = cmake_cache_value(folder, fmt::format("CMAKE_CACHE_{}_VERSION", part));
+    std::string_view digits = text;
+    return scan::take_number(digits).value_or(0);
+  };
+  return std::pair(version("MAJOR"), version("MINOR")) >= std::pair(3L, 18L) &&
+         std::ranges::all_of(target.steps, [&](const BuildStep& step) {
+           return step.kind != StepKind::cuda_compile ||
+                  (folder_above(step.folder, "CMakeCache.txt") == folder &&
+                   !owner_of(step, "").empty() &&
+                   !scan::contains(step.output.filename().string(), "_generated_"));
+         });
+}
+
+void find_build_system(const Build& build, Target& target) {
+  const auto& unit = *target.first_step(StepKind::cuda_compile);
+  const auto cmake_folder = folder_above(unit.folder, "CMakeCache.txt");
+  target.root = build.is_recorded && exists(build.folder) ? build.folder : unit.folder;
+  if (!cmake_folder.empty()) {
+    target.root = cmake_cache_value(cmake_folder, "CMAKE_HOME_DIRECTORY");
+    if (build.is_database || !has_edits_for_cmake(target, cmake_folder)) {
+      return;
+    }
+    target.build_file = target.root / "CMakeLists.txt";
+    target.system = !build.is_recorded || is_native_to_cmake(target, cmake_folder)
+                        ? BuildSystem::cmake
+                        : BuildSystem::cmake_wrapper;
+  } else if (exists(unit.folder / "meson-private")) {
+    target.root = meson_root(unit.source);
+    target.build_file = target.root / "meson.build";
+    target.system = BuildSystem::meson;
+  } else if (!build.makefile.empty()) {
+    target.root = build.is_recorded ? target.root : build.folder;
+    target.build_file = build.makefile;
+    target.system = BuildSystem::make;
+    const auto text = read_file(build.makefile);
+    target.may_hide_flags = build.is_database && (scan::contains(text, "NVCC_APPEND_FLAGS") ||
+                                                  scan::contains(text, "NVCC_PREPEND_FLAGS"));
+  }
+  target.system = is_regular_file(target.build_file) ? target.system : BuildSystem::other;
+}
+
+// pip and others build in a temporary folder, and take it away at the end.
+void require_sources(const Target& target) {
+  for (const auto& step : target.steps) {
+    if (!step.environment.empty() && step.kind == StepKind::cuda_compile &&
+        (!exists(step.source) || !exists(step.folder))) {
+      throw bad_input(
+          fmt::format("{} was there when the build was recorded, but is gone now",
+                      (exists(step.folder) ? step.source : step.folder).string()),
+          "Record a build that keeps its files. For pip, that is one of a local folder, "
+          "with --no-build-isolation.");
     }
   }
 }
 
 } // namespace
 
-std::map<std::string, std::string> without_inherited_flags() {
-  return {{"NVCC_PREPEND_FLAGS", ""}, {"NVCC_APPEND_FLAGS", ""}};
-}
-
-std::string owner_of(const BuildStep& step, const std::string& otherwise) {
-  auto owner = otherwise;
-  bool follows_cmake_files = false;
-  for (const auto& part : step.output) {
-    owner = follows_cmake_files && part.extension() == ".dir" ? part.stem().string() : owner;
-    follows_cmake_files = part == "CMakeFiles";
-  }
-  return owner;
-}
-
-Target find_target(const Path& build, const TargetChoice& choice) {
-  const std::string remedy =
-      "Name a build folder of CMake's or Meson's, or a compile_commands.json; "
-      "for a Makefile, record one with: make clean && bear -- make";
-  if (!exists(build)) {
-    throw bad_input(build.string() + " does not exist", remedy);
-  }
-  const auto database = is_directory(build) ? build / "compile_commands.json" : build;
-  // A symbolic link to a build's database leads to the build folder, which has the link steps too.
-  auto folder = canonical(exists(database) ? database : build);
-  folder = exists(database) ? folder.parent_path() : folder;
-  const bool is_cmake = exists(folder / "CMakeCache.txt");
-  const bool is_meson = exists(folder / "meson-private");
-  if (!is_cmake && !is_meson && !exists(database)) {
-    throw bad_input(build.string() + " holds no build that callcost can read", remedy);
-  }
-  if (is_cmake) {
-    const Path made_in = cache_value(folder, "CMAKE_CACHEFILE_DIR");
-    if (weakly_canonical(made_in) != folder) {
-      throw bad_input(fmt::format("{} was configured in {}", build.string(), made_in.string()),
-                      "A build that was moved still refers to its old folder. Configure and build "
-                      "it again where it is now.");
-    }
-    folder = made_in;
-  }
-  Steps steps;
-  if (is_cmake || is_meson) {
-    steps = exists(folder / "build.ninja") ? steps_of_ninja(folder) : steps_of_cmake_make(folder);
-  } else {
-    for (const auto& entry : parse_compile_database(read_file(database), database, folder)) {
-      add_steps(entry.commands, steps, entry.file);
-    }
-  }
-  auto target = choose(is_cmake || is_meson ? targets_of(steps)
-                                            : reconstruct_targets(steps, folder, choice.binary),
-                       choice.name, build);
-  const auto& unit = *target.first_step(StepKind::cuda_compile);
-  target.system = is_cmake ? BuildSystem::cmake : is_meson ? BuildSystem::meson : BuildSystem::make;
-  target.root = is_cmake   ? Path(cache_value(folder, "CMAKE_HOME_DIRECTORY"))
-                : is_meson ? meson_root(unit.source)
-                           : unit.folder;
+Target find_target(const Path& named, const TargetChoice& choice) {
+  auto build = read_build(named, choice.configuration);
+  auto target = choose(cuda_targets(build, named, choice.binary), choice.name, named);
+  require_sources(target);
+  find_build_system(build, target);
+  std::ranges::copy_if(build.steps, std::back_inserter(target.other_steps), [&](const auto& step) {
+    return step.runs_nvcc() && std::ranges::none_of(target.steps, [&](const BuildStep& own) {
+             return own.output == step.output ||
+                    (target.has_guessed_link && !own.has_own_command && own.source == step.source);
+           });
+  });
   target.binary = choice.binary.empty() ? target.binary : canonical(choice.binary);
   if (auto& last = target.steps.back(); last.kind == StepKind::link) {
     for (const auto& word : choice.link_with) {
-      last.flags.push_back(word.starts_with('-') ? flag_of(word)
+      last.flags.push_back(word.starts_with('-') ? Flag{word.substr(1), "", {word}}
                                                  : input_flag(absolute(Path(word))));
     }
   }
-  add_inherited_flags(target);
   add_device_link(target);
   return target;
 }

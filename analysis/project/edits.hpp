@@ -1,9 +1,13 @@
 #pragma once
 
 // The parts from which a build kind writes its advice: edits, and each build system's spelling.
+// A kind edits a file only where it is sure to give the commands that were measured. Otherwise it
+// says which commands must change.
 
 #include "model/project.hpp"
 #include "system/files.hpp"
+
+#include <set>
 
 namespace callcost {
 
@@ -12,25 +16,44 @@ using Edits = std::vector<Edit>;
 Edit by_hand(const std::string& instruction, const Words& lines = {});
 Edit created(const Path& path, const Words& lines);
 Edit appended(const Path& path, const Words& lines);
-// Adds the lines to the target's top-level CMakeLists.txt, meson.build or Makefile.
-Edit in_build_file(const Target& target, const Words& lines);
-Edit remove_rdc();
+Edit replaced(const Path& path, std::int64_t line, const Words& lines);
+
+Words lines_of(const Path& file);
+
+// The files of the build file's name, from the target's root down to each of its CUDA sources.
+std::set<Path> build_files_of(const Target& target);
 
 std::string from_root(const Target& target, const Path& file);
-// The units' sources or outputs, as in "a.cu and b.cu".
-std::string names_of(const Target& target, const Units& units, Path BuildStep::* file);
+// As in "a.cu and b.cu".
+std::string sources_of(const Target& target, const Units& units);
+// As in "the commands that compile a.cu and b.cu", or "the command that builds app".
+std::string compile_commands_of(const Target& target, const Units& units);
+// As in "the command that links app".
+std::string link_command_of(const Target& target, const BuildStep& device_link);
+
+// Whether another target of the build compiles one of the units' sources, or links their code.
+bool is_shared_with_others(const Target& target, const Units& units);
 
 std::string cmake_text(const std::string& text);
+// As cmake_text, for a place inside a generator expression.
+std::string cmake_expression_text(const std::string& text);
 std::string cmake_path(const Target& target, const Path& file);
-// The names of the target and of the CMake targets that hold its relocatable units.
-std::string cmake_targets(const Target& target);
-std::string cmake_rdc_off(const std::string& targets);
+// The CMake targets that hold the units.
+std::set<std::string> cmake_owners(const Target& target, const Units& units);
+// Lines that set a property of the sources, for the folder in which `owners` are defined.
+Words cmake_source_property(const Target& target, const std::vector<Path>& sources,
+                            const std::set<std::string>& owners, const std::string& setting);
+
+// Lines after which the units are compiled without -rdc, and the target's others as before. There
+// are none if that cannot be done without harm to the build's other targets.
+Words cmake_without_rdc(const Target& target, const Units& units);
 
 std::string meson_list(const Words& words);
+// Adds the lines after the call of project(), where arguments for the whole project must stand.
+std::optional<Edit> after_meson_project(const Target& target, const Words& lines);
 
-std::string make_text(const Words& words);
-// A rule that compiles the unit, and also depends on the sources of `included`.
-std::string make_rule(const Target& target, const BuildStep& unit, const Units& included = {});
+// A variable's value as a line of a Makefile spells it.
+std::string make_text(const std::string& text);
 
 template <typename Items, typename Format>
 std::string joined(const Items& items, const char* separator, Format format) {

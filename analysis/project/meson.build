@@ -1,26 +1,34 @@
 project_sources = files(
+  'build_folders.cpp',
   'build_runner.cpp',
   'build_step.cpp',
   'discovery.cpp',
   'edits.cpp',
   'machine_code.cpp',
+  'memory_file.cpp',
   'overlay.cpp',
+  'patch.cpp',
   'program_runner.cpp',
   'reconstruction.cpp',
+  'recording.cpp',
+  'targets.cpp',
 )
-json_sources += files('compile_database_json.cpp')
+json_sources += files('compile_database_json.cpp', 'recording_json.cpp')
 
-# The overlay library is embedded in the program, which has no folder of libraries.
-overlay_library = shared_library(
-  'callcost-overlay',
-  'overlay_library.cpp',
-  dependencies: cpp.find_library('dl'),
-  gnu_symbol_visibility: 'hidden',
-  override_options: ['cpp_eh=none', 'b_sanitize=none', 'b_coverage=false'],
-)
-overlay_bytes = custom_target(
-  input: overlay_library,
-  output: 'overlay_bytes.cpp',
-  command: [python, '-B', files('../../setup/embed.py'), 'overlay_library_bytes', '@INPUT@'],
-  capture: true,
-)
+# The preloaded libraries are embedded in the program, which has no folder of libraries.
+preloaded_bytes = []
+foreach name : ['overlay', 'recorder']
+  preloaded_bytes += custom_target(
+    input: shared_library(
+      f'callcost-@name@',
+      f'@name@_library.cpp',
+      dependencies: cpp.find_library('dl'),
+      include_directories: include_directories('..'),
+      gnu_symbol_visibility: 'hidden',
+      override_options: ['cpp_eh=none', 'b_sanitize=none', 'b_coverage=false'],
+    ),
+    output: f'@name@_bytes.cpp',
+    command: [python, '-B', files('../../setup/embed.py'), f'@name@_library_bytes', '@INPUT@'],
+    capture: true,
+  )
+endforeach

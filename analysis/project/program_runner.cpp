@@ -1,7 +1,7 @@
 #include "project/program_runner.hpp"
 
 #include "model/error.hpp"
-#include "project/discovery.hpp"
+#include "project/targets.hpp"
 #include "read/scan.hpp"
 #include "read/symbol.hpp"
 #include "system/environment.hpp"

@@ -1,7 +1,6 @@
-#include "project/discovery.hpp"
+#include "project/targets.hpp"
 
 #include "model/error.hpp"
-#include "project/build_step.hpp"
 #include "read/build_text.hpp"
 #include "read/content.hpp"
 #include "read/scan.hpp"
@@ -95,10 +94,32 @@ std::vector<BuildStep> members_of(const Path& program, const std::vector<BuildSt
   std::vector<BuildStep> members;
   for (const auto index : order) {
     auto& member = members.emplace_back(compiles[index]);
-    member.keeps_output = member.output != program;
-    member.output += member.keeps_output ? "" : fmt::format(".{}.o", index);
+    member.has_own_command = member.output != program;
+    member.output += member.has_own_command ? "" : fmt::format(".{}.o", index);
   }
   return members;
+}
+
+// The ids of the relocatable objects in the file, in the order in which they were linked.
+std::string module_ids(const Path& file) {
+  return run_process({{"readelf", "--string-dump=__nv_module_id", file}}).output;
+}
+
+// The order of a device link sets the addresses of variables, which are part of the machine code.
+void sort_as_linked(const Path& binary, std::vector<BuildStep>& members) {
+  const auto linked = module_ids(binary);
+  std::map<Path, std::size_t> places;
+  for (const auto& member : members) {
+    const auto own = member.is_relocatable() ? module_ids(member.output) : "";
+    std::string id(scan::trimmed(std::string_view(own).substr(own.rfind(' ') + 1), "\n"));
+    if (id.empty()) {
+      // With no object to read, the source's name has to do. Every id holds it.
+      id = fmt::format("_{}_{}_", member.source_name().size(), member.source_name());
+      std::ranges::replace_if(id, std::not_fn(scan::is_word), '_');
+    }
+    places[member.output] = linked.find(id);
+  }
+  std::ranges::stable_sort(members, {}, [&](const auto& member) { return places[member.output]; });
 }
 
 void add_libraries(const Path& binary, std::vector<Flag>& flags) {
@@ -117,13 +138,16 @@ void add_libraries(const Path& binary, std::vector<Flag>& flags) {
       for (std::string_view rest = folders; !rest.empty();) {
         auto given = scan::take_until(rest, ':');
         auto folder = scan::take(given, "$ORIGIN") ? binary.parent_path().string() : "";
-        flags.push_back(flag_of("-L" + (folder += given)));
+        flags.push_back(nvcc_flag("L", folder += given));
         flags.push_back(flag_of("-Xlinker=\"-rpath=" + folder + "\""));
       }
     }
   }
   for (const auto& name : dynamic_entries(binary, "SONAME")) {
-    flags.insert(flags.end(), {flag_of("-shared"), flag_of("-Xlinker=-soname=" + name)});
+    flags.push_back(flag_of("-Xlinker=-soname=" + name));
+  }
+  if (is_shared_library(binary)) {
+    flags.push_back(flag_of("-shared"));
   }
 }
 
@@ -134,6 +158,9 @@ void add_target(const Path& binary, std::vector<BuildStep> members, std::vector<
   }
   auto link = link_like(*unit);
   link.output = binary.empty() ? unit->folder / "program" : binary;
+  if (!binary.empty()) {
+    sort_as_linked(binary, members);
+  }
   for (const auto& member : members) {
     link.flags.push_back(input_flag(member.output));
   }
@@ -141,11 +168,19 @@ void add_target(const Path& binary, std::vector<BuildStep> members, std::vector<
     add_libraries(binary, link.flags);
   }
   members.push_back(link);
-  targets.push_back(
-      {.name = link.output.filename(), .binary = binary, .steps = std::move(members)});
+  targets.push_back({.name = link.output.filename(),
+                     .binary = binary,
+                     .has_guessed_link = true,
+                     .steps = std::move(members)});
 }
 
 } // namespace
+
+bool is_shared_library(const Path& binary) {
+  // A program names its loader, or is linked statically.
+  const auto listing = run_process({{"objdump", "--private-headers", binary}}).output;
+  return !scan::contains(listing, " INTERP ") && scan::contains(listing, " NEEDED ");
+}
 
 Words dynamic_entries(const Path& binary, std::string_view tag) {
   Words values;
@@ -159,7 +194,7 @@ Words dynamic_entries(const Path& binary, std::string_view tag) {
   return values;
 }
 
-std::vector<Target> reconstruct_targets(const std::vector<BuildStep>& compiles, const Path& folder,
+std::vector<Target> reconstruct_targets(const Steps& compiles, const Path& folder,
                                         const Path& binary) {
   std::vector<SymbolSizes> defined;
   auto programs = binary.empty() ? programs_under(folder) : std::set{canonical(binary)};
@@ -187,8 +222,8 @@ std::vector<Target> reconstruct_targets(const std::vector<BuildStep>& compiles, 
                       member.source.string(), folder.string()),
           "Build the project, unstripped, or name the program with --binary.");
     }
-    member.keeps_output = std::ranges::count(compiles, member.output, &BuildStep::output) == 1;
-    member.output += member.keeps_output ? "" : fmt::format(".{}.o", sources.size());
+    member.has_own_command = std::ranges::count(compiles, member.output, &BuildStep::output) == 1;
+    member.output += member.has_own_command ? "" : fmt::format(".{}.o", sources.size());
   }
   add_target(binary.empty() ? Path() : canonical(binary), members, targets);
   return targets;

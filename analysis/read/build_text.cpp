@@ -110,6 +110,15 @@ std::vector<std::string> make_recipes(std::string_view rules, std::string_view v
   return recipes;
 }
 
+std::string ninja_path(const std::string& path) {
+  std::string spelt;
+  for (const char letter : path) {
+    spelt += letter == '$' || letter == ' ' || letter == ':' ? "$" : "";
+    spelt += letter;
+  }
+  return spelt;
+}
+
 std::vector<std::string> prerequisites(std::string_view depfile) {
   std::vector<std::string> files(1);
   depfile.remove_prefix(std::min(depfile.size(), depfile.find(": ")));

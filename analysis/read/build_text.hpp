@@ -17,6 +17,9 @@ std::vector<BuildCommand> commands_of_line(std::string_view line, std::filesyste
 // The recipes of a build.make of CMake's, with the variables of its flags.make put in.
 std::vector<std::string> make_recipes(std::string_view rules, std::string_view variables);
 
+// A path as a Ninja file spells it.
+std::string ninja_path(const std::string& path);
+
 // The files that a compiler's depfile names.
 std::vector<std::string> prerequisites(std::string_view depfile);
 

@@ -24,6 +24,7 @@ read_sources = files(
   'stack_screen.cpp',
   'stack_use.cpp',
   'symbol.cpp',
+  'unit_text.cpp',
 )
 
 # The demangler's callback form is only in the static part of the C++ runtime. The shared part

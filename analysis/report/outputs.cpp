@@ -46,6 +46,9 @@ bool is_of_kind(const Path& file, OutputFile::Kind kind) {
   if (kind == OutputFile::Kind::chart) {
     return head.starts_with("<svg ") && scan::contains(head, ".paper { fill: var(--paper) }");
   }
+  if (kind == OutputFile::Kind::patch) {
+    return head.starts_with(patch_mark);
+  }
   // start_result writes these fields first.
   std::erase_if(head,
                 [](char letter) { return letter == ' ' || letter == '\n' || letter == '\r'; });
@@ -66,7 +69,7 @@ void refuse_other_kind(const OutputFile& output) {
   if (is_block_file(file, absent) ||
       (is_regular_file(file, absent) &&
        (file_size(file) == 0 ? is_named_as_source(file) : !is_of_kind(file, output.kind)))) {
-    constexpr std::array kinds{"result", "page", "chart"};
+    constexpr std::array kinds{"result", "page", "chart", "patch"};
     throw bad_input(fmt::format("{} would replace {}, which is not a callcost {}", output.name,
                                 output.path, kinds.at(static_cast<std::size_t>(output.kind))),
                     "Name another file, or move that one away first.");
@@ -114,7 +117,8 @@ void check_outputs(const std::vector<OutputFile>& outputs, const std::vector<std
     }
   }
   if (std::ranges::any_of(outputs, [](const OutputFile& output) {
-        return output.kind != OutputFile::Kind::result && !output.path.empty();
+        return (output.kind == OutputFile::Kind::page || output.kind == OutputFile::Kind::chart) &&
+               !output.path.empty();
       })) {
     require_matplotlib();
   }
@@ -129,8 +133,10 @@ void write_drawing(const std::string& path, std::string_view drawing) {
   note("wrote " + path);
 }
 
-void ResultOutput::check(const std::vector<std::string>& inputs) const {
-  check_outputs({{"--json", path_}, {"--html", page_, OutputFile::Kind::page}}, inputs);
+void ResultOutput::check(const std::vector<std::string>& inputs,
+                         std::vector<OutputFile> outputs) const {
+  outputs.insert(outputs.begin(), {{"--json", path_}, {"--html", page_, OutputFile::Kind::page}});
+  check_outputs(outputs, inputs);
 }
 
 void ResultOutput::check_own_copy(const Path& copy) const {

@@ -10,8 +10,11 @@
 
 namespace callcost {
 
+// The first line of a patch. `patch` and `git apply` pass over the text before a diff.
+inline constexpr const char* patch_mark = "This is the advice of callcost audit.\n\n";
+
 struct OutputFile {
-  enum class Kind { result, page, chart };
+  enum class Kind { result, page, chart, patch };
 
   std::string name; // for a message: the option, as a rule
   std::string path; // empty where it was not asked for
@@ -34,8 +37,9 @@ class ResultOutput {
 public:
   explicit ResultOutput(Page (*page_of)(const SavedResult&)) : page_of_(page_of) {}
 
-  // Call before the work, with the files that the command reads. See check_outputs.
-  void check(const std::vector<std::string>& inputs = {}) const;
+  // Call before the work, with the files that the command reads, and its other outputs.
+  void check(const std::vector<std::string>& inputs = {},
+             std::vector<OutputFile> outputs = {}) const;
   // Checks the file in which the command keeps its result whatever --json says.
   void check_own_copy(const Path& copy) const;
   // Keeps a partial result in the file, if there is one.

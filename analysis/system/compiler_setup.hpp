@@ -2,6 +2,7 @@
 
 // What decides a compiler's output besides its command and its sources.
 
+#include "model/project.hpp"
 #include "system/files.hpp"
 
 #include <map>
@@ -9,8 +10,6 @@
 #include <vector>
 
 namespace callcost {
-
-using Variables = std::map<std::string, std::string>;
 
 // The variables from which nvcc takes further flags, each empty if it is not set.
 Variables inherited_flags();

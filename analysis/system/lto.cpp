@@ -1,12 +1,12 @@
 #include "system/lto.hpp"
 
 #include "model/error.hpp"
+#include "system/nvcc_options.hpp"
 #include "system/process.hpp"
 
 #include <fmt/core.h>
 
 #include <map>
-#include <sstream>
 
 namespace callcost {
 
@@ -19,28 +19,16 @@ LinkFlags link_flags(const std::vector<std::string>& flags) {
   std::vector<std::string> for_ptxas;
   std::string cap;
   LinkFlags repeated;
-  for (std::size_t index = 0; index < flags.size(); ++index) {
-    const auto& flag = flags[index];
-    const auto start = flag.find_first_not_of('-');
-    const auto equals = flag.find('=');
-    const auto name = start == std::string::npos ? "" : flag.substr(start, equals - start);
-    const auto value = [&] {
-      if (equals != std::string::npos) {
-        return flag.substr(equals + 1);
-      }
-      return ++index < flags.size() ? flags[index] : std::string();
-    };
-    if (switches.contains(name)) {
-      switched[switches.at(name)] = value() == "true";
-    } else if (name == "use_fast_math") {
+  for (const auto& flag : parse_nvcc_options(flags)) {
+    if (switches.contains(flag.name)) {
+      switched[switches.at(flag.name)] = flag.value == "true";
+    } else if (flag.name == "use_fast_math") {
       switched.insert({{"ftz", true}, {"prec-div", false}});
-    } else if (name == "maxrregcount") {
-      cap = value();
-    } else if (name == "Xptxas" || name == "ptxas-options") {
-      std::istringstream options(value());
-      for (std::string option; std::getline(options, option, ',');) {
-        for_ptxas.push_back(option);
-      }
+    } else if (flag.name == "maxrregcount") {
+      cap = flag.value;
+    } else if (flag.name == "Xptxas") {
+      // nvcc starts ptxas through a shell, which cuts an item at its spaces.
+      std::ranges::copy(words_of_variable(flag.value), std::back_inserter(for_ptxas));
     }
   }
   for (std::size_t index = 0; index < for_ptxas.size(); ++index) {

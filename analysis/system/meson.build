@@ -9,6 +9,7 @@ system_sources = files(
   'lto.cpp',
   'machine.cpp',
   'mapped_file.cpp',
+  'nvcc_options.cpp',
   'parallel.cpp',
   'printable.cpp',
   'process.cpp',

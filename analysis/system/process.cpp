@@ -56,7 +56,9 @@ std::vector<std::string> environment_with(const std::map<std::string, std::strin
     }
   }
   for (const auto& [name, value] : added) {
-    entries.push_back(fmt::format("{}={}", name, value));
+    if (!value.empty()) {
+      entries.push_back(fmt::format("{}={}", name, value));
+    }
   }
   return entries;
 }
@@ -90,9 +92,11 @@ public:
   Child(const Process& process, const Path& tmpdir, Descriptor output, Descriptor errors) {
     posix_spawn_file_actions_t actions;
     posix_spawn_file_actions_init(&actions);
-    posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, process.input.c_str(), O_RDONLY, 0);
-    posix_spawn_file_actions_adddup2(&actions, output.number(), STDOUT_FILENO);
-    posix_spawn_file_actions_adddup2(&actions, errors.number(), STDERR_FILENO);
+    if (!process.shares_streams) {
+      posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, process.input.c_str(), O_RDONLY, 0);
+      posix_spawn_file_actions_adddup2(&actions, output.number(), STDOUT_FILENO);
+      posix_spawn_file_actions_adddup2(&actions, errors.number(), STDERR_FILENO);
+    }
     if (!process.folder.empty()) {
       posix_spawn_file_actions_addchdir_np(&actions, process.folder.c_str());
     }

@@ -15,7 +15,7 @@ namespace callcost {
 struct Process {
   std::vector<std::string> arguments;             // never seen by a shell
   Path folder;                                    // empty for the current one
-  std::map<std::string, std::string> environment; // added to this process's own
+  std::map<std::string, std::string> environment; // added to its own; an empty value unsets
   // Takes standard output as it comes, in place of Finished::output. If it throws, the child ends.
   std::function<void(std::string_view)> on_output;
   // The child is killed once it has printed nothing for this long.
@@ -24,6 +24,8 @@ struct Process {
   // A tool gets a TMPDIR of its own, which goes when the tool does. The user's own program keeps
   // theirs, and so does one that hands its environment to something that outlives it.
   bool keeps_users_tmpdir = false;
+  // The child reads and writes callcost's own standard streams, and Finished holds no text.
+  bool shares_streams = false;
 };
 
 struct Finished {

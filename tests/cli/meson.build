@@ -2,6 +2,9 @@ cli_suites = [
   'audit_builds',
   'audit_cmake',
   'audit_files',
+  'audit_inputs',
+  'audit_meaning',
+  'audit_patches',
   'completion',
   'contributing',
   'diff',
@@ -21,6 +24,7 @@ cli_suites = [
   'on_cpu',
   'outputs',
   'phases',
+  'record',
   'repeat',
   'report',
   'rewriter',
@@ -37,7 +41,7 @@ cli_suites = [
   'wheel',
 ]
 # These start first, so that no core waits at the end for one of them.
-longest_suites = ['audit_builds', 'audit_cmake', 'wheel']
+longest_suites = ['audit_builds', 'audit_cmake', 'audit_patches', 'rewriting', 'wheel']
 
 cli_environment = {
   'CALLCOST': callcost.full_path(),

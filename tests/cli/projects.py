@@ -16,6 +16,12 @@ ADVANCE = "advance(float*, int)"
 SURVEY = "survey(float*, int)"
 FILL = "fill(float*, float)"
 FAKE_TRACE = (sys.executable, "-S", Path(__file__).with_name("fake_trace.py"))
+# The smallest program with a call from one source to another.
+TWO_UNITS = {
+    "f.cu": "__device__ float f(float x) { return x * x + 3; }\n",
+    "main.cu": "__device__ float f(float);\n__global__ void k(float* p) { *p = f(*p); }\n"
+    "int main() { k<<<1, 1>>>(nullptr); }\n",
+}
 DRIVER_CALLS = """#include <cassert>
 #include <cstdio>
 __device__ int* kept;
@@ -41,6 +47,10 @@ def kernels_of(build):
 
 def hashes_of(build):
     return {kernel["name"]: kernel["code_hash"] for kernel in build["kernels"]}
+
+
+def calls_in(build):
+    return sum(kernel["call_sites"] for kernel in build["kernels"])
 
 
 def snapshot(folder):
@@ -129,27 +139,25 @@ class ProjectTest(CliTest):
         self.addCleanup(lambda: path.unlink() if before is None else path.write_text(before))
         path.write_text(change(before))
 
-    def apply(self, edit):
-        def change(before):
-            lines = (before or "").splitlines()
-            if edit["action"] == "replace":
-                lines[edit["first_line"] - 1 : edit["last_line"]] = edit["lines"]
-            elif "after project()" in edit["instruction"]:
-                lines[1:1] = edit["lines"]
-            else:
-                lines += edit["lines"]
-            return "\n".join(lines) + "\n"
+    def record(self, *command, expect=0, env=None):
+        """Saves the build in ../build.json, and gives what was said."""
+        arguments = ("record", "--output", "../build.json", "--", *command)
+        return self.callcost(*arguments, expect=expect, env=self.environment | (env or {})).stderr
 
-        if edit["file"]:
-            self.rewrite(edit["file"], change)
-        elif "toolkit" in edit["instruction"]:
-            self.command("sh", "-c", edit["lines"][0])
-
-    def assert_advice_gives(self, build, binary, *build_command):
+    def assert_patch_gives(self, name, arguments, binary, *build_command, **options):
+        """Audits that build alone, applies its patch, and builds. Gives the audit's result."""
+        patch = self.home / "advice.patch"
+        result = self.audit("--only", name, "--patch", patch, *arguments, **options)
+        own, build = result["builds"]
+        self.assertNotEqual(hashes_of(build), hashes_of(own))
+        self.assertIn("apply it with: patch -p1 -d . <", result["text"])
         for edit in build["edits"]:
-            self.apply(edit)
+            if "toolkit" in edit["instruction"]:
+                self.command("sh", "-c", edit["lines"][0])
+        self.command("patch", "-p1", "--fuzz=0", "-i", patch)
         self.command(*build_command)
         self.assertEqual(hashes_of(self.result("inspect", "--calls", binary)), hashes_of(build))
+        return result
 
     @classmethod
     def with_fake_gpu(cls):
@@ -161,3 +169,12 @@ class ProjectTest(CliTest):
         harness.write_text(f'#!/bin/sh\nFAKE_GPU={{}} exec "{sys.executable}" "{fake}" "$@"\n')
         harness.chmod(0o755)
         return shutil.copy(CALLCOST, folder)
+
+
+class SmallProject(ProjectTest):
+    def write(self, files):
+        for name, text in files.items():
+            (self.project / name).parent.mkdir(exist_ok=True)
+            (self.project / name).write_text(text)
+            if text.startswith("#!"):
+                (self.project / name).chmod(0o755)

@@ -47,28 +47,20 @@ class Meson(ProjectTest):
         self.command(os.environ["MESON"], "setup", "the build")
         self.command("ninja", "-C", "the build")
         before = snapshot(self.project)
-        result = self.audit(
-            "the build",
-            "--only=lto",
-            "--",
-            *FAKE_TRACE,
-            "{}",
-            "the build/app",
-            program=self.with_fake_gpu(),
-        )
+        arguments = ("the build", "--only=lto", "--", *FAKE_TRACE, "{}", "the build/app")
+        result = self.audit(*arguments, program=self.with_fake_gpu())
         self.assertEqual(snapshot(self.project), before)
         self.assertIs(result["agrees_with_binary"], True)
         lto = builds_of(result)["lto"]
         self.assertEqual((lto["status"], lto["output_differences"]), ("measured", []))
         self.assertEqual(kernels_of(lto)[ADVANCE]["code_change"], "changed")
-        self.assert_advice_gives(lto, "the build/app", "ninja", "-C", "the build")
+        self.assert_patch_gives("lto", ["the build"], "the build/app", "ninja", "-C", "the build")
 
 
 class Bear(ProjectTest):
     FLAGS = "FLAGS=-gencode arch=compute_90,code=sm_90 -fmad=false"
 
     def test_each_program_gets_its_own_objects_and_its_lines_work(self):
-        self.rewrite("main.cu", lambda text: text + "#define value number\n")
         self.command("bear", "--", "make", self.FLAGS, "app", "thick")
         before = snapshot(self.project)
         self.assert_audit_refused(["compile_commands.json"], "app or thick")
@@ -77,7 +69,6 @@ class Bear(ProjectTest):
         self.assertEqual(snapshot(self.project), before)
         self.assertEqual([r["agrees_with_binary"] for r in (thick, result)], [True, True])
         builds = builds_of(result)
-        self.assertIn("The macro value leaks from main.cu into alone.cu", result["text"])
 
         against = builds_of(self.audit(".", "--target=app", "--against=thick"))
         self.assertEqual(hashes_of(against["against"]), hashes_of(thick["builds"][0]))
@@ -88,9 +79,8 @@ class Bear(ProjectTest):
 
         # LTO forgets -fmad=false unless the link says it again.
         self.assertEqual(hashes_of(builds["lto"])[ADVANCE], hashes_of(builds["unity"])[ADVANCE])
-        self.assert_advice_gives(builds["lto"], "app", "make", "-B", self.FLAGS)
-        self.doCleanups()
-        self.assert_advice_gives(builds["unity"], "app", "make", self.FLAGS, "OBJECTS=unity.o")
+        self.assertIn("Compile unity.cu with the flags of main.cu", result["text"])
+        self.assert_patch_gives("lto", [".", "--target=app"], "app", "make", "-B", self.FLAGS)
 
 
 class SharedLibrary(ProjectTest):
@@ -135,14 +125,15 @@ class BadBuilds(CliTest):
 
         (self.folder / "loop.rsp").write_text("--options-file loop.rsp")
         self.assert_refused(["audit", "absent"], "absent does not exist")
-        self.assert_refused(["audit", "."], "holds no build", "bear")
+        self.assert_refused(["audit", "."], "holds no build", "callcost record")
         for text, cause in [
             ('[{"directory": ', "is not whole UTF-8 JSON"),
             ("{}", "is not a compile database"),
             ("[" * 1000, "nests deeper"),
             ('[{"directory": "."}]', "entry 1 of"),
             ("[]", "is compiled by nvcc"),
-            (entry("clang++ -c k.cu"), "is compiled by nvcc"),
+            (entry("clang++ -c k.cu"), "compiles CUDA with clang"),
+            ("all: app", "neither a recorded build nor a compile database"),
             (entry("nvcc -optf loop.rsp -c k.cu"), "more than 16 deep"),
             (entry("/absent/nvcc -c k.cu"), "/absent/nvcc, which is not on this machine"),
         ]:

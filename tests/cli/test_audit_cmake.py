@@ -61,8 +61,7 @@ class Audited(ProjectTest):
             self.addCleanup(shutil.rmtree, folder)
 
     def assert_advice_works(self, name):
-        self.assertNotEqual(hashes_of(self.builds[name]), hashes_of(self.builds["as-built"]))
-        self.assert_advice_gives(self.builds[name], "the build/app", "make", "-C", "the build")
+        self.assert_patch_gives(name, AUDIT, "the build/app", "make", "-C", "the build")
 
     def timed(self, script, *options, expect=0):
         (self.home / "script").write_text(json.dumps(script))
@@ -93,7 +92,7 @@ class Audited(ProjectTest):
             self.assertIn("physics::branches(int)", callees(kernels[SURVEY]), name)
         changes = {name: k["code_change"] for name, k in kernels_of(self.builds["no-rdc"]).items()}
         self.assertEqual((changes[ADVANCE], changes[FILL]), ("same", "changed"))
-        self.assertIn("-DTHICKNESS=0.01f now applies to every source", self.first["text"])
+        self.assertEqual([build["meaning_change"] for build in self.first["builds"]], [None] * 5)
         self.assertIn("rests on the machine code alone, which can mislead", self.first["text"])
         self.assertEqual(
             [a["build"] for a in self.first["advice"]], ["lto", "unity", MOVE, "no-rdc"]
@@ -187,8 +186,6 @@ class Audited(ProjectTest):
 
     def test_the_lines_for_no_rdc_give_the_advised_code(self):
         self.allow_edits()
-        self.assertIn("Take alone.cu out", self.builds["no-rdc"]["edits"][0]["instruction"])
-        self.rewrite("CMakeLists.txt", lambda text: text.replace(" alone.cu", ""))
         self.assert_advice_works("no-rdc")
 
     def test_the_lines_for_unity_give_the_advised_code(self):

@@ -9,7 +9,7 @@ import unittest
 from projects import (
     DRIVER_CALLS,
     FAKE_TRACE,
-    ProjectTest,
+    SmallProject,
     builds_of,
     hashes_of,
     kernels_of,
@@ -19,15 +19,6 @@ from projects import (
 KERNEL = (
     "__global__ void k(float* p) { *p = f(*p) * p[1] + p[2]; }\nint main() { k<<<1, 1>>>(0); }\n"
 )
-
-
-class SmallProject(ProjectTest):
-    def write(self, files):
-        for name, text in files.items():
-            (self.project / name).parent.mkdir(exist_ok=True)
-            (self.project / name).write_text(text)
-            if text.startswith("#!"):
-                (self.project / name).chmod(0o755)
 
 
 class Writes(SmallProject):

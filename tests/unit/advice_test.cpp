@@ -120,3 +120,45 @@ TEST_CASE("every kind of build is advised, and the report says what it is") {
     CHECK(std::ranges::count(build_kinds, kind.effort, &BuildKind::effort) == 1);
   }
 }
+
+TEST_CASE("a build that changes what the code means is not recommended, however fast it is") {
+  auto unity = timed(build_with("unity", 0), 0.1, 0.2);
+  unity.meaning_change = "line 4 of g.cu is preprocessed differently";
+  const auto audit = audit_of({unity, timed(build_with("lto", 0), 0.5, 0.6)});
+  CHECK(ranking(audit) == "lto (unity)");
+  CHECK(audit.advice[1].summary.find("line 4 of g.cu") != std::string::npos);
+}
+
+TEST_CASE("advice names a kernel that loses, though the total gains") {
+  auto lto = timed(build_with("lto", 0), 0.5, 0.6);
+  CHECK(!first_says(audit_of({lto}), "slow"));
+  lto.kernels[0].ratio = timed(lto, 1.2, 1.3).ratio;
+  CHECK(first_says(audit_of({lto}), "It slows down k() (1.250 times as long)"));
+
+  auto own = build_with(as_built, 10);
+  auto untimed = build_with("lto", 0);
+  own.kernels[0].occupancy = Occupancy{.active_warps = 32, .max_warps = 64};
+  untimed.kernels[0].occupancy = Occupancy{.active_warps = 16, .max_warps = 64};
+  CHECK(first_says(audit_of({untimed}, own), "k() has 25% occupancy, not 50%"));
+}
+
+TEST_CASE("an audit whose other builds all failed gives no clean bill of health") {
+  auto lto = build_with("lto", 0);
+  CHECK(no_better_build(audit_of({build_with("lto", 10)})).starts_with("None of the builds"));
+  lto.status = Status::failed;
+  const auto text = no_better_build(audit_of({lto}));
+  CHECK(text.starts_with("No other build could be made"));
+  CHECK(text.ends_with("no figures for lto, which failed."));
+}
+
+TEST_CASE("untimed, the project's heaviest kernel leads, and the toolkit's come last") {
+  auto own = build_with(as_built, 0, 200);
+  own.kernels[0].kernel.name = "cub::Sort()";
+  for (const auto& [name, registers] : {std::pair("a()", 8), {"lookup()", 100}}) {
+    own.kernels.push_back(build_with(as_built, 0, registers).kernels[0]);
+    own.kernels.back().kernel.name = name;
+  }
+  const auto audit = audit_of({}, own);
+  CHECK(joined(kernels_by_importance(audit), " ", [](const auto& each) { return each.first; }) ==
+        "lookup() a() cub::Sort()");
+}

@@ -10,6 +10,7 @@ unit_suites = [
   'judge',
   'log',
   'log_property',
+  'nvcc_options',
   'occupancy',
   'phases',
   'project_text',

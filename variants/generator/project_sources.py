@@ -1,4 +1,4 @@
-"""What `audit` asks the rewriter about a project's sources.
+"""Moves a function of a project's source into a header, for `audit`.
 
 Each line of the answer is a tag and its fields, parted by tabs. It is not JSON, since a source need
 not be UTF-8.
@@ -6,7 +6,6 @@ not be UTF-8.
 
 import argparse
 import os
-import re
 import sys
 from collections.abc import Iterator
 from pathlib import Path
@@ -20,11 +19,10 @@ from rewriter.program import UnsupportedSource
 Answer = Iterator[tuple[object, ...]]
 
 
-def words_in(file: SourceFile) -> Iterator[tuple[int, str]]:
-    """Each with its offset, in directives too."""
-    yield from ((token.start(), token[0]) for token in tokens_in(file.text))
-    for each in file.directives:
-        yield from ((each.start, token[0]) for token in tokens_in(each.operand))
+def words_in(file: SourceFile) -> set[str]:
+    """Those in directives too."""
+    texts = [file.text, *(each.operand for each in file.directives)]
+    return {token[0] for text in texts for token in tokens_in(text) if token[0].isidentifier()}
 
 
 def lift(options: argparse.Namespace) -> Answer:
@@ -44,45 +42,17 @@ def lift(options: argparse.Namespace) -> Answer:
         yield from (("header", *line) for line in result.header)
         yield from (("source", *line) for line in result.source)
         header = SourceFile(source, "\n".join(text for _, text in result.header))
-        yield from (("word", word) for word in {w for _, w in words_in(header) if w.isidentifier()})
-
-
-def leaks(options: argparse.Namespace) -> Answer:
-    """Each macro that one source leaves defined and a later one names, with those two's places."""
-    defined_in: dict[str, int] = {}
-    for place, path in enumerate(options.sources):
-        file = load_in_any_encoding(path)
-        changes = [
-            (each.start, each.name, re.split(r"\W", each.operand)[0])
-            for each in file.directives
-            if each.name in ("define", "undef")
-        ]
-        uses = [(at, "use", word) for at, word in words_in(file) if word in defined_in]
-        for _, action, macro in sorted(changes + uses):
-            earlier = defined_in.get(macro, place)
-            if action == "define":
-                defined_in[macro] = place
-            elif action == "undef" or earlier != place:
-                defined_in.pop(macro, None)
-            if action == "use" and earlier != place:
-                yield "leak", macro, earlier, place
+        yield from (("word", word) for word in words_in(header))
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    questions = parser.add_subparsers(required=True)
-    lifting = questions.add_parser("lift", help="move a function to a header")
-    lifting.add_argument("--function", required=True)
-    lifting.add_argument("--header", required=True)
-    lifting.add_argument("--source", type=Path, required=True)
-    lifting.add_argument("--start", type=Path, help="of the paths in the command")
-    lifting.add_argument("command", nargs="+", help="nvcc and the source's flags, after --")
-    lifting.set_defaults(answer=lift)
-    leaking = questions.add_parser("leaks", help="find the macros that a unity build lets through")
-    leaking.add_argument("sources", type=Path, nargs="+")
-    leaking.set_defaults(answer=leaks)
-    options = parser.parse_args()
-    for fields in options.answer(options):
+    parser.add_argument("--function", required=True)
+    parser.add_argument("--header", required=True)
+    parser.add_argument("--source", type=Path, required=True)
+    parser.add_argument("--start", type=Path, help="of the paths in the command")
+    parser.add_argument("command", nargs="+", help="nvcc and the source's flags, after --")
+    for fields in lift(parser.parse_args()):
         line = "\t".join(map(str, fields)) + "\n"
         sys.stdout.buffer.write(line.encode("utf-8", errors="surrogateescape"))
 

@@ -4,6 +4,7 @@
 // Building, --only, the report and the advice all draw on that row.
 
 #include "audit/audit.hpp"
+#include "audit/meaning.hpp"
 #include "model/names.hpp"
 #include "project/build_step.hpp"
 #include "project/edits.hpp"
@@ -30,6 +31,7 @@ struct ModifiedBuild {
   AuditedBuild build;
   Target target;
   std::string function; // for a kind that makes one build for each function
+  std::vector<MergedUnit> merged_units;
 
   void refuse(Status status, const std::string& reason) {
     build.status = status;

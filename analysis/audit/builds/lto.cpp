@@ -1,9 +1,8 @@
 #include "system/lto.hpp"
 #include "audit/builds/kinds.hpp"
-#include "project/discovery.hpp"
-#include "read/build_text.hpp"
+#include "project/targets.hpp"
 #include "read/scan.hpp"
-#include "system/environment.hpp"
+#include "system/process.hpp"
 
 #include <fmt/core.h>
 
@@ -12,93 +11,249 @@ namespace {
 
 // nvcc refuses -dlto beside -gencode, which asks for LTO with code=lto_NN.
 Words lto_compile_flags(const BuildStep& unit) {
+  if (!unit.has("gencode")) {
+    return {"-dlto"};
+  }
   std::set<std::string> flags;
   for (const auto& flag : unit.flags) {
-    if (auto rest = std::string_view(flag.value);
-        flag.name == "gencode" && scan::contains(rest, "sm_")) {
-      rest.remove_prefix(rest.find("sm_") + 3);
-      const auto number = scan::take_while(rest, scan::is_word);
-      flags.insert(fmt::format("-gencode={},code=lto_{}",
-                               flag.value.substr(0, flag.value.find(',')), number));
+    const auto [arch, code] = flag.name == "gencode" ? image_of(flag) : Image{"", flag.value};
+    if (std::string_view number = code; flag.is_architecture() && scan::take(number, "sm_")) {
+      flags.insert(gencode_flag({arch.empty() ? fmt::format("compute_{}", number) : arch,
+                                 fmt::format("lto_{}", number)})
+                       .words[0]);
     }
   }
-  return flags.empty() ? Words{"-dlto"} : Words(flags.begin(), flags.end());
+  return {flags.begin(), flags.end()};
 }
 
-Words lto_in_cmake(const Target& target, const Words& compile, const Words& link) {
-  // INTERPROCEDURAL_OPTIMIZATION would turn on the host's LTO too, which was not measured.
+// The flags that turn LTO on.
+struct LtoFlags {
+  Words link;
+  // Flags that do so for a compile and a link alike, as one command that does both needs them.
+  Words anywhere;
+};
+
+LtoFlags lto_flags(const BuildStep& unit, const Words& repeated, const Toolkit& toolkit) {
+  LtoFlags flags{{"-dlto"}, lto_compile_flags(unit)};
+  if (unit.has("gencode")) {
+    // nvcc takes code=lto_NN only with -rdc, even for a source that has no device code.
+    flags.anywhere.insert(
+        flags.anywhere.end(),
+        {"-rdc=true", "-Xnvlink=-dlto", "-Xnvlink=-nvvmpath=" + (toolkit.root / "nvvm").string()});
+  }
+  std::ranges::copy(repeated, std::back_inserter(flags.link));
+  std::ranges::copy(repeated, std::back_inserter(flags.anywhere));
+  return flags;
+}
+
+// Whether the flags for `unit` suit all these commands, and change only those that were measured.
+bool suits_all(const BuildStep& unit, const Steps& steps) {
+  return std::ranges::all_of(steps, [&](const BuildStep& step) {
+    if (!step.runs_nvcc() || step.kind == StepKind::archive || step.kind == StepKind::link) {
+      return true;
+    }
+    if (step.kind == StepKind::host_compile) {
+      return unit.has("gencode") || !step.has("gencode");
+    }
+    return (step.is_relocatable() || step.kind == StepKind::device_link) &&
+           lto_compile_flags(step) == lto_compile_flags(unit) &&
+           step.appended_flags == unit.appended_flags;
+  });
+}
+
+// The value of NVCC_APPEND_FLAGS that adds the flags to those that the unit has from it.
+std::string appended_flags(const BuildStep& unit, const Words& flags) {
+  return std::string(
+      scan::trimmed(unit.appended_flags + " " + joined(flags, " ", std::identity())));
+}
+
+// Before 3.18, CMake kept a target's link options from its device link, and a project that allows
+// such a version still does.
+bool asks_for_old_cmake(const Path& file) {
+  return std::ranges::any_of(lines_of(file), [](std::string_view line) {
+    if (!scan::contains(line, "VERSION") || (!scan::contains(line, "cmake_minimum_required") &&
+                                             !scan::contains(line, "CMAKE_MINIMUM_REQUIRED") &&
+                                             !scan::contains(line, "cmake_policy"))) {
+      return false;
+    }
+    line.remove_prefix(scan::contains(line, "...") ? line.find("...") : line.find("VERSION"));
+    scan::take_while(line, std::not_fn(scan::is_digit));
+    const auto major = scan::take_number(line).value_or(0);
+    scan::take(line, ".");
+    return std::pair(major, scan::take_number(line).value_or(0)) < std::pair(3L, 18L);
+  });
+}
+
+// INTERPROCEDURAL_OPTIMIZATION would turn on the host's LTO too, which was not measured.
+Edits lto_in_cmake(const Target& target, const Words& link) {
+  const auto options = [](const Words& words, const char* expression) {
+    return joined(words, " ", [&](const auto& word) {
+      return fmt::format("\"$<{}:{}>\"", expression, cmake_expression_text(word));
+    });
+  };
   Words lines;
-  std::set<std::string> owners;
-  for (const auto* unit : target.relocatable_units()) {
-    if (const auto owner = owner_of(*unit, target.name); owners.insert(owner).second) {
-      for (const auto& word : compile) {
-        lines.push_back(fmt::format(
-            "target_compile_options({} PRIVATE \"$<$<COMPILE_LANGUAGE:CUDA>:{}>\")", owner, word));
+  for (const auto& owner : cmake_owners(target, target.relocatable_units())) {
+    std::vector<Path> relocatable;
+    const BuildStep* unit = nullptr;
+    bool has_others = false;
+    for (const auto& step : target.steps) {
+      if (step.kind == StepKind::cuda_compile && owner_of(step, target.name) == owner) {
+        has_others |= !step.is_relocatable();
+        if (step.is_relocatable()) {
+          unit = &step;
+          relocatable.push_back(step.source);
+        }
       }
     }
+    const auto flags = lto_compile_flags(*unit);
+    const auto for_sources = cmake_source_property(target, relocatable, {owner},
+                                                   "APPEND PROPERTY COMPILE_OPTIONS " +
+                                                       joined(flags, " ", std::identity()));
+    std::ranges::copy(has_others ? for_sources
+                                 : Words{fmt::format("target_compile_options({} PRIVATE {})", owner,
+                                                     options(flags, "$<COMPILE_LANGUAGE:CUDA>"))},
+                      std::back_inserter(lines));
   }
   for (const auto& step : target.steps) {
     if (step.kind == StepKind::device_link) {
-      lines.push_back(fmt::format("target_link_options({} PRIVATE {})", owner_of(step, target.name),
-                                  joined(link, " ", [](const auto& word) {
-                                    return fmt::format("\"$<DEVICE_LINK:{}>\"", cmake_text(word));
-                                  })));
+      // A static library leaves its device link to the programs that use it.
+      lines.push_back(fmt::format("target_link_options({} {} {})", owner_of(step, target.name),
+                                  step.has_own_command ? "PRIVATE" : "INTERFACE",
+                                  options(link, "DEVICE_LINK")));
     }
   }
-  return lines;
+  Edits edits{appended(target.build_file, lines)};
+  if (std::ranges::any_of(build_files_of(target), asks_for_old_cmake)) {
+    edits.push_back(
+        replaced(target.build_file, 1,
+                 {"set(CMAKE_POLICY_DEFAULT_CMP0105 NEW) # lets options reach the device link",
+                  lines_of(target.build_file).at(0)}));
+  }
+  return edits;
 }
 
-Words lto_in_meson(const Words& compile, const Words& link) {
-  return {fmt::format("add_project_arguments({}, language: 'cuda')", meson_list(compile)),
-          fmt::format("add_project_link_arguments({}, language: 'cuda')", meson_list(link))};
+// A wrapper passes on only the flags that it knows, so these reach nvcc through the environment.
+Edits lto_behind_wrapper(const Target& target, const std::string& value) {
+  Units steps;
+  for (const auto& step : target.steps) {
+    if (step.kind == StepKind::cuda_compile) {
+      steps.push_back(&step);
+    }
+  }
+  auto owners = cmake_owners(target, steps);
+  owners.insert(target.name);
+  return {appended(
+      target.build_file,
+      {fmt::format("foreach(lto_target {})", joined(owners, " ", std::identity())),
+       "  foreach(rule RULE_LAUNCH_COMPILE RULE_LAUNCH_LINK)",
+       "    get_property(launcher TARGET ${lto_target} PROPERTY ${rule})",
+       fmt::format(
+           "    set_property(TARGET ${{lto_target}} PROPERTY ${{rule}} \"{} ${{launcher}}\")",
+           cmake_text(quoted_command({"env", "NVCC_APPEND_FLAGS=" + value}))),
+       "  endforeach()", "  # A new launcher alone does not make Make compile again.",
+       "  target_compile_definitions(${lto_target} PRIVATE BUILT_WITH_DEVICE_LTO)",
+       "endforeach()"})};
 }
 
-Words lto_in_make(const Words& compile, const Words& link) {
-  const auto flags = [](const Words& words) {
-    // The export overrides the environment's flags, so it repeats those that were measured.
-    auto all = split_words(environment_variable("NVCC_APPEND_FLAGS"));
-    all.insert(all.end(), words.begin(), words.end());
-    return "export NVCC_APPEND_FLAGS = " + make_text(all);
-  };
-  return compile[0] == "-dlto" ? Words{flags(link)} : Words{flags(link), "%.o: " + flags(compile)};
+Edits lto_by_hand(const Target& target, const LtoFlags& flags) {
+  std::map<Words, Units> by_flags;
+  bool link_compiles = false;
+  for (const auto* unit : target.relocatable_units()) {
+    link_compiles |= !unit->has_own_command;
+    if (unit->has_own_command && !unit->uses_lto()) {
+      by_flags[lto_compile_flags(*unit)].push_back(unit);
+    }
+  }
+  Edits edits;
+  for (const auto& [compile, units] : by_flags) {
+    edits.push_back(by_hand(fmt::format("To {}, add:", compile_commands_of(target, units)),
+                            {quoted_command(compile)}));
+  }
+  for (const auto& step : target.steps) {
+    if (step.kind == StepKind::device_link) {
+      edits.push_back(by_hand(fmt::format("To {}, add:", link_command_of(target, step)),
+                              {quoted_command(link_compiles ? flags.anywhere : flags.link)}));
+    }
+  }
+  return edits;
+}
+
+Edits lto_edits(const Target& target, const LtoFlags& flags) {
+  const auto units = target.relocatable_units();
+  const auto& unit = *units[0];
+  const bool suits_target = suits_all(unit, target.steps);
+  const bool suits_build = suits_target && suits_all(unit, target.other_steps);
+  const auto value = appended_flags(unit, flags.anywhere);
+  if (target.system == BuildSystem::cmake) {
+    return lto_in_cmake(target, flags.link);
+  }
+  if (target.system == BuildSystem::cmake_wrapper && suits_target) {
+    return lto_behind_wrapper(target, value);
+  }
+  if (target.system == BuildSystem::make && suits_build && !target.may_hide_flags) {
+    auto edit = appended(target.build_file, {"export NVCC_APPEND_FLAGS = " + make_text(value)});
+    edit.instruction =
+        fmt::format("At the end of {}, add this, and then build from clean:", *edit.file);
+    return {edit};
+  }
+  // Meson's project arguments do not reach a subproject, and only nvcc's link takes LTO's flags.
+  if (target.system == BuildSystem::meson && suits_build && target.steps.back().runs_nvcc() &&
+      std::ranges::none_of(units, [](const BuildStep* each) {
+        return scan::contains(each->source.string(), "/subprojects/");
+      })) {
+    if (const auto edit = after_meson_project(
+            target, {fmt::format("add_project_arguments({}, language: 'cuda')",
+                                 meson_list(lto_compile_flags(unit))),
+                     fmt::format("add_project_link_arguments({}, language: 'cuda')",
+                                 meson_list(flags.link))})) {
+      return {*edit};
+    }
+  }
+  return lto_by_hand(target, flags);
 }
 
 } // namespace
 
 void use_lto(const AsBuilt& project, ModifiedBuild& modified) {
   const auto& units = project.units;
-  auto link_words = lto_link_flags(*units[0]);
-  if (!std::ranges::all_of(units,
-                           [&](const auto* unit) { return lto_link_flags(*unit) == link_words; })) {
-    link_words.clear();
-    modified.build.caveats.emplace_back(
-        "Your sources have different flags for arithmetic or registers, "
-        "but LTO applies one set to all of them.");
+  auto repeated = lto_link_flags(*units[0]);
+  for (const auto* unit : units) {
+    if (!has_same_arithmetic(*unit, *units[0])) {
+      modified.build.meaning_change = fmt::format(
+          "{} and {} have different flags for arithmetic, and LTO applies one set to both",
+          units[0]->source_name(), unit->source_name());
+    }
+    const auto own = lto_link_flags(*unit);
+    if (own != lto_link_flags(*units[0])) {
+      modified.build.caveats = {
+          "Your sources have different flags for ptxas, but LTO applies one set to all of them."};
+    }
+    std::erase_if(repeated, [&](const auto& word) { return std::ranges::count(own, word) == 0; });
   }
-  link_words.insert(link_words.begin(), "-dlto");
+  // ptxas refuses some options that it is given twice.
+  if (const auto* link = project.target.first_step(StepKind::device_link)) {
+    std::erase_if(repeated,
+                  [&](auto& word) { return std::ranges::count(link->flags, flag_of(word)) > 0; });
+  }
+  const auto flags = lto_flags(*units[0], repeated, project.build_runner.toolkit());
   bool is_new = false;
   for (auto& step : modified.target.steps) {
-    if ((step.is_relocatable() || step.kind == StepKind::device_link) && !step.uses_lto()) {
+    if ((step.is_relocatable() && !step.uses_lto()) ||
+        (step.kind == StepKind::device_link && !step.has("dlto"))) {
       is_new = true;
-      for (const auto& word : step.is_relocatable() ? lto_compile_flags(step) : link_words) {
-        if (std::ranges::count(step.flags, flag_of(word)) == 0) {
-          step.flags.push_back(flag_of(word));
-        }
-      }
+      std::ranges::copy(
+          parse_nvcc_options(step.is_relocatable() ? lto_compile_flags(step) : flags.link),
+          std::back_inserter(step.flags));
     }
   }
   if (!is_new) {
     return;
   }
-  const auto& target = project.target;
-  const auto compile = lto_compile_flags(*units[0]);
-  modified.build.edits = {in_build_file(
-      target, target.system == BuildSystem::cmake   ? lto_in_cmake(target, compile, link_words)
-              : target.system == BuildSystem::meson ? lto_in_meson(compile, link_words)
-                                                    : lto_in_make(compile, link_words))};
+  modified.build.edits = lto_edits(project.target, flags);
   if (const auto repair = lto_repair(project.build_runner.toolkit())) {
     modified.build.edits.push_back(
         by_hand("This toolkit lacks a symbolic link that LTO needs. Make it once:", {*repair}));
+    modified.build.edits.back().mends_toolkit = true;
   }
 }
 

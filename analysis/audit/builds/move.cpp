@@ -93,7 +93,7 @@ void add_source_edits(std::string_view before, const std::vector<SourceLine>& af
 std::map<std::string, std::string> macros_of(const BuildStep& unit) {
   std::map<std::string, std::string> macros;
   for (const auto& flag : unit.flags) {
-    if (std::string_view value = flag.value; flag.kind == Flag::Kind::macro) {
+    if (std::string_view value = flag.value; flag.is_macro()) {
       const std::string name(scan::take_until(value, '='));
       macros[name] = name == flag.value ? "1" : value;
     }
@@ -139,6 +139,12 @@ Words cross_unit_functions(const AsBuilt& project) {
   const auto symbols = cross_unit_symbols(project);
   // Functions rank by how many kernels' registers they set, and then by their call sites.
   std::map<std::string, std::pair<std::int64_t, std::int64_t>> weights;
+  // A link that failed has no kernels, but names the function that needs too many registers.
+  for (const auto& [function, spellings] : symbols) {
+    weights[function].second = std::ranges::count_if(spellings, [&](const auto& symbol) {
+      return scan::contains(project.build.reason.value_or(""), symbol);
+    });
+  }
   for (const auto& row : project.build.kernels) {
     if (const auto& code = row.kernel.code) {
       ++weights[function_of(code->registers_set_by.value_or(""))].first;
@@ -207,6 +213,11 @@ void move_to_header(const AsBuilt& project, ModifiedBuild& modified) {
       continue;
     }
     callers.push_back(index);
+    if (!has_same_arithmetic(*units[definer], *units[index])) {
+      modified.build.meaning_change = fmt::format(
+          "{} has other flags for arithmetic than {}, and would apply them to the function",
+          units[index]->source_name(), units[definer]->source_name());
+    }
     if (const auto macro = carry_macros(*units[definer], *units[index], lifted); !macro.empty()) {
       lifted.refusal = fmt::format("it uses {}, which is defined differently for {}", macro,
                                    units[index]->source_name());
@@ -233,6 +244,9 @@ void move_to_header(const AsBuilt& project, ModifiedBuild& modified) {
     step_of(index).source = build_runner.write_source(
         caller.filename(),
         fmt::format("#include \"{}\"\n#include \"{}\"\n", caller.string(), copy.string()));
+    auto& merged = modified.merged_units.emplace_back(
+        MergedUnit{step_of(index), {units[index]}, units[definer], {}, step_of(definer)});
+    std::ranges::transform(symbols, std::inserter(merged.moved, merged.moved.end()), stable_name);
     const auto from_caller = header.lexically_relative(caller.parent_path());
     edits.push_back(appended(caller, {fmt::format("#include \"{}\"", from_caller.string())}));
   }

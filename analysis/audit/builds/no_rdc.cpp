@@ -1,5 +1,6 @@
 #include "audit/builds/kinds.hpp"
-#include "project/discovery.hpp"
+#include "project/targets.hpp"
+#include "read/scan.hpp"
 #include "read/symbol.hpp"
 
 #include <fmt/core.h>
@@ -30,58 +31,54 @@ std::string dependency_of(std::size_t index, const Units& units,
   return "";
 }
 
-// CMake does not take -rdc off one source, so the units get a library of their own.
-Words library_in_cmake(const Target& target, const Units& whole_program) {
-  std::map<std::string, Units> by_owner;
-  for (const auto* unit : whole_program) {
-    by_owner[owner_of(*unit, target.name)].push_back(unit);
+// Every -rdc of the build goes, so those in its files can be turned off where they stand.
+Edits no_rdc_in_meson(const Target& target) {
+  const auto& unit = *target.relocatable_units().at(0);
+  const auto options = unit.folder / "meson-private/cmd_line.txt";
+  if (unit.has_fixed_rdc || scan::contains(unit.appended_flags, "rdc") ||
+      (exists(options) && scan::contains(read_file(options), "rdc")) ||
+      std::ranges::any_of(target.other_steps, &BuildStep::is_relocatable)) {
+    return {};
   }
-  Words lines;
-  for (const auto& [owner, units] : by_owner) {
-    const auto library = owner + "_whole_program";
-    lines.push_back(fmt::format(
-        "add_library({} OBJECT {})", library,
-        joined(units, " ", [&](const auto* unit) { return cmake_path(target, unit->source); })));
-    lines.push_back(cmake_rdc_off(library));
-    for (const char* property : {"INCLUDE_DIRECTORIES", "COMPILE_DEFINITIONS", "COMPILE_OPTIONS"}) {
-      lines.push_back(
-          fmt::format("set_property(TARGET {0} PROPERTY {1} $<TARGET_PROPERTY:{2},{1}>)", library,
-                      property, owner));
+  Edits edits;
+  for (const auto& file : build_files_of(target)) {
+    std::int64_t number = 0;
+    for (auto line : lines_of(file)) {
+      ++number;
+      const auto before = line;
+      for (const std::string_view flag : {"'-rdc=true'", "'--relocatable-device-code=true'"}) {
+        while (scan::contains(line, flag)) {
+          line.replace(line.find(flag), flag.size(), "'-rdc=false'");
+        }
+      }
+      if (line != before) {
+        edits.push_back(replaced(file, number, {line}));
+      }
     }
-    lines.push_back(fmt::format("target_sources({} PRIVATE $<TARGET_OBJECTS:{}>)", owner, library));
   }
-  return lines;
+  return edits;
 }
 
-// `units` are the steps that lose -rdc, as they are to be.
+// `units` are the user's steps that lose -rdc.
 Edits no_rdc_edits(const Target& target, const Units& units) {
-  Words rules;
-  Words sources;
-  for (const auto* unit : units) {
-    rules.push_back(make_rule(target, *unit));
-    sources.push_back(from_root(target, unit->source));
+  const bool is_all = units.size() == target.relocatable_units().size();
+  if (const auto lines =
+          target.system == BuildSystem::cmake ? cmake_without_rdc(target, units) : Words();
+      !lines.empty()) {
+    return {appended(target.build_file, lines)};
   }
-  if (target.system == BuildSystem::make) {
-    return {in_build_file(target, rules)};
+  if (auto edits =
+          target.system == BuildSystem::meson && is_all ? no_rdc_in_meson(target) : Edits();
+      !edits.empty()) {
+    return edits;
   }
-  const bool is_cmake = target.system == BuildSystem::cmake;
-  if (units.size() == target.relocatable_units().size()) {
-    return is_cmake
-               ? Edits{in_build_file(target, {cmake_rdc_off(cmake_targets(target))}), remove_rdc()}
-               : Edits{remove_rdc()};
+  if (!is_all && std::ranges::none_of(units, &BuildStep::has_own_command)) {
+    return {by_hand(fmt::format("Compile {} apart, with the same flags but with -c and without "
+                                "-rdc=true. In {}, name the objects in place of those sources.",
+                                sources_of(target, units), compile_commands_of(target, units)))};
   }
-  const auto take_out =
-      by_hand(fmt::format("Take {} out of the list of sources.", listed(sources)));
-  if (is_cmake) {
-    return {take_out, in_build_file(target, library_in_cmake(target, units))};
-  }
-  // Meson does not take -rdc off one source either.
-  return {take_out,
-          by_hand(fmt::format("To the link_with of {}, add this, with the same "
-                              "include_directories and dependencies:",
-                              target.name),
-                  {fmt::format("static_library('whole_program', {}, cuda_args: '-rdc=false'),",
-                               meson_list(sources))})};
+  return {by_hand(fmt::format("In {}, take out -rdc=true, and turn any -dc into -c.",
+                              compile_commands_of(target, units)))};
 }
 
 } // namespace
@@ -109,12 +106,8 @@ void drop_rdc(const AsBuilt& project, ModifiedBuild& modified) {
     return;
   }
   make_whole_program(modified.target, objects);
-  Units whole_program;
-  for (const auto& step : modified.target.steps) {
-    if (objects.contains(step.output)) {
-      whole_program.push_back(&step);
-    }
-  }
+  auto whole_program = units;
+  std::erase_if(whole_program, [&](const auto* unit) { return !objects.contains(unit->output); });
   modified.build.edits = no_rdc_edits(project.target, whole_program);
 }
 

@@ -25,13 +25,4 @@ struct Lifted {
 Lifted lift_function(const BuildStep& unit, const std::string& arch, const std::string& function,
                      const std::string& header_name);
 
-struct MacroLeak {
-  std::string macro;
-  const BuildStep* from = nullptr;
-  const BuildStep* into = nullptr;
-};
-
-// Each macro that one source leaves defined, and that a later one names.
-std::vector<MacroLeak> macro_leaks(const Units& units);
-
 } // namespace callcost

@@ -1,0 +1,147 @@
+#include "audit/meaning.hpp"
+
+#include "project/build_step.hpp"
+#include "read/unit_text.hpp"
+#include "report/kernel_cells.hpp"
+
+#include <fmt/core.h>
+
+#include <span>
+
+namespace callcost {
+namespace {
+
+const Task* add_view(BuildRunner& build_runner, const std::string& arch, BuildStep step,
+                     const Words& phase) {
+  remove_lto(step.flags);
+  std::erase_if(step.flags, [](const Flag& flag) {
+    return flag.is_architecture() || flag.name == "rdc" || flag.name == "lineinfo" ||
+           flag.name == "dopt" || flag.name == "Werror";
+  });
+  std::ranges::copy(parse_nvcc_options({"-arch=" + arch, "-rdc=true", "-w"}),
+                    std::back_inserter(step.flags));
+  std::ranges::copy(parse_nvcc_options(phase), std::back_inserter(step.flags));
+  step.environment["SOURCE_DATE_EPOCH"] = "0"; // fixes __DATE__ and __TIME__
+  step.output = "view";
+  return &build_runner.add(step, "meaning", {});
+}
+
+PreprocessedLines lines_in(const Task& task, const Path& toolkit_headers) {
+  return preprocessed_lines(read_file(task.step.output), [&](std::string_view name) {
+    const std::string file = weakly_canonical(task.step.folder / name);
+    return file.starts_with((toolkit_headers / "").string()) ? "" : file;
+  });
+}
+
+bool holds(const PreprocessedLines& lines, const PreprocessedLines::key_type& place,
+           const std::string& text) {
+  const auto found = lines.find(place);
+  return found != lines.end() && found->second.contains(text);
+}
+
+// The first line of `some` that none of `others` has.
+std::optional<std::string> line_only_in(const PreprocessedLines& some,
+                                        std::span<const PreprocessedLines> others) {
+  for (const auto& [place, texts] : some) {
+    for (const auto& text : texts) {
+      if (std::ranges::none_of(others,
+                               [&, &at = place](auto& all) { return holds(all, at, text); })) {
+        return fmt::format("line {} of {} is preprocessed differently", place.second,
+                           shown_path(place.first));
+      }
+    }
+  }
+  return std::nullopt;
+}
+
+using Definitions = std::map<std::string, PtxDefinition>;
+
+void add_reached(const Definitions& all, const std::string& name, Definitions& reached) {
+  if (const auto found = all.find(name); found != all.end() && reached.insert(*found).second) {
+    for (const auto& used : found->second.uses) {
+      add_reached(all, used, reached);
+    }
+  }
+}
+
+} // namespace
+
+MeaningCheck::MeaningCheck(BuildRunner& build_runner, const std::string& arch,
+                           const MergedUnit& merged)
+    : toolkit_headers_(build_runner.toolkit().headers), moved_(merged.moved) {
+  const auto views_of = [&](const BuildStep& text, const BuildStep& code) {
+    return Views{add_view(build_runner, arch, text, {"-E"}),
+                 add_view(build_runner, arch, code, {"-G", "-ptx"})};
+  };
+  merged_ = views_of(merged.step, merged.step);
+  for (const auto* unit : merged.whole) {
+    originals_.push_back(views_of(*unit, *unit));
+  }
+  if (merged.lender != nullptr) {
+    originals_.push_back(views_of(merged.lender_now, *merged.lender));
+  }
+}
+
+std::optional<std::string> MeaningCheck::changed_line() const {
+  const auto merged = lines_in(*merged_.preprocessed, toolkit_headers_);
+  std::vector<PreprocessedLines> originals;
+  for (const auto& views : originals_) {
+    originals.push_back(lines_in(*views.preprocessed, toolkit_headers_));
+  }
+  auto change = line_only_in(merged, originals);
+  originals.resize(originals.size() - (moved_.empty() ? 0 : 1));
+  for (const auto& original : originals) {
+    change = change ? change : line_only_in(original, {&merged, 1});
+  }
+  return change;
+}
+
+std::optional<std::string> MeaningCheck::changed_definition() const {
+  const auto merged = ptx_definitions(read_file(merged_.ptx->step.output));
+  for (const auto& views : originals_) {
+    auto original = ptx_definitions(read_file(views.ptx->step.output));
+    if (!moved_.empty() && &views == &originals_.back()) {
+      Definitions reached;
+      std::ranges::for_each(moved_,
+                            [&](const auto& name) { add_reached(original, name, reached); });
+      original = std::move(reached);
+    }
+    for (const auto& [name, definition] : original) {
+      if (const auto now = merged.find(name);
+          now != merged.end() && now->second.text != definition.text) {
+        return fmt::format(
+            "{} of {} compiles to other code before any optimisation, as when a call "
+            "finds another overload",
+            short_name(name), views.ptx->step.source_name());
+      }
+    }
+  }
+  return std::nullopt;
+}
+
+void MeaningCheck::judge(AuditedBuild& build) const {
+  const auto failure_of = [&](const Task* Views::* view) {
+    auto failure = (merged_.*view)->failure;
+    for (const auto& views : originals_) {
+      failure = failure ? failure : (views.*view)->failure;
+    }
+    return failure;
+  };
+  auto& change = build.meaning_change;
+  if (const auto failure = failure_of(&Views::preprocessed)) {
+    change = "its sources could not be preprocessed, so that cannot be ruled out: " + *failure;
+  }
+  change = change ? change : changed_line();
+  if (change) {
+    return;
+  }
+  if (const auto failure = failure_of(&Views::ptx)) {
+    build.caveats.push_back("A call may have found another overload. That was not checked, since "
+                            "the code does not compile with -G: " +
+                            *failure);
+    return;
+  }
+  change = changed_definition();
+}
+
+} // namespace callcost

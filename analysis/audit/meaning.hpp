@@ -1,0 +1,46 @@
+#pragma once
+
+// Code that is put into one unit with other code can come to mean something else, with no warning:
+// a macro or a #pragma leaks into it, or a call finds another overload. So each such unit is
+// compared with the user's own, after preprocessing and as unoptimised PTX.
+
+#include "audit/result.hpp"
+#include "project/build_runner.hpp"
+
+namespace callcost {
+
+// A unit of a modified build, and the units of the user's whose code it holds.
+struct MergedUnit {
+  BuildStep step;
+  Units whole; // it holds all of these
+  // It holds `moved`, by stable_name, and what they use, of this one.
+  const BuildStep* lender = nullptr;
+  std::set<std::string> moved;
+  BuildStep lender_now; // as the modified build has it, with the moved lines in their new form
+};
+
+class MeaningCheck {
+public:
+  // Adds its compiles to the runner's tasks.
+  MeaningCheck(BuildRunner& build_runner, const std::string& arch, const MergedUnit& merged);
+
+  // Call once the tasks have run. Sets the build's meaning_change, or adds a caveat if the units
+  // cannot be compared.
+  void judge(AuditedBuild& build) const;
+
+private:
+  struct Views {
+    const Task* preprocessed = nullptr;
+    const Task* ptx = nullptr;
+  };
+
+  [[nodiscard]] std::optional<std::string> changed_line() const;
+  [[nodiscard]] std::optional<std::string> changed_definition() const;
+
+  Path toolkit_headers_;
+  Views merged_;
+  std::vector<Views> originals_; // the lender last, if there is one
+  std::set<std::string> moved_;
+};
+
+} // namespace callcost
