@@ -64,7 +64,8 @@ void judge_agreement(const HashesByName& theirs, const Target& target, Audit& au
   const auto binary = proximate(target.binary).string();
   const auto [missing, changed, extra] = compare(theirs, hashes_of(audit.builds[0]));
   Words faults;
-  if (!extra.empty() && newer_source(target) != nullptr) {
+  const bool is_stale = newer_source(target) != nullptr;
+  if (!extra.empty() && is_stale) {
     faults.push_back("also has " + some_of(extra, names));
   } else if (!extra.empty()) {
     audit.warnings.push_back(
@@ -78,9 +79,12 @@ void judge_agreement(const HashesByName& theirs, const Target& target, Audit& au
   if (!missing.empty()) {
     faults.push_back("lacks " + some_of(missing, names));
   }
-  if (!faults.empty() && target.may_hide_flags) {
-    audit.agreement_detail = "a compile database does not show the flags that your Makefile gives "
-                             "nvcc through the environment, but `callcost record` would";
+  // An object that the database lacks can change how nvlink lays out the others' constants.
+  const bool hides_objects = target.has_guessed_link && !extra.empty() && !is_stale;
+  if (!faults.empty() && (target.may_hide_flags || hides_objects)) {
+    audit.agreement_detail = fmt::format(
+        "the compile database does not show {}, but `callcost record` would",
+        hides_objects ? "all that is linked" : "the flags that your Makefile exports to nvcc");
     audit.warnings.push_back(fmt::format("{} {}.", binary, listed(faults)));
     return;
   }

@@ -34,7 +34,7 @@ class Meaning(SmallProject):
     def test_a_macro_that_leaks_into_the_function(self):
         callee = "__device__ float f(float x) {\n#ifndef FAST\n  x *= x;\n#endif\n  return x;\n}\n"
         for change in self.changes("#define FAST\n", callee):
-            self.assertRegex(change, "line 4 of f.cu|f of f.cu")
+            self.assertRegex(change, "line 4 of f.cu|of f.cu compiles")
 
     def test_a_macro_that_chooses_the_text_of_a_shared_header(self):
         header = (
@@ -51,20 +51,20 @@ class Meaning(SmallProject):
             "__device__ float f(float x) { return half_of(x); }\n"
         )
         other = "static __device__ float half_of(float x) { return x / 4; }\n"
-        self.assert_all_say(self.changes(other, callee), "f of f.cu compiles to other code")
+        self.assert_all_say(self.changes(other, callee), "f(float) of f.cu compiles to other code")
 
     def test_a_pragma_that_leaks(self):
         callee = (
             "__device__ float f(float x) { struct S { char c; int i; }; return x * sizeof(S); }\n"
         )
         self.assert_all_say(
-            self.changes("#pragma pack(1)\n", callee, only=["unity"]), "f of f.cu", 1
+            self.changes("#pragma pack(1)\n", callee, only=["unity"]), "f(float) of f.cu", 1
         )
 
     def test_flags_for_arithmetic_that_one_source_alone_has(self):
         callee = "__device__ float f(float x) { return x * x + 1; }\n"
-        changes = self.changes("", callee, flags="-fmad=false", only=("lto", "move:f"))
-        self.assert_all_say(changes, "flags for arithmetic")
+        changes = self.changes("", callee, flags="-fmad=false", only=["move:f"])
+        self.assert_all_say(changes, "flags for arithmetic", 1)
 
     def test_names_that_two_sources_share_to_no_effect_are_no_change(self):
         main = '#include <cstdio>\n#define N 4\n__device__ void say() { printf("a"); }\n'

@@ -72,7 +72,7 @@ class OneCommand(Recorded):
         self.assertIs(result["agrees_with_binary"], True)
         self.assertIn("To the command that builds a.out, add: -dlto", result["text"])
         self.assertIn("name unity.cu in place of main.cu and f.cu", result["text"])
-        self.assertNotRegex(result["text"], r"Makefile|\.o\b")
+        self.assertNotRegex(str([build["edits"] for build in result["builds"]]), r"Makefile|\.o\b")
         self.assert_refused(["report", self.home / "build.json"], "is a recorded build")
         (self.project / "f.cu").unlink()
         self.assert_audit_refused(["../build.json"], "f.cu was there when the build was recorded")

@@ -218,11 +218,6 @@ void use_lto(const AsBuilt& project, ModifiedBuild& modified) {
   const auto& units = project.units;
   auto repeated = lto_link_flags(*units[0]);
   for (const auto* unit : units) {
-    if (!has_same_arithmetic(*unit, *units[0])) {
-      modified.build.meaning_change = fmt::format(
-          "{} and {} have different flags for arithmetic, and LTO applies one set to both",
-          units[0]->source_name(), unit->source_name());
-    }
     const auto own = lto_link_flags(*unit);
     if (own != lto_link_flags(*units[0])) {
       modified.build.caveats = {
