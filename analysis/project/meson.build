@@ -15,9 +15,9 @@ project_sources = files(
 )
 json_sources += files('compile_database_json.cpp', 'recording_json.cpp')
 
-# The preloaded libraries are embedded in the program, which has no folder of libraries.
+# The libraries for other processes are embedded in the program, which has no folder of libraries.
 preloaded_bytes = []
-foreach name : ['overlay', 'recorder']
+foreach name : ['overlay', 'recorder', 'swap']
   preloaded_bytes += custom_target(
     input: shared_library(
       f'callcost-@name@',

@@ -1,6 +1,7 @@
 #include "project/program_runner.hpp"
 
 #include "model/error.hpp"
+#include "project/memory_file.hpp"
 #include "project/targets.hpp"
 #include "read/scan.hpp"
 #include "read/symbol.hpp"
@@ -14,6 +15,10 @@
 #include <sstream>
 
 namespace callcost {
+
+// The build generates this function, which holds the compiled swap_library.cpp.
+std::string_view swap_library_bytes();
+
 namespace {
 
 namespace fs = std::filesystem;
@@ -95,26 +100,22 @@ const Path& tracer() {
 
 ProgramRunner::ProgramRunner(UserCommand command, const std::vector<Path>& binaries)
     : command_(std::move(command)) {
-  const auto own_name = dynamic_entries(binaries[0], "SONAME");
   for (std::size_t index = 0; index < command_.words.size(); ++index) {
     const auto file = file_named_by(command_.words, index);
-    if (file.empty()) {
-      continue;
-    }
-    if (std::ranges::any_of(binaries,
-                            [&](const Path& binary) { return equivalent(file, binary); })) {
+    if (!file.empty() && std::ranges::any_of(binaries, [&](const Path& binary) {
+          return equivalent(file, binary);
+        })) {
       program_words_.push_back(index);
-    } else if (!own_name.empty() &&
-               std::ranges::count(dynamic_entries(file, "NEEDED"), own_name[0]) > 0) {
-      library_ = own_name[0];
     }
   }
-  if (program_words_.empty() && library_.empty()) {
+  if (is_shared_library(binaries[0])) {
+    libraries_ = binaries;
+    program_words_.clear();
+  } else if (program_words_.empty()) {
     throw bad_input(fmt::format("the command `{}` does not use {}", quoted_command(command_.words),
                                 proximate(binaries[0]).string()),
-                    "One of its words must be that program, or a program that links to that "
-                    "library, so that each build can take its place. For `< FILE`, use --stdin "
-                    "FILE.");
+                    "One of its words must be that program, so that each build can take its place. "
+                    "For `< FILE`, use --stdin FILE.");
   }
   if (!command_.input.empty() && !is_regular_file(command_.input)) {
     throw bad_input(fmt::format("--stdin {} is not a file", command_.input.string()),
@@ -137,16 +138,15 @@ ProgramRun ProgramRunner::run(const Path& binary, std::optional<double> patience
   for (const auto index : program_words_) {
     process.arguments[index] = absolute(binary);
   }
-  if (program_words_.empty()) {
-    // A preloaded library replaces any other with its SONAME, whatever the program's RPATH says.
-    // The link has a bare name, since LD_PRELOAD cannot hold a space.
-    const auto before = [](const std::string& first, const char* name) {
-      const auto rest = environment_variable(name);
-      return rest.empty() ? first : first + ":" + rest;
-    };
-    create_symlink(absolute(binary), scratch.path() / "libcallcost-build.so");
-    process.environment["LD_PRELOAD"] = before("libcallcost-build.so", "LD_PRELOAD");
-    process.environment["LD_LIBRARY_PATH"] = before(scratch.path(), "LD_LIBRARY_PATH");
+  const auto swap_mark = scratch.path() / "swapped";
+  if (!libraries_.empty()) {
+    static const MemoryFile swap(swap_library_bytes());
+    const auto others = environment_variable("LD_AUDIT");
+    process.environment.insert({{"LD_AUDIT", swap.path() + (others.empty() ? "" : ":") + others},
+                                {"CALLCOST_SWAP_FIRST", absolute(libraries_.front())},
+                                {"CALLCOST_SWAP_LAST", absolute(libraries_.back())},
+                                {"CALLCOST_SWAP_COPY", absolute(binary)},
+                                {"CALLCOST_SWAP_MARK", swap_mark}});
   }
   // A file left by the last run must not pass for this one's, and it is not ours to delete.
   std::map<std::string, std::optional<fs::file_time_type>> written_before;
@@ -173,6 +173,8 @@ ProgramRun ProgramRunner::run(const Path& binary, std::optional<double> patience
   }
   if (finished.ending != Finished::Ending::exited) {
     run.fault = "it " + run.ending;
+  } else if (!libraries_.empty() && !exists(swap_mark)) {
+    run.fault = "the command did not load that library, or an exact copy of it";
   } else if (run.kernels.empty() && !run.fault) {
     run.fault = "it launched no kernel, and " + run.ending;
   }

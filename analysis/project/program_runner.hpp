@@ -49,8 +49,8 @@ const Path& tracer();
 
 class ProgramRunner {
 public:
-  // Throws unless the command uses one of `binaries`: as one of its words, or as a shared library
-  // that one of its words links to.
+  // `binaries` are one or two programs, or shared libraries. Throws unless a word of the command
+  // is one of those programs. Whether it loads one of those libraries shows only when it runs.
   ProgramRunner(UserCommand command, const std::vector<Path>& binaries);
 
   // The program is stopped once it has been silent for `patience_seconds`.
@@ -59,7 +59,7 @@ public:
 private:
   UserCommand command_;
   std::vector<std::size_t> program_words_; // the indices of the words that name the program
-  std::string library_;                    // the SONAME, where the target is a shared library
+  std::vector<Path> libraries_;
 };
 
 } // namespace callcost

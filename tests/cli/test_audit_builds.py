@@ -3,6 +3,7 @@
 import json
 import os
 import shutil
+import sys
 import unittest
 
 from projects import (
@@ -11,6 +12,7 @@ from projects import (
     FILL,
     SURVEY,
     ProjectTest,
+    SmallProject,
     builds_of,
     hashes_of,
     kernels_of,
@@ -83,26 +85,30 @@ class Bear(ProjectTest):
         self.assert_patch_gives("lto", [".", "--target=app"], "app", "make", "-B", self.FLAGS)
 
 
-class SharedLibrary(ProjectTest):
-    def test_the_program_loads_the_copy_in_place_of_its_own(self):
-        (self.project / "k.cu").write_text(
-            '__global__ void k() {}\nextern "C" void* go() { k<<<1, 1>>>(); return (void*)k; }\n'
+class SharedLibrary(SmallProject):
+    def test_each_build_takes_the_place_of_the_library_however_it_is_loaded(self):
+        self.write(
+            {
+                "k.cu": '#include <cstdio>\n#include <fstream>\n__global__ void k() {}\nextern "C" '
+                'void go() { k<<<1, 1>>>(); std::ifstream maps("/proc/self/maps"); std::string m;\n'
+                "getline(maps, m, char());\n"
+                'puts(m.find("our cache") == m.npos ? "own" : "copy"); }\n',
+                "start.cc": 'extern "C" void go();\nint main() { go(); }\n',
+            }
         )
-        (self.project / "start.cc").write_text(
-            '#include <dlfcn.h>\n#include <stdio.h>\n#include <stdlib.h>\nextern "C" void* go();\n'
-            "int main() { Dl_info in; dladdr(go(), &in); puts(realpath(in.dli_fname, 0)); }\n"
-        )
-        self.command("bear", "--", "nvcc", "-arch=sm_90", "-Xcompiler=-fPIC", "-dc", "k.cu")
-        self.command(
-            "nvcc", "-arch=sm_90", "-shared", "-Xlinker=-soname=libk.so", "k.o", "-o", "libk.so"
-        )
-        self.command("g++", "start.cc", "libk.so", "-Wl,-rpath,$ORIGIN,--disable-new-dtags", "-ldl")
-        result = self.audit(
-            ".", "--only=as-built", "--", *FAKE_TRACE, "{}", "./a.out", program=self.with_fake_gpu()
-        )
-        self.assertEqual((result["target"], result["agrees_with_binary"]), ("libk.so", True))
-        (difference,) = result["builds"][0]["output_differences"]
-        self.assertIn(f"not {len(str(self.project / 'libk.so')) + 2}", difference)
+        self.record("nvcc", "-arch=sm_90", "-Xcompiler=-fPIC", "-shared", "k.cu", "-o", "libk.so")
+        self.command("g++", "start.cc", "-L.", "-lk", "-Wl,-rpath,$ORIGIN,--disable-new-dtags")
+        shutil.copy(self.project / "libk.so", self.project / "installed.so")
+        options = ("../build.json", "--only=as-built", "--seconds=0", "--", *FAKE_TRACE, "{}")
+        fake = self.with_fake_gpu()
+        by_python = (sys.executable, "-Sc", "import ctypes; ctypes.CDLL('./installed.so').go()")
+        for command in (["./a.out"], by_python):
+            result = self.audit(*options, *command, program=fake)
+            self.assertEqual((result["target"], result["agrees_with_binary"]), ("libk.so", True))
+            self.assertEqual(
+                result["builds"][0]["output_differences"], ["standard output has 6 bytes, not 5"]
+            )
+        self.assert_audit_refused([*options, "/bin/true"], "did not load", program=fake)
 
 
 class LongNames(ProjectTest):
