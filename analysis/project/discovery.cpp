@@ -30,6 +30,18 @@ bool has_cuda(const Steps& steps) {
   return std::ranges::count(steps, StepKind::cuda_compile, &BuildStep::kind) > 0;
 }
 
+// A database does not say what ran its commands. A makefile that could not have is left alone.
+Path makefile_for_cuda(const Path& folder) {
+  for (const char* name : {"GNUmakefile", "makefile", "Makefile"}) {
+    if (is_regular_file(folder / name)) {
+      const auto text = read_file(folder / name);
+      const auto has = [&](auto... words) { return (scan::contains(text, words) || ...); };
+      return has("nvcc", "NVCC", ".cu", "MAKE)", "include ") ? folder / name : Path();
+    }
+  }
+  return {};
+}
+
 Build read_database(std::string_view text, const Path& file, const Path& folder) {
   Build build{.folder = folder, .is_database = true};
   for (const auto& entry : parse_compile_database(text, file, folder)) {
@@ -37,8 +49,11 @@ Build read_database(std::string_view text, const Path& file, const Path& folder)
       std::ranges::move(steps_of(command, read_file, entry.file), std::back_inserter(build.steps));
     }
   }
-  for (const char* name : {"Makefile", "makefile", "GNUmakefile"}) {
-    build.makefile = is_regular_file(folder / name) ? folder / name : build.makefile;
+  const auto unit = std::ranges::find(build.steps, StepKind::cuda_compile, &BuildStep::kind);
+  build.makefile = makefile_for_cuda(folder);
+  if (build.makefile.empty() && unit != build.steps.end() &&
+      std::ranges::all_of(build.steps, [&](auto& step) { return step.folder == unit->folder; })) {
+    build.makefile = makefile_for_cuda(unit->folder);
   }
   return build;
 }
@@ -124,10 +139,12 @@ std::vector<Target> cuda_targets(Build& build, const Path& named, const Path& bi
   if (!targets.empty()) {
     return targets;
   }
-  // PyTorch's setup.py has Ninja compile, and links by itself.
+  // PyTorch's setup.py has Ninja compile in build/temp.*, and links into build/lib.* by itself.
   auto compiles = build.steps;
   std::erase_if(compiles, [](const BuildStep& step) { return step.source.empty(); });
-  return reconstruct_targets(compiles, build.folder, binary);
+  const bool is_setuptools = build.folder.filename().string().starts_with("temp.");
+  return reconstruct_targets(compiles, is_setuptools ? build.folder.parent_path() : build.folder,
+                             binary);
 }
 
 Target choose(const std::vector<Target>& targets, const std::string& name, const Path& build) {
@@ -212,7 +229,7 @@ void find_build_system(const Build& build, Target& target) {
     target.build_file = target.root / "meson.build";
     target.system = BuildSystem::meson;
   } else if (!build.makefile.empty()) {
-    target.root = build.is_recorded ? target.root : build.folder;
+    target.root = build.is_recorded ? target.root : build.makefile.parent_path();
     target.build_file = build.makefile;
     target.system = BuildSystem::make;
     const auto text = read_file(build.makefile);

@@ -23,6 +23,10 @@ void take_quoted(std::string_view& text, char quote, std::string& word) {
   scan::take(text, {&quote, 1});
 }
 
+bool redirects(const std::string& word) {
+  return word == "|" || word == "||" || word.starts_with('>') || word.starts_with("2>");
+}
+
 std::string expanded(std::string_view text, const std::map<std::string, std::string>& variables) {
   std::string result;
   while (!text.empty()) {
@@ -84,7 +88,7 @@ std::vector<BuildCommand> commands_of_line(std::string_view line, std::filesyste
     if (end - start == 2 && *start == "cd") {
       folder /= start[1];
     } else if (end != start) {
-      commands.push_back({folder, {start, end}});
+      commands.push_back({folder, {start, std::find_if(start, end, redirects)}});
     }
     start = end == words.end() ? end : end + 1;
   }

@@ -19,6 +19,8 @@ TEST_CASE("a shell line is split, and nothing in it is expanded") {
         Words{"a b", R"(c "d" \e)", R"($(f) && "g)", ""});
   const auto commands = commands_of_line(": && cd 'a b' && ar qc l.a x.o", "/b");
   CHECK(commands.back().folder == "/b/a b");
+  CHECK(commands_of_line("nvcc -c k.cu 2>&1 | tee log", "/").at(0).words ==
+        Words{"nvcc", "-c", "k.cu"});
   CHECK(prerequisites("k.o : my\\ k.cu \\\n  a$$.h\n") == Words{"my k.cu", "a$.h"});
 }
 
