@@ -11,7 +11,8 @@
 namespace callcost {
 namespace {
 
-enum class Takes { nothing, value, list };
+// In a list of paths, a backslash escapes nothing.
+enum class Takes { nothing, value, list, paths };
 
 struct NvccOption {
   std::string_view short_name;
@@ -21,6 +22,7 @@ struct NvccOption {
 
 constexpr auto one = Takes::value;
 constexpr auto many = Takes::list;
+constexpr auto paths = Takes::paths;
 
 // Every option of CUDA 12 and 13 that takes a value, and those without one that callcost looks at
 // or that begin like -l. The options that nvcc knows and does not list, such as -Xcudafe, too.
@@ -40,9 +42,9 @@ constexpr auto nvcc_options = std::to_array<NvccOption>({
     {"keep-dir", "keep-dir", one}, {"save-temps", "save-temps"}, {"time", "time", one},
     {"fdevice-time-trace", "fdevice-time-trace", one},
     // Files and programs that it reads.
-    {"optf", "options-file", many}, {"include", "pre-include", many}, {"l", "library", many},
-    {"D", "define-macro", many}, {"U", "undefine-macro", many}, {"I", "include-path", many},
-    {"isystem", "system-include", many}, {"L", "library-path", many},
+    {"optf", "options-file", paths}, {"include", "pre-include", paths}, {"l", "library", many},
+    {"D", "define-macro", many}, {"U", "undefine-macro", many}, {"I", "include-path", paths},
+    {"isystem", "system-include", paths}, {"L", "library-path", paths},
     {"ccbin", "compiler-bindir", one}, {"arbin", "archiver-binary", one}, {"cudart", "cudart", one},
     {"cudadevrt", "cudadevrt", one}, {"ldir", "libdevice-directory", one},
     {"target-dir", "target-directory", one},
@@ -85,11 +87,19 @@ const NvccOption* option_named(std::string_view name) {
   return found == nvcc_options.end() ? nullptr : found;
 }
 
+bool takes_paths(std::string_view name) {
+  const auto* option = option_named(name);
+  return option != nullptr && option->takes == Takes::paths;
+}
+
+bool is_comma(char letter) { return letter == ','; }
+
 bool is_space(char letter) { return std::isspace(static_cast<unsigned char>(letter)) != 0; }
 
 // Cuts the text where `separates` holds, except in double quotes or after a backslash. The parts
 // keep their quotes and backslashes, and empty ones are left out.
-Words split_outside_quotes(std::string_view text, bool (*separates)(char)) {
+Words split_outside_quotes(std::string_view text, bool (*separates)(char),
+                           bool has_escapes = true) {
   Words parts(1);
   bool is_quoted = false;
   bool is_escaped = false;
@@ -100,7 +110,7 @@ Words split_outside_quotes(std::string_view text, bool (*separates)(char)) {
     }
     parts.back() += letter;
     is_quoted ^= letter == '"' && !is_escaped;
-    is_escaped = letter == '\\' && !is_escaped;
+    is_escaped = has_escapes && letter == '\\' && !is_escaped;
   }
   std::erase(parts, "");
   return parts;
@@ -149,9 +159,9 @@ Flag flag_with(std::string_view name, const std::string& spelt) {
   // The library in -lto or -lib must not read as that option.
   const bool is_attached =
       attaches(name, spelt) && option_named(std::string(name) + spelt) == nullptr;
-  return {std::string(name),
-          unescaped(spelt),
-          {fmt::format("-{}{}{}", name, is_attached ? "" : "=", spelt)}};
+  auto value = takes_paths(name) ? spelt : unescaped(spelt);
+  std::erase_if(value, [&](char letter) { return letter == '"' && takes_paths(name); });
+  return {std::string(name), value, {fmt::format("-{}{}{}", name, is_attached ? "" : "=", spelt)}};
 }
 
 // The codes of a -gencode may stand in brackets or quotes, and before or after its arch. One that
@@ -160,8 +170,7 @@ void add_images(const std::string& spelt, std::vector<Flag>& flags) {
   Words arches;
   Words codes;
   auto* list = &arches;
-  for (auto& item :
-       split_outside_quotes(unescaped(spelt, "\"[] "), [](char c) { return c == ','; })) {
+  for (auto& item : split_outside_quotes(unescaped(spelt, "\"[] "), is_comma)) {
     if (item.starts_with("arch=") || item.starts_with("code=")) {
       list = item[0] == 'a' ? &arches : &codes;
       item.erase(0, item.find('=') + 1);
@@ -207,10 +216,11 @@ void add_flags(const Words& words, const ReadOptions& read_options, int depth,
     } else if (option->takes == Takes::value) {
       flags.push_back(flag_with(option->short_name, value));
     } else {
-      for (const auto& item : split_outside_quotes(value, [](char c) { return c == ','; })) {
+      for (const auto& item : split_outside_quotes(value, is_comma, option->takes == Takes::list)) {
         if (option->short_name == "optf" && read_options) {
           check_options_depth(depth, item);
-          add_flags(words_of_file(read_options(unescaped(item))), read_options, depth + 1, flags);
+          add_flags(words_of_file(read_options(flag_with("optf", item).value)), read_options,
+                    depth + 1, flags);
         } else {
           flags.push_back(flag_with(option->short_name, item));
         }
@@ -219,7 +229,7 @@ void add_flags(const Words& words, const ReadOptions& read_options, int depth,
   }
 }
 
-// `-arch=A -code=X,Y` means what a -gencode for each of X and Y means.
+// `-arch=A -code=X,Y` means what a -gencode for each of X and Y means, before any other -gencode.
 void join_arch_and_code(std::vector<Flag>& flags) {
   const auto last = std::ranges::find(flags.rbegin(), flags.rend(), "arch", &Flag::name);
   if (last == flags.rend() || std::ranges::count(flags, "code", &Flag::name) == 0) {
@@ -227,6 +237,7 @@ void join_arch_and_code(std::vector<Flag>& flags) {
   }
   const auto arch = last->value;
   std::erase_if(flags, [](const Flag& flag) { return flag.name == "arch"; });
+  std::ranges::stable_partition(flags, [](const Flag& flag) { return flag.name == "code"; });
   for (auto& flag : flags) {
     flag = flag.name == "code" ? gencode_flag({arch, flag.value}) : flag;
   }
@@ -244,6 +255,10 @@ std::vector<Flag> parse_nvcc_options(const Words& words, const ReadOptions& read
 Words words_of_variable(std::string_view value) { return split_outside_quotes(value, is_space); }
 
 Flag nvcc_flag(std::string_view name, std::string_view value) {
+  if (takes_paths(name)) {
+    const auto* quote = std::ranges::any_of(value, is_comma) ? "\"" : "";
+    return flag_with(name, fmt::format("{0}{1}{0}", quote, value));
+  }
   std::string spelt;
   for (const char letter : value) {
     spelt += letter == ',' || letter == '\\' || letter == '"' ? "\\" : "";

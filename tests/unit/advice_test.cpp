@@ -159,6 +159,7 @@ TEST_CASE("untimed, the project's heaviest kernel leads, and the toolkit's come 
     own.kernels.back().kernel.name = name;
   }
   const auto audit = audit_of({}, own);
-  CHECK(joined(kernels_by_importance(audit), " ", [](const auto& each) { return each.first; }) ==
-        "lookup() a() cub::Sort()");
+  CHECK(callcost::joined(kernels_by_importance(audit), " ", [](const auto& each) {
+          return each.first;
+        }) == "lookup() a() cub::Sort()");
 }

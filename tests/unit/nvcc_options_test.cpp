@@ -27,8 +27,7 @@ std::multiset<std::string> dry_run(Words words, const Path& folder,
   std::multiset<std::string> commands;
   std::istringstream lines(finished.errors);
   for (std::string line; std::getline(lines, line);) {
-    // fatbinary lists the images in the order of the options, which means nothing.
-    if (line.starts_with("#$ ") && !line.starts_with("#$ fatbinary")) {
+    if (line.starts_with("#$ ") && !line.starts_with("#$ NVCC_")) {
       commands.insert(std::regex_replace(line, temporary, ""));
     }
   }
@@ -73,14 +72,15 @@ private:
     if (place == 0 && value.find_first_of("\" ") == std::string::npos) {
       // A list of two files, of which one names a third.
       const auto file = fmt::format("{}.rsp", words.size());
-      write_file(folder_ / ("inner" + file), joined(spelt, "\r\n", [](const std::string& word) {
+      write_file(folder_ / ("inner" + file),
+                 callcost::joined(spelt, "\r\n", [](const std::string& word) {
                    return "\"" + std::regex_replace(word, std::regex(R"(\\)"), R"(\\)") + "\"";
                  }));
       write_file(folder_ / file, "-optf inner" + file + "\n");
       write_file(folder_ / "empty.rsp", "");
       words.insert(words.end(), {"--options-file", file + ",empty.rsp"});
     } else if (place == 1 && value.find(' ') == std::string::npos) {
-      appended += " " + joined(spelt, " ", std::identity());
+      appended += " " + callcost::joined(spelt, " ", std::identity());
     } else {
       words.insert(words.end(), spelt.begin(), spelt.end());
     }
@@ -108,7 +108,7 @@ private:
       return add("D", "define-macro",
                  "M" + number + pick({"", "=1", "=1,M2=2", "=1\\,2", "=\"a,b\"", "=a b"}));
     case 1:
-      return add("I", "include-path", pick({"in", "in,out", "a\\,b", "a b"}));
+      return add("I", "include-path", pick({"in", "in,out", "\"a,b\"", "a b"}));
     case 2:
       return add("Xptxas", "ptxas-options", pick({"-v", "-O2,-v", "-O2 -v", "--warn-on-spills,"}));
     case 3:
@@ -172,9 +172,11 @@ TEST_CASE("every option to which nvcc's help gives a value takes the next word")
   const std::regex heading(R"(\n(--\S+) +([<{[]|entry)?[^\n(]*\((-[^)]+)\))");
   int options = 0;
   for (std::sregex_iterator match(help.begin(), help.end(), heading), end; match != end; ++match) {
-    const bool takes_value = (*match)[2].matched;
+    // The help shows no value for these two, though its text describes one.
+    const bool takes_value =
+        (*match)[2].matched || (*match)[3] == "-MF" || (*match)[3] == "-qpp-config";
     INFO(match->str());
-    for (const std::string name : {(*match)[1].str(), (*match)[3].str()}) {
+    for (const auto& name : {(*match)[1].str(), (*match)[3].str()}) {
       CHECK(parse_nvcc_options({name, "k.cu"}).size() == (takes_value ? 1 : 2));
     }
     ++options;
@@ -183,6 +185,8 @@ TEST_CASE("every option to which nvcc's help gives a value takes the next word")
 }
 
 TEST_CASE("a value keeps its commas, and a library does not turn into an option") {
-  CHECK(parse_nvcc_options(nvcc_flag("I", "a,b\\c").words).at(0).value == "a,b\\c");
+  for (const char* name : {"I", "D"}) {
+    CHECK(parse_nvcc_options(nvcc_flag(name, "a,b\\c").words).at(0).value == "a,b\\c");
+  }
   CHECK(words_of(parse_nvcc_options({"-l", "to"})) == Words{"-l=to"});
 }
