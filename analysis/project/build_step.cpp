@@ -275,7 +275,8 @@ BuildStep link_like(const BuildStep& unit) {
   link.appended_flags = unit.appended_flags;
   std::ranges::copy_if(unit.flags, std::back_inserter(link.flags), [](const Flag& flag) {
     return flag.is_architecture() || flag.name.starts_with("forward-unknown") ||
-           is_among(flag.name, {"ccbin", "Xcompiler", "G", "L", "l", "allow-unsupported-compiler"});
+           is_among(flag.name, {"ccbin", "Xcompiler", "Xlinker", "Xnvlink", "G", "L", "l",
+                                "allow-unsupported-compiler"});
   });
   if (unit.uses_lto()) {
     remove_lto(link.flags);

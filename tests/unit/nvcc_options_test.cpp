@@ -28,7 +28,11 @@ std::multiset<std::string> dry_run(Words words, const Path& folder,
   std::istringstream lines(finished.errors);
   for (std::string line; std::getline(lines, line);) {
     if (line.starts_with("#$ ") && !line.starts_with("#$ NVCC_")) {
-      commands.insert(std::regex_replace(line, temporary, ""));
+      line = std::regex_replace(line, temporary, "");
+      if (line.starts_with("#$ fatbinary")) {
+        std::ranges::sort(line); // The order of a fatbin's images means nothing.
+      }
+      commands.insert(line);
     }
   }
   return commands;
