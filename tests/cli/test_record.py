@@ -102,7 +102,7 @@ class FailedLink(Recorded):
         self.assertIn("regcount", result["builds"][0]["reason"])
         self.assertEqual([advice["recommended"] for advice in result["advice"]], [True, True])
         self.assertIn("It links, which your own build does not", result["text"])
-        self.callcost("report", self.home / "result.json", "--html", self.home / "page.html")
+        self.assertIn("It links", self.callcost("report", self.home / "result.json").stdout)
 
 
 class Refusals(Recorded):
