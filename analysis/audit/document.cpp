@@ -1,6 +1,7 @@
 #include "audit/document.hpp"
 
 #include "audit/builds/kinds.hpp"
+#include "metrics/selection.hpp"
 #include "report/figure_columns.hpp"
 #include "report/kernel_cells.hpp"
 #include "report/notice_list.hpp"
@@ -22,7 +23,8 @@ void add_once(Cells& names, const std::string& name) {
 
 // CUB and Thrust bring many kernels along, of which a program launches few.
 bool is_from_toolkit(const std::string& kernel) {
-  return kernel.starts_with("cub::") || kernel.starts_with("thrust::");
+  const auto name = without_signature(kernel);
+  return name.starts_with("cub::") || name.starts_with("thrust::");
 }
 
 void add_calls(const KernelBuilds& rows, bool shows_all, const ShortNames& names,
@@ -221,8 +223,8 @@ std::vector<std::pair<std::string, KernelBuilds>> kernels_by_importance(const Au
   std::ranges::stable_sort(kernels, std::greater(), [&](const auto& kernel) {
     const auto& first = *kernel.second.front().second;
     return std::tuple(audit.against && kernel.second.back().second->code_change != CodeChange::same,
-                      first.timing ? first.timing->time_ns : 0, !is_from_toolkit(kernel.first),
-                      first.kernel.calls(), first.kernel.resources.registers,
+                      first.timing ? first.timing->time_ns : 0, first.kernel.calls(),
+                      !is_from_toolkit(kernel.first), first.kernel.resources.registers,
                       first.kernel.code ? first.kernel.code->instructions : 0);
   });
   return kernels;

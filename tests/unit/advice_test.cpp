@@ -153,7 +153,7 @@ TEST_CASE("an audit whose other builds all failed gives no clean bill of health"
 
 TEST_CASE("untimed, the project's heaviest kernel leads, and the toolkit's come last") {
   auto own = build_with(as_built, 0, 200);
-  own.kernels[0].kernel.name = "cub::Sort()";
+  own.kernels[0].kernel.name = "void cub::Sort<int>()";
   for (const auto& [name, registers] : {std::pair("a()", 8), {"lookup()", 100}}) {
     own.kernels.push_back(build_with(as_built, 0, registers).kernels[0]);
     own.kernels.back().kernel.name = name;
@@ -161,5 +161,5 @@ TEST_CASE("untimed, the project's heaviest kernel leads, and the toolkit's come 
   const auto audit = audit_of({}, own);
   CHECK(callcost::joined(kernels_by_importance(audit), " ", [](const auto& each) {
           return each.first;
-        }) == "lookup() a() cub::Sort()");
+        }) == "lookup() a() void cub::Sort<int>()");
 }
