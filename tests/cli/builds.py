@@ -8,7 +8,7 @@ import tempfile
 from functools import cache
 from pathlib import Path
 
-from support import FIXTURES, NVCC, CliTest, toolkit
+from support import FIXTURES, NVCC, CliTest, toolkit_folder
 
 SOURCES = FIXTURES / "calls"
 FOLDER = Path(tempfile.mkdtemp(prefix="callcost-builds-"))
@@ -34,7 +34,7 @@ def build(boundary, arch="sm_90", *flags):
     folder = Path(tempfile.mkdtemp(dir=FOLDER))
     cubin = folder / f"{boundary}.cubin"
     nvcc = [NVCC, f"-arch={arch}", "-Xptxas=-v", *flags]
-    nvlink = [toolkit() / "bin/nvlink", f"-arch={arch}", "-v", "-o", cubin]
+    nvlink = [toolkit_folder() / "bin/nvlink", f"-arch={arch}", "-v", "-o", cubin]
     if boundary == "whole":
         log = tool(*nvcc, "-cubin", SOURCES / "kernels.cu", "-o", cubin)
     else:
@@ -55,9 +55,9 @@ def build(boundary, arch="sm_90", *flags):
         if boundary == "lto":
             # NVIDIA's wheels do not put libnvvm where nvlink looks for it.
             (folder / "lib64").mkdir()
-            library = next(toolkit().glob("nvvm/lib64/libnvvm.so*"), None)
+            library = next(toolkit_folder().glob("nvvm/lib64/libnvvm.so*"), None)
             (folder / "lib64/libnvvm.so").symlink_to(
-                library or next(toolkit().glob("lib/libnvvm.so*"))
+                library or next(toolkit_folder().glob("lib/libnvvm.so*"))
             )
             nvlink += ["-dlto", "-Xptxas=-v", f"-nvvmpath={folder}"]
         log += tool(*nvlink, *units)

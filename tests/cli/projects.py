@@ -10,7 +10,7 @@ import tempfile
 import unittest
 from pathlib import Path
 
-from support import CALLCOST, FIXTURES, CliTest, toolkit
+from support import CALLCOST, FIXTURES, CliTest, toolkit_folder
 
 ADVANCE = "advance(float*, int)"
 SURVEY = "survey(float*, int)"
@@ -51,7 +51,7 @@ def link_toolkit(root):
     """A toolkit made of links, so that a test can mend it as the advice says."""
     for part in ("bin", "nvvm", "."):
         (root / part).mkdir(parents=True, exist_ok=True)
-        for entry in (toolkit() / part).iterdir():
+        for entry in (toolkit_folder() / part).iterdir():
             if not (root / part / entry.name).exists():
                 (root / part / entry.name).symlink_to(entry)
 

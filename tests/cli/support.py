@@ -16,11 +16,19 @@ NVCC = os.environ["NVCC"]
 
 
 @cache
-def toolkit():
+def toolkit_folder():
     """The folder of NVCC's toolkit. NVCC itself may be a link or a wrapper."""
     dry_run = [NVCC, "--dryrun", "-E", "-x", "cu", os.devnull]
     plan = subprocess.check_output(dry_run, stderr=subprocess.STDOUT, text=True)
     return Path(re.search(r"_HERE_=(.*)", plan)[1]).resolve().parent
+
+
+def toolkit(version):
+    """The nvcc of an older toolkit, such as "12.1". Skips the test if it is not installed."""
+    nvcc = ROOT / ".tools" / f"cuda-{version}" / "bin" / "nvcc"
+    if not nvcc.exists():
+        raise unittest.SkipTest(f"CUDA {version} is not in .tools/; .ci/toolkits installs it")
+    return nvcc
 
 
 class CliTest(unittest.TestCase):

@@ -5,7 +5,7 @@ import subprocess
 import unittest
 
 from builds import SOURCES, build, by_name, line_of, tool
-from support import CALLCOST, NVCC, CliTest, toolkit
+from support import CALLCOST, NVCC, CliTest, toolkit_folder
 
 BUILDS = [
     ("whole", "sm_75"),
@@ -162,7 +162,7 @@ class Containers(CliTest):
             "-gencode=arch=compute_75,code=sm_75",
             "-gencode=arch=compute_90a,code=sm_90a",
         ]
-        libraries = f"-L{toolkit() / 'lib'}"
+        libraries = f"-L{toolkit_folder() / 'lib'}"
         for command in [
             [*nvcc, "-fatbin", source, "-o", "fatbin.log"],
             [*nvcc, "-c", "-Xcompiler=-fPIC", source, "-o", "k.o"],
@@ -203,7 +203,7 @@ class Containers(CliTest):
         self.assertEqual((moved["source"], moved["awaits_link"]), (str(cubin), False))
 
     def test_a_library_of_thousands_equals_cuobjdump(self):
-        library = next(toolkit().glob("lib*/libcurand.so*"), None)
+        library = next(toolkit_folder().glob("lib*/libcurand.so*"), None)
         if library is None:
             self.skipTest("this toolkit has no cuRAND")
         expected = dumped(library)
