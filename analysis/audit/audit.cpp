@@ -57,7 +57,7 @@ void warn_of_staleness(const Target& target, Audit& audit) {
   }
 }
 
-std::optional<Device> device_for_timing(Audit& audit) {
+std::optional<Device> device_for_timing(const ProgramRunner& runner, Audit& audit) {
   const auto device_list = list_devices(default_harness());
   if (device_list.is_broken) {
     throw tool_failed(device_list.absence, "See what nvidia-smi says, or leave the command out.");
@@ -66,7 +66,7 @@ std::optional<Device> device_for_timing(Audit& audit) {
     audit.warnings.push_back(fmt::format("The command was not run: {}.", device_list.absence));
     return std::nullopt;
   }
-  tracer(); // A missing CUPTI should stop the audit before the builds, not after them.
+  runner.tracer(); // A missing CUPTI should stop the audit before the builds, not after them.
   return device_list.devices[0];
 }
 
@@ -103,9 +103,10 @@ ExitCode run_audit(const AuditSettings& settings, const ResultOutput& output) {
     audit.against = settings.against;
     binaries.push_back(other_binary(target, settings, audit));
   }
-  const auto runner =
-      has_command ? std::optional(ProgramRunner(settings.command, binaries)) : std::nullopt;
-  const auto gpu = runner ? device_for_timing(audit) : std::nullopt;
+  const auto runner = has_command
+                          ? std::optional(ProgramRunner(settings.command, binaries, toolkit))
+                          : std::nullopt;
+  const auto gpu = runner ? device_for_timing(*runner, audit) : std::nullopt;
 
   const InterruptGuard guard;
   const auto hash = short_hash(target.steps.back().output.string()).substr(0, 8);

@@ -16,7 +16,7 @@ std::string version_text() {
   if (installation().nvcc.empty()) {
     return fmt::format("callcost {}\nno CUDA toolkit", installation().version);
   }
-  const auto toolkit = find_toolkit();
+  const auto toolkit = describe_toolkit();
   return fmt::format("callcost {}\nCUDA toolkit {} ({})", installation().version, toolkit.version,
                      toolkit.nvcc.string());
 }

@@ -116,6 +116,9 @@ MatrixSettings cuda_settings(const RunRequest& request) {
   for (const auto& nvcc :
        request.compilers.empty() ? std::vector<std::string>{""} : request.compilers) {
     settings.toolkits.push_back(find_toolkit(nvcc));
+    if (device) {
+      require_driver_for(settings.toolkits.back(), *device);
+    }
   }
   for (const auto& arch : settings.architectures) {
     require_architecture(arch, settings.toolkits);

@@ -179,7 +179,7 @@ MesonProject hosts_project(const DetectedRuntimes& detected, const std::optional
   MesonProject project{installation().source_root / "harness/hosts", detected.meson_options};
   const auto toolkit = find_toolkit();
   project.options.push_back("-Dnvcc=" + toolkit.nvcc.string());
-  project.options.push_back("-Dtoolkit_include=" + (toolkit.root / "include").string());
+  project.options.push_back("-Dtoolkit_include=" + toolkit.headers.string());
   if (device) {
     project.options.push_back("-Darch=" + device->arch);
   }
@@ -188,15 +188,16 @@ MesonProject hosts_project(const DetectedRuntimes& detected, const std::optional
 
 // One row for each runtime process, with a reason if this machine cannot run it.
 std::vector<HostBoundary> plan_rows(const DetectedRuntimes& detected, const OptionalGpu& gpu) {
+  const auto obstacle = gpu.obstacle_for(find_toolkit());
   std::vector<HostBoundary> rows;
   for (const auto& runtime : detected.rows) {
     auto& row = rows.emplace_back(HostBoundary{runtime.name, runtime.method});
     if (!runtime.missing.empty()) {
       row.status = Status::unavailable;
       row.reason = how_to_install(detected, runtime.missing);
-    } else if (runtime.needs_cuda && !gpu.device) {
+    } else if (runtime.needs_cuda && obstacle) {
       row.status = gpu.status_without;
-      row.reason = gpu.reason_without;
+      row.reason = obstacle;
     }
   }
   return rows;

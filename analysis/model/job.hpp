@@ -17,6 +17,7 @@ struct Device {
   std::optional<std::string> driver;
   int multiprocessors = 0;
   std::uint64_t memory_bytes = 0;
+  std::optional<std::string> driver_cuda; // the newest CUDA that the driver knows, as in "12.4"
 };
 
 inline constexpr const char* no_driver = "no NVIDIA driver is installed";

@@ -11,6 +11,17 @@ NLOHMANN_JSON_SERIALIZE_ENUM(Verdict, {{Verdict::undecided, "undecided"},
 
 namespace {
 
+void device_fields(auto& device, const auto& field) {
+  field("ordinal", device.ordinal);
+  field("name", device.name);
+  field("uuid", device.uuid);
+  field("arch", device.arch);
+  field("driver", device.driver);
+  field("multiprocessors", device.multiprocessors);
+  field("memory_bytes", device.memory_bytes);
+  field.optional("driver_cuda", device.driver_cuda);
+}
+
 void timing_fields(auto& timing, const auto& field) {
   field("time_ns", timing.time_ns);
   field("time_low_ns", timing.low_ns);
@@ -29,6 +40,10 @@ void ratio_fields(auto& ratio, const auto& field) {
 }
 
 } // namespace
+
+void to_json(Json& json, const Device& device) { device_fields(device, Writer{json}); }
+
+void from_json(const Json& json, Device& device) { device_fields(device, Reader{json}); }
 
 void write_timing(Json& row, const std::optional<Timing>& timing) {
   if (timing) {

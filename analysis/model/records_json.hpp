@@ -11,7 +11,8 @@
 
 namespace callcost {
 
-CALLCOST_JSON_FIELDS(Device, ordinal, name, uuid, arch, driver, multiprocessors, memory_bytes)
+void to_json(Json& json, const Device& device);
+void from_json(const Json& json, Device& device);
 
 CALLCOST_JSON_FIELDS(QuotedLine, file, line, text)
 CALLCOST_JSON_FIELDS(CodeRun, source, mark, sass)

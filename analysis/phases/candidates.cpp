@@ -99,10 +99,14 @@ struct ApiSearch {
   const OptionalGpu& gpu;
   DetectedRuntimes detected;
   std::map<std::string, std::string> hardware; // by UUID
+  Toolkit toolkit = find_toolkit();
 
   [[nodiscard]] MesonProject project() const {
     MesonProject project{installation().source_root / "harness/phases/apis",
-                         {"-Dnvcc=" + find_toolkit().nvcc.string(), "-Dprocessor=" + processor}};
+                         {"-Dnvcc=" + toolkit.nvcc.string(), "-Dprocessor=" + processor}};
+    if (!toolkit.library_folders.empty()) {
+      project.options.push_back("-Dtoolkit_libraries=" + toolkit.library_folders[0].string());
+    }
     // These options change when a runtime is installed or removed, and Meson then configures again.
     std::ranges::copy_if(detected.meson_options, std::back_inserter(project.options),
                          [](const std::string& option) { return option.starts_with("-Dfound="); });
@@ -127,8 +131,8 @@ struct ApiSearch {
         missing.emplace_back(program.loader->cpu_driver);
       }
       candidate.rule_out(Status::unavailable, how_to_install(detected, missing));
-    } else if (program.needs_cuda && !gpu.device) {
-      candidate.rule_out(gpu.status_without, gpu.reason_without);
+    } else if (const auto obstacle = gpu.obstacle_for(toolkit); program.needs_cuda && obstacle) {
+      candidate.rule_out(gpu.status_without, *obstacle);
     } else if (program.needs_cuda) {
       row.device = row.hardware = gpu.device->name;
       row.device_kind = DeviceKind::gpu;

@@ -1,6 +1,7 @@
 #include "project/machine_code.hpp"
 
 #include "metrics/selection.hpp"
+#include "model/error.hpp"
 #include "read/build_text.hpp"
 #include "read/cubin.hpp"
 #include "read/scan.hpp"
@@ -12,11 +13,25 @@
 namespace callcost {
 namespace {
 
+BinaryReaders readers_of(const BuildRunner& build_runner) {
+  return {build_runner.toolkit().cuobjdump, build_runner.toolkit().nvdisasm};
+}
+
+// Part of the key of the cache, so that code which could not be read is tried again once it can be.
+std::string reader_name(const BuildRunner& build_runner, const std::string& arch) {
+  const auto& toolkit = build_runner.toolkit();
+  try {
+    return toolkit.version + nvdisasm_for(arch, toolkit.nvdisasm).string();
+  } catch (const Error&) {
+    return toolkit.version;
+  }
+}
+
 // One line for each symbol: a letter (Undefined, Kernel, Variable or Defined), then its name.
-std::string list_symbols(const Path& object) {
+std::string list_symbols(const Path& object, const BinaryReaders& readers) {
   const TemporaryFolder folder;
   std::string lines;
-  for (const auto& file : extract_cubins(object, folder.path())) {
+  for (const auto& file : extract_cubins(object, folder.path(), readers)) {
     const auto bytes = read_file(file);
     lines += "-\n";
     for (const auto& symbol : parse_cubin(bytes).symbols) {
@@ -39,12 +54,13 @@ std::vector<Kernel> kernels_in(const BuildRunner& build_runner, const Path& bina
   const auto is_wanted = [&](const Entry& entry) {
     return architecture_key(entry.kernel.arch) == architecture_key(arch);
   };
-  const auto text = build_runner.cached(binary, arch, [&] {
+  const auto text = build_runner.cached(binary, arch + reader_name(build_runner, arch), [&] {
     std::vector<Kernel> kernels;
     const auto depth_of = [&](const Entry& entry) {
       return is_wanted(entry) ? Depth::code : Depth::name;
     };
-    for (auto& entry : read_binary(binary, proximate(binary), depth_of).entries) {
+    for (auto& entry :
+         read_binary(binary, proximate(binary), depth_of, readers_of(build_runner)).entries) {
       if (is_wanted(entry)) {
         kernels.push_back(std::move(entry.kernel));
       }
@@ -58,8 +74,9 @@ Words architectures_in(const BuildRunner& build_runner, const Path& binary) {
   return split_words(build_runner.cached(binary, "architectures", [&] {
     std::set<std::string> found;
     std::string text;
+    const auto names_only = [](const Entry&) { return Depth::name; };
     for (const auto& entry :
-         read_binary(binary, proximate(binary), [](const Entry&) { return Depth::name; }).entries) {
+         read_binary(binary, proximate(binary), names_only, readers_of(build_runner)).entries) {
       const auto arch = entry.kernel.arch.value_or("");
       text += found.insert(arch).second ? arch + " " : "";
     }
@@ -68,7 +85,8 @@ Words architectures_in(const BuildRunner& build_runner, const Path& binary) {
 }
 
 DeviceSymbols device_symbols_of(const BuildRunner& build_runner, const Path& object) {
-  const auto lines = build_runner.cached(object, "linkage", [&] { return list_symbols(object); });
+  const auto lines = build_runner.cached(
+      object, "linkage", [&] { return list_symbols(object, readers_of(build_runner)); });
   DeviceSymbols symbols{.is_known = !lines.empty()};
   for (std::string_view rest = lines; !rest.empty();) {
     const auto line = scan::take_until(rest, '\n');

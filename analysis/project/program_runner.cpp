@@ -6,7 +6,6 @@
 #include "read/symbol.hpp"
 #include "system/environment.hpp"
 #include "system/process.hpp"
-#include "system/toolkit.hpp"
 #include "tools/meson_folder.hpp"
 
 #include <fmt/core.h>
@@ -58,43 +57,57 @@ void add_trace(const std::string& text, ProgramRun& run) {
   }
 }
 
-MesonProject tracer_project() {
-  const auto toolkit = find_toolkit();
-  const auto added = installation().downloads / "cupti";
-  for (const auto& home :
-       {toolkit.root, toolkit.root / "extras/CUPTI", added / "nvidia/cu13", Path("/usr")}) {
-    for (const char* library :
-         {"lib64/libcupti.so", "lib/libcupti.so.13", "lib/x86_64-linux-gnu/libcupti.so"}) {
-      if (exists(home / "include/cupti.h") && exists(home / library)) {
-        return {installation().source_root / "harness/inject",
-                {"-Dtoolkit_headers=" + toolkit.headers.string(),
-                 "-Dcupti_headers=" + (home / "include").string(),
-                 "-Dcupti_library=" + (home / library).string()}};
-      }
+// CUPTI's headers use the types of their own release's cuda.h, so each release has its own
+// download.
+MesonProject tracer_project(const Toolkit& toolkit) {
+  const auto release = toolkit.release();
+  const auto added = installation().downloads / "cupti" / release.text();
+  const bool is_named_by_major = release.major == 12; // the wheels of later ones share one name
+  const auto wheel =
+      added / "nvidia" / (is_named_by_major ? "cuda_cupti" : fmt::format("cu{}", release.major));
+  const auto extras = toolkit.root / "extras/CUPTI";
+  std::vector<std::pair<Path, Path>> homes; // the folders of cupti.h and of the library
+  for (const auto& folder : toolkit.library_folders) {
+    homes.emplace_back(toolkit.headers, folder);
+  }
+  homes.insert(homes.end(),
+               {{extras / "include", extras / "lib64"}, {wheel / "include", wheel / "lib"}});
+  for (const auto& [headers, folder] : homes) {
+    const auto library = folder / fmt::format("libcupti.so.{}", release.major);
+    if (exists(headers / "cupti.h") && exists(library)) {
+      return {installation().source_root / "harness/inject",
+              {"-Dtoolkit_headers=" + toolkit.headers.string(),
+               "-Dcupti_headers=" + headers.string(), "-Dcupti_library=" + library.string()}};
     }
   }
-  throw tool_failed("timing a program needs CUPTI, which this toolkit lacks",
+  const auto package =
+      fmt::format("nvidia-cuda-cupti{}=={}.*", is_named_by_major ? "-cu12" : "", release.text());
+  throw tool_failed(fmt::format("timing a program needs CUPTI, which this toolkit lacks ({})",
+                                toolkit.nvcc.string()),
                     "Install it with: " +
                         quoted_command({"python3", "-m", "pip", "install", "--no-deps", "--target",
-                                        added, "nvidia-cuda-cupti==13.0.*"}));
+                                        added, package}));
 }
 
 } // namespace
 
-const Path& tracer() {
-  static const Path library = [] {
-    const MesonFolder folder(tracer_project(), installation().cache / "tracer");
+const Path& ProgramRunner::tracer() const {
+  if (tracer_.empty()) {
+    // Each toolkit has a folder, so that one audit never rebuilds the library that another is
+    // using.
+    const auto name = short_hash(toolkit_.root.string()).substr(0, 8);
+    const MesonFolder folder(tracer_project(toolkit_), installation().cache / ("tracer-" + name));
     if (const auto failure = folder.build({})) {
-      throw tool_failed(
-          "cannot build the library that records launches; it needs CUPTI 12 or newer", *failure);
+      throw tool_failed("cannot build the library that records launches", *failure);
     }
-    return folder.path() / "libcallcost-trace.so";
-  }();
-  return library;
+    tracer_ = folder.path() / "libcallcost-trace.so";
+  }
+  return tracer_;
 }
 
-ProgramRunner::ProgramRunner(UserCommand command, const std::vector<Path>& binaries)
-    : command_(std::move(command)) {
+ProgramRunner::ProgramRunner(UserCommand command, const std::vector<Path>& binaries,
+                             Toolkit toolkit)
+    : command_(std::move(command)), toolkit_(std::move(toolkit)) {
   const auto own_name = dynamic_entries(binaries[0], "SONAME");
   for (std::size_t index = 0; index < command_.words.size(); ++index) {
     const auto file = file_named_by(command_.words, index);

@@ -3,7 +3,7 @@
 // Runs the user's command once, with another program in place of theirs, and traces its kernels.
 
 #include "model/project.hpp"
-#include "system/files.hpp"
+#include "system/toolkit.hpp"
 
 #include <map>
 #include <optional>
@@ -43,21 +43,23 @@ struct ProgramRun {
   bool has_succeeded = false;
 };
 
-// The library that records a program's launches. The first call builds it, against the CUPTI of
-// this machine, or throws with the command that installs one.
-const Path& tracer();
-
 class ProgramRunner {
 public:
   // Throws unless the command uses one of `binaries`: as one of its words, or as a shared library
   // that one of its words links to.
-  ProgramRunner(UserCommand command, const std::vector<Path>& binaries);
+  ProgramRunner(UserCommand command, const std::vector<Path>& binaries, Toolkit toolkit);
+
+  // The library that records a program's launches. The first call builds it, against the CUPTI of
+  // the program's toolkit, or throws with the command that installs one.
+  const Path& tracer() const; // NOLINT(modernize-use-nodiscard): also called only to build it
 
   // The program is stopped once it has been silent for `patience_seconds`.
   [[nodiscard]] ProgramRun run(const Path& binary, std::optional<double> patience_seconds) const;
 
 private:
   UserCommand command_;
+  Toolkit toolkit_;
+  mutable Path tracer_;
   std::vector<std::size_t> program_words_; // the indices of the words that name the program
   std::string library_;                    // the SONAME, where the target is a shared library
 };

@@ -16,7 +16,10 @@ std::string_view label_in(std::string_view operands) {
   return take(operands, "`(") ? operands.substr(0, operands.rfind(')')) : "";
 }
 
-void read_call(Instruction& instruction) {
+void read_call(Instruction& instruction, std::string_view remark) {
+  // Before sm_70 a call through a pointer is a PRET and the jump that a `switch` has, BRX or JMX.
+  // Only nvdisasm's remark tells the two apart.
+  instruction.is_call = contains(remark, "INDIRECT_CALL");
   const auto mnemonic = instruction.mnemonic();
   const auto label = label_in(instruction.operands);
   const bool calls = mnemonic == "CALL" || mnemonic == "CAL" || mnemonic == "JCAL";
@@ -120,8 +123,9 @@ private:
       instruction.predicate = take_until(text, ' ');
     }
     instruction.opcode = take_until(text, ' ');
-    instruction.operands = trimmed(text.substr(0, text.find("(*\"")));
-    read_call(instruction);
+    const auto remark = std::min(text.find("(*\""), text.size());
+    instruction.operands = trimmed(text.substr(0, remark));
+    read_call(instruction, text.substr(remark));
     if (!next_label_.empty()) {
       last_label_ = std::exchange(next_label_, {});
       last_label_at_ = function_->instructions.size();

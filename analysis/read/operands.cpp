@@ -38,7 +38,8 @@ int access_bytes(const Instruction& instruction) {
 
 std::optional<RegisterRange> written_registers(const Instruction& instruction) {
   const auto mnemonic = instruction.mnemonic();
-  if (instruction.is_call || mnemonic == "RET" || mnemonic == "BRX" || mnemonic == "WARPSYNC") {
+  if (instruction.is_call || mnemonic == "RET" || mnemonic == "BRX" || mnemonic == "JMX" ||
+      mnemonic == "WARPSYNC") {
     return std::nullopt;
   }
   std::string_view rest = instruction.operands;

@@ -62,27 +62,14 @@ LinkFlags link_flags(const std::vector<std::string>& flags) {
   return repeated;
 }
 
-Path find_library(const Toolkit& toolkit, const std::string& name) {
-  for (const char* layout : {"nvvm/lib64", "lib64", "lib", "lib/x86_64-linux-gnu"}) {
-    std::error_code absent;
-    for (const auto& entry : std::filesystem::directory_iterator(toolkit.root / layout, absent)) {
-      if (entry.path().filename().string().starts_with(name)) {
-        return entry.path();
-      }
-    }
-  }
-  throw tool_failed(fmt::format("the toolkit in {} has no {}", toolkit.root.string(), name),
-                    "Install the whole toolkit, or name another with --nvcc.");
-}
-
 void link_nvvm(const Toolkit& toolkit, const Path& root) {
   create_directories(root / "nvvm/lib64");
   create_symlink(find_library(toolkit, "libnvvm.so"), root / "nvvm/lib64/libnvvm.so");
 }
 
 std::optional<std::string> lto_repair(const Toolkit& toolkit) {
-  const auto wanted = toolkit.root / "nvvm/lib64";
-  if (!exists(toolkit.root / "nvvm") || exists(wanted / "libnvvm.so")) {
+  const auto wanted = toolkit.nvvm / "lib64";
+  if (!exists(toolkit.nvvm) || exists(wanted / "libnvvm.so")) {
     return std::nullopt;
   }
   return quoted_command({"mkdir", "-p", wanted}) + " && " +
@@ -92,15 +79,21 @@ std::optional<std::string> lto_repair(const Toolkit& toolkit) {
 Path lto_driver(const Toolkit& toolkit, const Path& root) {
   if (!exists(root / "nvvm/lib64/libnvvm.so")) {
     remove_all(root);
-    for (const char* part : {"bin", "nvvm", "."}) {
-      create_directories(root / part);
-      for (const auto& entry : std::filesystem::directory_iterator(toolkit.root / part)) {
-        const auto link = root / part / entry.path().filename();
-        if (!exists(link) && link != root / "nvvm/lib64") {
+    const Path profile = "bin/nvcc.profile";
+    for (const auto& [part, original] : {std::pair{root / "bin", toolkit.root / "bin"},
+                                         {root / "nvvm", toolkit.nvvm},
+                                         {root, toolkit.root}}) {
+      create_directories(part);
+      for (const auto& entry : std::filesystem::directory_iterator(original)) {
+        const auto link = part / entry.path().filename();
+        if (!exists(link) && link != root / "nvvm/lib64" && link != root / profile) {
           create_symlink(entry.path(), link);
         }
       }
     }
+    // Debian's profile names the folder by its whole path.
+    write_file(root / profile, read_file(toolkit.root / profile) +
+                                   "\nNVVMIR_LIBRARY_DIR = $(_HERE_)/../nvvm/libdevice\n");
     link_nvvm(toolkit, root);
   }
   return root / "bin/nvcc";

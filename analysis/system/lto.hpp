@@ -18,18 +18,15 @@ struct LinkFlags {
 
 LinkFlags link_flags(const std::vector<std::string>& flags);
 
-// One of the toolkit's libraries, in any of its layouts and with any version suffix.
-Path find_library(const Toolkit& toolkit, const std::string& name);
-
-// nvlink wants nvvm/lib64/libnvvm.so, which a toolkit made of wheels lacks. Links it under `root`.
+// nvlink wants nvvm/lib64/libnvvm.so, which wheels and Debian lack. Links it under `root`.
 void link_nvvm(const Toolkit& toolkit, const Path& root);
 
 // Where nvcc cannot link with LTO as the toolkit stands, the command that mends it.
 std::optional<std::string> lto_repair(const Toolkit& toolkit);
 
-// nvcc looks for libnvvm near the path by which it was called, and no flag moves that. So a toolkit
-// made of wheels is called through a tree of links that has the missing one. Makes it in `root`,
-// and gives its nvcc.
+// nvcc looks for libnvvm where the profile beside it says, and no flag moves that. So a toolkit
+// that lacks the link is called through a tree of links that has it. Makes the tree in `root`, and
+// gives its nvcc.
 Path lto_driver(const Toolkit& toolkit, const Path& root);
 
 } // namespace callcost

@@ -1,11 +1,15 @@
 #include "system/toolkit.hpp"
 
+#include "model/architecture.hpp"
 #include "model/error.hpp"
 #include "system/environment.hpp"
 #include "system/process.hpp"
 
+#include <fmt/core.h>
 #include <unistd.h>
 
+#include <algorithm>
+#include <iomanip>
 #include <optional>
 #include <sstream>
 
@@ -21,9 +25,57 @@ std::optional<std::string> rest_of_line(const std::string& text, std::string_vie
   return text.substr(start, text.find('\n', start) - start);
 }
 
+std::optional<std::string> version_of(const Path& program) {
+  return rest_of_line(run_process({{program, "--version"}}).output, ", V");
+}
+
+// The folders that follow `flag` in one of nvcc.profile's settings, as in `"-L/a b" -L/c`.
+std::vector<Path> folders_after(const std::string& flag, const std::string& setting) {
+  std::vector<Path> folders;
+  std::istringstream words(setting);
+  for (std::string word; words >> std::quoted(word);) {
+    if (word.starts_with(flag)) {
+      folders.push_back(std::filesystem::weakly_canonical(word.substr(flag.size())));
+    }
+  }
+  return folders;
+}
+
+std::vector<Path> library_folders(const Toolkit& toolkit, const std::string& setting) {
+  auto folders = folders_after("-L", setting);
+  // The nvcc of some wheels names a lib64/ that they lack.
+  folders.insert(folders.end(), {toolkit.root / "lib64", toolkit.root / "lib"});
+  std::erase_if(folders, [](const Path& folder) {
+    return folder.filename() == "stubs" || !is_directory(folder);
+  });
+  return folders;
+}
+
+// nvcc starts nvlink by its bare name, on a PATH of its own. Debian's is in /usr/bin.
+Path find_nvlink(const Path& bin, const std::string& path) {
+  for (const auto& folder : split_at_colons(path)) {
+    if (std::error_code absent;
+        !exists(bin / "nvlink") && exists(Path(folder) / "nvlink", absent)) {
+      return std::filesystem::weakly_canonical(folder) / "nvlink";
+    }
+  }
+  return bin / "nvlink";
+}
+
+// The last CUDA whose nvdisasm reads the architecture; empty if the newest does.
+std::optional<int> last_reader_of(const std::string& arch) {
+  const auto number = architecture_number(arch);
+  for (const auto& [below, major] : {std::pair{30, 8}, {35, 10}, {50, 11}, {75, 12}}) {
+    if (number && *number < below) {
+      return major;
+    }
+  }
+  return std::nullopt;
+}
+
 } // namespace
 
-Toolkit find_toolkit(const Path& nvcc) {
+Toolkit describe_toolkit(const Path& nvcc) {
   Toolkit toolkit{.nvcc = nvcc.empty() ? installation().nvcc : absolute(nvcc)};
   if (toolkit.nvcc.empty()) {
     throw tool_failed("there is no CUDA toolkit: nvcc is not on PATH or in /usr/local/cuda/bin",
@@ -39,21 +91,44 @@ Toolkit find_toolkit(const Path& nvcc) {
                    .environment = {{"NVCC_APPEND_FLAGS", environment_variable("NVCC_APPEND_FLAGS") +
                                                              " " + dry_run_flag}}});
   const auto here = rest_of_line(plan.errors, "#$ _HERE_=");
-  const auto version = rest_of_line(run_process({{toolkit.nvcc, "--version"}}).output, ", V");
+  const auto version = version_of(toolkit.nvcc);
   if (!here || !version) {
     const auto said = plan.errors.substr(0, std::min(plan.errors.find('\n'), std::size_t{300}));
     throw bad_input(toolkit.nvcc.string() + " does not answer as nvcc does" +
                         (said.empty() ? "" : ": " + said),
                     remedy);
   }
+  const auto setting = [&](const char* name) {
+    return rest_of_line(plan.errors, fmt::format("#$ {}=", name)).value_or("");
+  };
   const Path bin = std::filesystem::weakly_canonical(*here);
   toolkit.root = bin.parent_path();
-  // Debian's toolkit names no folder, since its headers are among the system's.
-  const auto includes = rest_of_line(plan.errors, "#$ INCLUDES=\"-I").value_or("/usr/include");
-  toolkit.headers = std::filesystem::weakly_canonical(includes.substr(0, includes.find('"')));
   toolkit.version = *version;
-  toolkit.cuobjdump = exists(bin / "cuobjdump") ? bin / "cuobjdump" : installation().cuobjdump;
-  toolkit.nvdisasm = exists(bin / "nvdisasm") ? bin / "nvdisasm" : installation().nvdisasm;
+  // Debian's toolkit names no folder, since its headers are among the system's.
+  const auto includes = folders_after("-I", setting("INCLUDES"));
+  toolkit.headers = includes.empty() ? "/usr/include" : includes[0];
+  toolkit.library_folders = library_folders(toolkit, setting("LIBRARIES"));
+  const Path libdevice = setting("NVVMIR_LIBRARY_DIR");
+  toolkit.nvvm =
+      libdevice.empty() ? toolkit.root / "nvvm" : weakly_canonical(libdevice.parent_path());
+  toolkit.nvlink = find_nvlink(bin, setting("PATH"));
+  const auto own_or = [&](const char* name, const Path& borrowed) {
+    const Path own = toolkit.nvlink.parent_path() / name;
+    return exists(own) ? own : borrowed;
+  };
+  toolkit.cuobjdump = own_or("cuobjdump", installation().cuobjdump);
+  toolkit.nvdisasm = own_or("nvdisasm", installation().nvdisasm);
+  return toolkit;
+}
+
+Toolkit find_toolkit(const Path& nvcc) {
+  auto toolkit = describe_toolkit(nvcc);
+  if (toolkit.release() < oldest_cuda) {
+    throw bad_input(fmt::format("{} is of CUDA {}, and callcost needs CUDA {} or later",
+                                toolkit.nvcc.string(), toolkit.version, oldest_cuda.text()),
+                    "Build with the nvcc of a later toolkit. `callcost inspect` reads the logs and "
+                    "binaries of this one.");
+  }
   return toolkit;
 }
 
@@ -64,6 +139,47 @@ std::vector<std::string> supported_architectures(const Toolkit& toolkit) {
     architectures.push_back(name);
   }
   return architectures;
+}
+
+Path find_library(const Toolkit& toolkit, const std::string& name) {
+  auto folders = toolkit.library_folders;
+  folders.insert(folders.begin(), toolkit.nvvm / "lib64");
+  for (const auto& folder : folders) {
+    // Debian's folder is the system's, which may hold another toolkit's version as well.
+    if (exists(folder / name)) {
+      return folder / name;
+    }
+    std::error_code absent;
+    for (const auto& entry : std::filesystem::directory_iterator(folder, absent)) {
+      if (entry.path().filename().string().starts_with(name)) {
+        return entry.path();
+      }
+    }
+  }
+  throw tool_failed(fmt::format("the toolkit in {} has no {}", toolkit.root.string(), name),
+                    "Install the whole toolkit, or name another with --nvcc.");
+}
+
+Path nvdisasm_for(const std::string& arch, const Path& preferred) {
+  const auto last = last_reader_of(arch);
+  if (!last) {
+    return preferred;
+  }
+  std::vector<Path> candidates{preferred};
+  for (const auto& folder : split_at_colons(environment_variable("PATH"))) {
+    candidates.push_back(absolute(Path(folder) / "nvdisasm"));
+  }
+  for (const auto& candidate : candidates) {
+    const auto version =
+        access(candidate.c_str(), X_OK) == 0 ? version_of(candidate) : std::nullopt;
+    if (version && parse_release(*version).major <= *last) {
+      return candidate;
+    }
+  }
+  throw tool_failed(fmt::format("{} cannot read {} code, which takes the nvdisasm of CUDA {}",
+                                preferred.string(), arch, *last),
+                    fmt::format("Add the folder of that nvdisasm to PATH{}.",
+                                *last == 12 ? "; conda-forge has it as cuda-nvdisasm=12" : ""));
 }
 
 } // namespace callcost

@@ -40,29 +40,41 @@ ReadAt reader_of(std::ifstream& file, const Path& path) {
   };
 }
 
-// Returns false if nvdisasm cannot read the cubin.
-bool add_code(const Path& path, const Cubin& cubin, const std::vector<Entry*>& entries) {
-  Process nvdisasm{{installation().nvdisasm}};
+std::string disassemble(const Path& cubin, const std::string& arch, const BinaryReaders& readers) {
+  Process nvdisasm{{nvdisasm_for(arch, readers.nvdisasm)}};
   nvdisasm.arguments.insert(nvdisasm.arguments.end(), listing_flags.begin(), listing_flags.end());
-  nvdisasm.arguments.push_back(absolute(path));
-  const auto finished = run_process(nvdisasm);
-  stop_if_interrupted();
+  nvdisasm.arguments.push_back(absolute(cubin));
+  auto finished = run_process(nvdisasm);
   if (!finished.succeeded()) {
+    throw tool_failed(fmt::format("nvdisasm {}: {}", finished.how_it_ended(),
+                                  scan::trimmed(finished.errors, " \n")),
+                      "It may take the nvdisasm of the toolkit that built the code.");
+  }
+  return std::move(finished.output);
+}
+
+// Returns false if nvdisasm cannot read the cubin.
+bool add_code(const Path& path, const Cubin& cubin, const std::vector<Entry*>& entries,
+              const BinaryReaders& readers) {
+  std::string text;
+  try {
+    text = disassemble(path, cubin.arch, readers);
+  } catch (const Error& error) {
+    stop_if_interrupted();
     warn(fmt::format("{}: the calls and spills of its {} code are unknown, and so is any stack "
-                     "that calls may add to, since nvdisasm {}: {}",
-                     entries[0]->source, cubin.arch, finished.how_it_ended(),
-                     scan::trimmed(finished.errors, " \n")));
+                     "that calls may add to, since {}",
+                     entries[0]->source, cubin.arch, error.what()));
     return false;
   }
-  const auto listing = parse_listing(finished.output);
+  const auto listing = parse_listing(text);
   for (auto* entry : entries) {
     add_machine_code(cubin, listing, entry->kernel);
   }
   return true;
 }
 
-std::vector<Entry> read_cubin(const Path& path, const std::string& origin,
-                              const DepthOf& depth_of) {
+std::vector<Entry> read_cubin(const Path& path, const std::string& origin, const DepthOf& depth_of,
+                              const BinaryReaders& readers) {
   const MappedFile file(path);
   const auto cubin = parse_cubin(file.bytes());
   auto entries = entries_of(kernels_of(cubin), origin);
@@ -78,7 +90,7 @@ std::vector<Entry> read_cubin(const Path& path, const std::string& origin,
   if (wanted.empty()) {
     return entries;
   }
-  if (add_code(path, cubin, wanted)) {
+  if (add_code(path, cubin, wanted, readers)) {
     demangle_long_names(entries);
     return entries;
   }
@@ -91,7 +103,7 @@ std::vector<Entry> read_cubin(const Path& path, const std::string& origin,
 }
 
 std::vector<Entry> read_cubins(const std::vector<Path>& cubins, const std::string& origin,
-                               const DepthOf& depth_of) {
+                               const DepthOf& depth_of, const BinaryReaders& readers) {
   // A listing can take a gigabyte, so more cores than this are left idle.
   const std::size_t at_once = std::min<std::size_t>(usable_cores(), 8);
   std::vector<std::vector<Entry>> of_each(cubins.size());
@@ -99,7 +111,7 @@ std::vector<Entry> read_cubins(const std::vector<Path>& cubins, const std::strin
   std::size_t done = 0;
   for_each_in_parallel(cubins.size(), at_once, [&](std::size_t index) {
     stop_if_interrupted();
-    of_each[index] = read_cubin(cubins[index], origin, depth_of);
+    of_each[index] = read_cubin(cubins[index], origin, depth_of, readers);
     const std::lock_guard lock(console);
     progress(fmt::format("read cubin {} of {} in {}", ++done, cubins.size(), origin));
   });
@@ -110,12 +122,13 @@ std::vector<Entry> read_cubins(const std::vector<Path>& cubins, const std::strin
   return entries;
 }
 
-std::vector<Unread> uncompiled_kernels(const Path& path, const std::string& origin) {
+std::vector<Unread> uncompiled_kernels(const Path& path, const std::string& origin,
+                                       const BinaryReaders& readers) {
   const MappedFile file(path);
   const auto code = uncompiled_code_in(file.bytes());
   std::set<std::string> symbols;
   for (const auto fatbin : code.ptx_fatbins) {
-    std::ranges::copy(ptx_kernels_in(fatbin), std::inserter(symbols, symbols.end()));
+    std::ranges::copy(ptx_kernels_in(fatbin, readers), std::inserter(symbols, symbols.end()));
   }
   std::vector<Unread> unread;
   for (const auto& symbol : symbols) {
@@ -135,7 +148,8 @@ std::vector<Unread> uncompiled_kernels(const Path& path, const std::string& orig
 }
 
 // A thin archive only names its objects, and cuobjdump does not follow the names.
-Inventory read_thin_archive(const Path& path, const std::string& origin, const DepthOf& depth_of) {
+Inventory read_thin_archive(const Path& path, const std::string& origin, const DepthOf& depth_of,
+                            const BinaryReaders& readers) {
   const auto finished = run_process({{"ar", "t", absolute(path)}});
   if (!finished.succeeded()) {
     throw bad_input("ar cannot list this thin archive: " + finished.errors,
@@ -145,7 +159,7 @@ Inventory read_thin_archive(const Path& path, const std::string& origin, const D
   for (std::string_view members = finished.output; !members.empty();) {
     const Path member = scan::take_until(members, '\n');
     if (content_of_file(member) != Content::thin_archive) {
-      inventory.append(read_binary(member, origin, depth_of));
+      inventory.append(read_binary(member, origin, depth_of, readers));
     }
   }
   return inventory;
@@ -163,21 +177,23 @@ bool holds_code(Content content) {
          content == Content::archive || content == Content::thin_archive;
 }
 
-Inventory read_binary(const Path& path, const std::string& origin, const DepthOf& depth_of) {
+Inventory read_binary(const Path& path, const std::string& origin, const DepthOf& depth_of,
+                      const BinaryReaders& readers) {
   const auto content = content_of_file(path);
   if (content == Content::thin_archive) {
-    return read_thin_archive(path, origin, depth_of);
+    return read_thin_archive(path, origin, depth_of, readers);
   }
   try {
     std::ifstream file(path, std::ios::binary);
     check_is_whole(content, file_size(path), reader_of(file, path));
     if (content == Content::cubin) {
-      return {origin, read_cubin(path, origin, depth_of)};
+      return {origin, read_cubin(path, origin, depth_of, readers)};
     }
     const TemporaryFolder folder;
     return {.origin = origin,
-            .entries = read_cubins(extract_cubins(path, folder.path()), origin, depth_of),
-            .unread = uncompiled_kernels(path, origin)};
+            .entries = read_cubins(extract_cubins(path, folder.path(), readers), origin, depth_of,
+                                   readers),
+            .unread = uncompiled_kernels(path, origin, readers)};
   } catch (const Error& error) {
     throw Error(error.code(), fmt::format("{}: {}", origin, error.what()), "");
   }

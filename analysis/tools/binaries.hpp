@@ -2,7 +2,7 @@
 
 #include "model/inventory.hpp"
 #include "read/content.hpp"
-#include "system/files.hpp"
+#include "tools/cuobjdump.hpp"
 
 #include <functional>
 
@@ -20,7 +20,8 @@ bool holds_code(Content content);
 
 // The inventory has no entries for a binary with no device code. `origin` names the binary in
 // entries and in errors.
-Inventory read_binary(const Path& path, const std::string& origin, const DepthOf& depth_of);
+Inventory read_binary(const Path& path, const std::string& origin, const DepthOf& depth_of,
+                      const BinaryReaders& readers = {});
 
 // Reads every binary under the folder, once.
 Inventory read_folder(const Path& folder, const DepthOf& depth_of);

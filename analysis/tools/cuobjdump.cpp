@@ -7,7 +7,6 @@
 #include "system/interrupt.hpp"
 #include "system/mapped_file.hpp"
 #include "system/process.hpp"
-#include "system/toolkit.hpp"
 
 #include <fmt/core.h>
 
@@ -20,9 +19,9 @@ namespace {
 // The binary is linked under a fixed name, from which cuobjdump makes the cubins' names.
 constexpr const char* link_name = "binary";
 
-void run_cuobjdump(const Path& binary, Process process) {
+void run_cuobjdump(const BinaryReaders& readers, const Path& binary, Process process) {
   create_symlink(absolute(binary), process.folder / link_name);
-  process.arguments.insert(process.arguments.begin(), installation().cuobjdump);
+  process.arguments.insert(process.arguments.begin(), readers.cuobjdump);
   process.arguments.emplace_back(link_name);
   const auto finished = run_process(process);
   stop_if_interrupted();
@@ -54,7 +53,7 @@ Path without_source_names(const Path& binary, const Path& copy) {
 
 } // namespace
 
-std::vector<std::string> ptx_kernels_in(std::string_view fatbin) {
+std::vector<std::string> ptx_kernels_in(std::string_view fatbin, const BinaryReaders& readers) {
   const TemporaryFolder folder;
   write_file(folder.path() / "fatbin", fatbin);
   std::vector<std::string> symbols;
@@ -66,21 +65,22 @@ std::vector<std::string> ptx_kernels_in(std::string_view fatbin) {
       symbols.emplace_back(scan::trimmed(scan::take_until(line, '(')));
     }
   });
-  run_cuobjdump(folder.path() / "fatbin",
+  run_cuobjdump(readers, folder.path() / "fatbin",
                 {.arguments = {"-ptx"},
                  .folder = folder.path(),
                  .on_output = [&](std::string_view piece) { lines.feed(piece); }});
   return symbols;
 }
 
-std::vector<Path> extract_cubins(const Path& binary, const Path& folder) {
+std::vector<Path> extract_cubins(const Path& binary, const Path& folder,
+                                 const BinaryReaders& readers) {
   const TemporaryFolder scratch;
   Process process{{"-xelf", "all"}, folder};
   // cuobjdump passes over relocatable code where there is linked code too, as after `ld -r`.
   if (!is_linked_program(MappedFile(binary).bytes())) {
     process.arguments.emplace_back("-all");
   }
-  run_cuobjdump(without_source_names(binary, scratch.path() / link_name), process);
+  run_cuobjdump(readers, without_source_names(binary, scratch.path() / link_name), process);
   scratch.require_room(); // cuobjdump leaves a cut cubin, and succeeds.
   // cuobjdump names the cubins binary.NUMBER.ARCH.cubin.
   std::vector<std::pair<OptionalCount, Path>> numbered;

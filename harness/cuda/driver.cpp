@@ -5,17 +5,41 @@
 #include <fmt/core.h>
 
 namespace callcost {
+namespace {
+
+std::optional<CudaRelease> release_of(const SharedLibrary& library) {
+  int number = 0;
+  if (library.function<decltype(cuDriverGetVersion)>("cuDriverGetVersion")(&number) !=
+      CUDA_SUCCESS) {
+    return std::nullopt;
+  }
+  return CudaRelease{number / 1000, number % 1000 / 10};
+}
+
+} // namespace
 
 const Driver& driver() {
   static const Driver functions = [] {
     const SharedLibrary library(driver_library);
-    Driver found;
+    Driver found{.release = release_of(library)};
+    if (found.release && *found.release < oldest_cuda) {
+      throw tool_failed(fmt::format("the NVIDIA driver is for CUDA {}, and callcost needs one for "
+                                    "CUDA {} or later, which is version 525 or later",
+                                    found.release->text(), oldest_cuda.text()),
+                        "");
+    }
 // In two steps, so that a name is spelled after cuda.h has mapped it to its version.
 #define CALLCOST_SPELLED(name) #name
 #define CALLCOST_FIND(name) found.name = library.function<decltype(::name)>(CALLCOST_SPELLED(name));
     CALLCOST_DRIVER_FUNCTIONS(CALLCOST_FIND)
 #undef CALLCOST_FIND
 #undef CALLCOST_SPELLED
+    // CUDA 13's cuda.h maps this name to the second version, which came with the driver of 12.8.
+    using ElapsedTime = std::remove_pointer_t<decltype(found.elapsed_time)>;
+    found.elapsed_time = library.optional_function<ElapsedTime>("cuEventElapsedTime_v2");
+    if (found.elapsed_time == nullptr) {
+      found.elapsed_time = library.function<ElapsedTime>("cuEventElapsedTime");
+    }
     found.parameter_info =
         library.optional_function<std::remove_pointer_t<decltype(found.parameter_info)>>(
             "cuFuncGetParamInfo");
@@ -41,7 +65,16 @@ void check(CUresult result, const char* doing) {
 
 Module load_module(const std::string& cubin) {
   CUmodule module = nullptr;
-  check(driver().cuModuleLoadData(&module, cubin.data()), "load the cubin");
+  const CUresult loaded = driver().cuModuleLoadData(&module, cubin.data());
+  // The driver has no error of its own for a cubin from a later toolkit.
+  if ((loaded == CUDA_ERROR_INVALID_IMAGE || loaded == CUDA_ERROR_NO_BINARY_FOR_GPU) &&
+      driver().release) {
+    throw tool_failed(fmt::format("cannot load the cubin: {}", describe(loaded)),
+                      fmt::format("The driver is for CUDA {}. If a later toolkit built the cubin, "
+                                  "update the driver or build with an earlier toolkit.",
+                                  driver().release->text()));
+  }
+  check(loaded, "load the cubin");
   return Module(module);
 }
 

@@ -1,14 +1,18 @@
 #pragma once
 
+#include "model/cuda_release.hpp"
+
 #include <cuda.h>
 
 #include <memory>
+#include <optional>
 #include <string>
 
 namespace callcost {
 
 // cuda.h maps these names to their current versions, such as cuMemAlloc_v2. Before CUDA 13 it
 // leaves cuDeviceGetUuid at the first, which gives a MIG device the UUID of its whole GPU.
+// Each must map to a name that the driver of CUDA 12.0 has, which tests/cli/test_drivers.py checks.
 // clang-format off
 #define CALLCOST_DRIVER_FUNCTIONS(EACH) \
   EACH(cuInit) EACH(cuGetErrorName) EACH(cuGetErrorString) EACH(cuDeviceGetCount) \
@@ -18,7 +22,7 @@ namespace callcost {
   EACH(cuMemcpyHtoD) EACH(cuMemcpyDtoH) EACH(cuMemcpyDtoD) EACH(cuMemsetD8) \
   EACH(cuModuleLoadData) EACH(cuModuleUnload) EACH(cuModuleGetFunction) EACH(cuFuncGetAttribute) \
   EACH(cuFuncSetAttribute) EACH(cuLaunchKernel) EACH(cuStreamCreate) EACH(cuEventCreate) \
-  EACH(cuEventDestroy) EACH(cuEventRecord) EACH(cuEventQuery) EACH(cuEventElapsedTime) \
+  EACH(cuEventDestroy) EACH(cuEventRecord) EACH(cuEventQuery) \
   EACH(cuCtxGetLimit) EACH(cuCtxSetLimit) EACH(cuModuleGetGlobal)
 // clang-format on
 
@@ -28,13 +32,15 @@ struct Driver {
 #define CALLCOST_DECLARE(name) decltype(&::name) name = nullptr;
   CALLCOST_DRIVER_FUNCTIONS(CALLCOST_DECLARE)
 #undef CALLCOST_DECLARE
+  CUresult (*elapsed_time)(float* milliseconds, CUevent start, CUevent end) = nullptr;
+  std::optional<CudaRelease> release; // NVIDIA's stub library gives none
   // Null before CUDA 12.4.
   CUresult (*parameter_info)(CUfunction, std::size_t, std::size_t*, std::size_t*) = nullptr;
 };
 
 inline constexpr const char* driver_library = "libcuda.so.1";
 
-// Throws if there is none.
+// Throws if there is none, or it is too old.
 const Driver& driver();
 
 std::string describe(CUresult result);

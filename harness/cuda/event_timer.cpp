@@ -45,9 +45,9 @@ std::vector<double> EventTimer::time_ns(const std::vector<TimedLaunch>& batch) {
   std::vector<double> times_ns;
   for (std::size_t place = 0; place < batch.size(); ++place) {
     float elapsed_ms = 0;
-    check(driver().cuEventElapsedTime(&elapsed_ms, events_[2 * place].get(),
-                                      events_[2 * place + 1].get()),
-          "read an event");
+    check(
+        driver().elapsed_time(&elapsed_ms, events_[2 * place].get(), events_[2 * place + 1].get()),
+        "read an event");
     // Ratios are taken as logarithms, and a coarse timer can read zero.
     times_ns.push_back(std::max(1.0, std::round(static_cast<double>(elapsed_ms) * 1e6)));
   }

@@ -38,6 +38,7 @@ Device describe_device(int ordinal) {
   check(driver().cuDeviceGetName(name.data(), name.size(), handle), "name the GPU");
   check(driver().cuDeviceGetUuid_v2(&uuid, handle), "identify the GPU");
   check(driver().cuDeviceTotalMem(&memory, handle), "size the GPU's memory");
+  const auto& release = driver().release;
   return {.ordinal = ordinal,
           .name = name.data(),
           .uuid = nvml().format_uuid(std::as_bytes(std::span(uuid.bytes))),
@@ -45,7 +46,8 @@ Device describe_device(int ordinal) {
                               attribute(handle, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR),
                               attribute(handle, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR)),
           .multiprocessors = attribute(handle, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT),
-          .memory_bytes = memory};
+          .memory_bytes = memory,
+          .driver_cuda = release ? std::optional(release->text()) : std::nullopt};
 }
 
 // Without unwinding: freeing memory would wait for a kernel that never ends.

@@ -189,7 +189,7 @@ class Wheel(unittest.TestCase):
         refusal = self.callcost(*audit, FAKE_GPU="{}", expect=3).stderr
         run(sys.executable, *shlex.split(refusal.split("Install it with: python3 ")[1]))
         self.callcost(*audit, FAKE_GPU="{}")
-        (tracer,) = self.home.glob(".cache/callcost/*/tracer/libcallcost-trace.so")
+        (tracer,) = self.home.glob(".cache/callcost/*/tracer-*/libcallcost-trace.so")
         self.assertIn(f"{self.home}/.cache/callcost/cupti/", run("ldd", tracer).stdout)
 
 

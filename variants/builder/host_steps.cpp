@@ -30,8 +30,8 @@ std::vector<std::string> cpu_compiler(const Recipe& recipe) {
 Step host_code_step(const Recipe& recipe, const Toolkit& toolkit) {
   // No contraction, so that a reference gives the same digits on every processor.
   return {{host_compiler(), "-std=c++20", "-O2", "-ffp-contract=off", "-shared", "-fPIC",
-           "-fno-semantic-interposition", "-I", toolkit.root / "include", "-MD", "-MF", "host.d",
-           "host.cpp", "-o", product_name(recipe)},
+           "-fno-semantic-interposition", "-I", toolkit.headers, "-MD", "-MF", "host.d", "host.cpp",
+           "-o", product_name(recipe)},
           "host.txt"};
 }
 
@@ -44,7 +44,11 @@ std::vector<Step> cpu_steps(const Recipe& recipe, const Toolkit& toolkit) {
   for (const auto& [unit, text] : recipe.units) {
     auto compile = cpu_compiler(recipe);
     // A unit is compiled as nvcc would: as C++17, and as a whole program unless it is relocatable.
-    compile.insert(compile.end(), {"-std=gnu++17", "-isystem", toolkit.root / "include"});
+    compile.emplace_back("-std=gnu++17");
+    // As a system folder named again, /usr/include would hide the C library from the C++ one.
+    if (toolkit.headers != "/usr/include") {
+      compile.insert(compile.end(), {"-isystem", toolkit.headers});
+    }
     if (recipe.link == Link::none) {
       compile.emplace_back("-fwhole-program");
     }

@@ -7,10 +7,22 @@
 
 namespace callcost {
 
-// The library is that of whichever toolkit built the variant, and nvJitLink.h binds to one
-// release only. So the few functions used here are declared by their unversioned names.
+namespace {
+
+// The library is that of whichever toolkit built the variant, and nvJitLink.h binds to one release
+// only. So the few functions used here are declared by hand. The first releases of CUDA 12 have
+// them only under versioned names.
+template <typename Signature>
+Signature* link_function(const SharedLibrary& library, const std::string& name) {
+  auto* plain = library.optional_function<Signature>("nvJitLink" + name);
+  return plain != nullptr ? plain : library.function<Signature>("__nvJitLink" + name + "_12_0");
+}
+
+} // namespace
+
 bool jit_link(const std::vector<std::string>& arguments) {
   constexpr int ltoir_input = 3;
+  constexpr int fatbin_input = 4;
   const SharedLibrary library(arguments.at(0));
   std::vector<const char*> options;
   std::vector<const char*> inputs;
@@ -21,23 +33,23 @@ bool jit_link(const std::vector<std::string>& arguments) {
   void* linker = nullptr;
   const auto fetch = [&](const std::string& what) {
     std::size_t size = 0;
-    library.function<int(void*, std::size_t*)>("nvJitLinkGet" + what + "Size")(linker, &size);
+    link_function<int(void*, std::size_t*)>(library, "Get" + what + "Size")(linker, &size);
     std::string bytes(size, '\0');
     if (size > 0) {
-      library.function<int(void*, char*)>("nvJitLinkGet" + what)(linker, bytes.data());
+      link_function<int(void*, char*)>(library, "Get" + what)(linker, bytes.data());
     }
     return bytes;
   };
-  int status = library.function<int(void**, unsigned, const char**)>("nvJitLinkCreate")(
+  int status = link_function<int(void**, unsigned, const char**)>(library, "Create")(
       &linker, static_cast<unsigned>(options.size()), options.data());
   for (const char* input : inputs) {
     if (status == 0) {
-      status = library.function<int(void*, int, const char*)>("nvJitLinkAddFile")(
-          linker, ltoir_input, input);
+      status = link_function<int(void*, int, const char*)>(library, "AddFile")(
+          linker, Path(input).extension() == ".fatbin" ? fatbin_input : ltoir_input, input);
     }
   }
   if (status == 0) {
-    status = library.function<int(void*)>("nvJitLinkComplete")(linker);
+    status = link_function<int(void*)>(library, "Complete")(linker);
   }
   if (linker != nullptr) {
     // The logs end in a null byte, which the C strings leave behind.

@@ -155,10 +155,10 @@ BuildInputs inputs_of(const Recipe& recipe, const Toolkit& toolkit, std::set<Pat
   }
   if (recipe.link == Link::host || recipe.target == VariantTarget::cpu) {
     inputs.compilers = {{{host_compiler()}, recipe.flags}, {{toolkit.nvcc, "-Xcompiler=-v"}}};
-    inputs.include_folders.insert(toolkit.root / "include");
+    inputs.include_folders.insert(toolkit.headers);
     return inputs;
   }
-  inputs.files.insert(toolkit.nvdisasm);
+  inputs.files.insert({nvdisasm_for(recipe.arch, toolkit.nvdisasm), toolkit.nvlink});
   if (recipe.link == Link::lto || recipe.link == Link::jit_lto) {
     inputs.files.insert(
         find_library(toolkit, recipe.link == Link::lto ? "libnvvm.so" : "libnvJitLink.so"));

@@ -15,11 +15,35 @@ void append(Arguments& arguments, const Arguments& more) {
   arguments.insert(arguments.end(), more.begin(), more.end());
 }
 
+// Before 12.8 nvcc has no -ltoir, and gives the same code only inside a fatbin.
+bool writes_bare_lto_code(const Toolkit& toolkit) {
+  return toolkit.release() >= CudaRelease{12, 8};
+}
+
+// The flags that make a unit's product, and the end of that file's name.
+std::pair<Arguments, std::string> unit_form(const Recipe& recipe, const Toolkit& toolkit) {
+  const auto arch = "-arch=" + recipe.arch;
+  if (recipe.link == Link::none) {
+    return {{arch, "-lineinfo", "-cubin", "-Xptxas=-v"}, ""};
+  }
+  if (recipe.link == Link::rdc) {
+    return {{arch, "-lineinfo", "-rdc=true", "-cubin", "-Xptxas=-v"}, ".rdc.cubin"};
+  }
+  // Neither form holds PTX or machine code, so neither can be linked without LTO by mistake.
+  if (writes_bare_lto_code(toolkit)) {
+    return {{arch, "-lineinfo", "-rdc=true", "-dlto", "-ltoir"}, ".ltoir"};
+  }
+  const auto number = recipe.arch.substr(recipe.arch.find('_') + 1);
+  return {{fmt::format("-gencode=arch=compute_{0},code=lto_{0}", number), "-lineinfo", "-rdc=true",
+           "-fatbin"},
+          ".fatbin"};
+}
+
 Step link_step(const Recipe& recipe, const Toolkit& toolkit, const Path& jit_linker,
                const Arguments& inputs) {
   const auto arch = "-arch=" + recipe.arch;
   const bool is_jit = recipe.link == Link::jit_lto;
-  Arguments arguments{toolkit.root / "bin/nvlink", arch, "-v"};
+  Arguments arguments{toolkit.nvlink, arch, "-v"};
   if (is_jit) {
     arguments = {jit_linker, "--jit-link", find_library(toolkit, "libnvJitLink.so"),
                  arch,       "-lto",       "-lineinfo",
@@ -39,6 +63,10 @@ Step link_step(const Recipe& recipe, const Toolkit& toolkit, const Path& jit_lin
     }
   }
   append(arguments, inputs);
+  if (recipe.link == Link::lto && !writes_bare_lto_code(toolkit)) {
+    // That nvlink refuses an LTO link without this library, though it takes nothing from it.
+    arguments.push_back(find_library(toolkit, "libcudadevrt.a"));
+  }
   append(arguments, {"-o", product_name(recipe)});
   return {arguments, is_jit ? "nvjitlink.txt" : "nvlink.txt"};
 }
@@ -67,22 +95,19 @@ std::vector<Step> steps_of(const Recipe& recipe, const Toolkit& toolkit, const P
   const bool is_optimised_at_link = is_linked && recipe.link != Link::rdc;
   std::vector<Step> steps;
   Arguments objects;
+  const auto [form, ending] = unit_form(recipe, toolkit);
   for (const auto& [unit, text] : recipe.units) {
-    Arguments arguments{toolkit.nvcc, "-arch=" + recipe.arch, "-lineinfo"};
-    append(arguments, is_linked ? Arguments{"-rdc=true"} : Arguments{});
-    // Unlike an object file, an .ltoir file cannot be linked without LTO by mistake.
-    append(arguments,
-           is_optimised_at_link ? Arguments{"-dlto", "-ltoir"} : Arguments{"-cubin", "-Xptxas=-v"});
+    Arguments arguments{toolkit.nvcc};
+    append(arguments, form);
     append(arguments, recipe.flags);
-    objects.push_back(is_linked ? unit + (is_optimised_at_link ? ".ltoir" : ".rdc.cubin")
-                                : product_name(recipe));
+    objects.push_back(is_linked ? unit + ending : product_name(recipe));
     append(arguments, {"-MD", "-MF", unit + ".d", source_name(recipe, unit), "-o", objects.back()});
     steps.push_back({arguments, unit + (is_optimised_at_link ? ".nvcc.txt" : ".ptxas.txt")});
   }
   if (is_linked) {
     steps.push_back(link_step(recipe, toolkit, jit_linker, objects));
   }
-  Arguments disassemble{toolkit.nvdisasm, product_name(recipe)};
+  Arguments disassemble{nvdisasm_for(recipe.arch, toolkit.nvdisasm), product_name(recipe)};
   if (recipe.lists_inlining) {
     disassemble.insert(disassemble.begin() + 1, "-gi");
   }

@@ -4,6 +4,7 @@
 #include "experiment/variant_choice.hpp"
 #include "model/error.hpp"
 #include "system/interrupt.hpp"
+#include "tools/gpus.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -39,6 +40,7 @@ CalibrationKernel::CalibrationKernel(const Device& device, JobSettings job_setti
       manifest_(read_manifest(settings_)),
       matrix_(settings_, manifest_, default_build_folder(settings_)),
       job_settings_(std::move(job_settings)) {
+  require_driver_for(settings_.toolkits[0], device);
   require_architecture(device.arch, settings_.toolkits);
   matrix_.build(products_of(manifest_, true));
   job_settings_.instrument = instrument_for(device.arch, manifest_, matrix_.paths());

@@ -42,6 +42,8 @@ executable('plain', 'plain.cpp', cpp_args: native, link_with: runner)
 # Thrust on OpenMP goes through nvcc as well, which knows where its toolkit keeps the headers.
 # With __NVCC__ defined, they would take the host compiler for nvcc.
 for_gpu = ['-arch=' + get_option('arch')]
+# The nvcc of some wheels looks for the runtime library in a folder that they lack.
+libraries = get_option('toolkit_libraries') == '' ? [] : ['-L' + get_option('toolkit_libraries')]
 for_openmp = ['-x', 'c++', '-DTHRUST_DEVICE_SYSTEM=THRUST_DEVICE_SYSTEM_OMP']
 through_nvcc = {
   'cuda': ['cuda.cu', for_gpu, []],
@@ -62,7 +64,7 @@ foreach name, recipe : through_nvcc
   custom_target(
     input: [object, runner],
     output: name,
-    command: [nvcc, '--no-device-link', recipe[2], '@INPUT@', '-o', '@OUTPUT@'],
+    command: [nvcc, '--no-device-link', libraries, recipe[2], '@INPUT@', '-o', '@OUTPUT@'],
   )
 endforeach
 

@@ -69,16 +69,15 @@ class Compiler:
             return [self.nvcc, "-E", *self.flags]
         host = dict(self.environment).get("CUDAHOSTCXX") or "g++"
         own = ["-O3", "-march=native", "-fPIC", "-fno-math-errno", "-std=gnu++17"]
-        return [host, "-E", *own, "-isystem", str(toolkit_headers(self)), *self.flags, "-x", "c++"]
+        return [host, "-E", *own, *toolkit_includes(self), *self.flags, "-x", "c++"]
 
 
 @cache
-def toolkit_headers(compiler: Compiler) -> Path:
+def toolkit_includes(compiler: Compiler) -> tuple[str, ...]:
+    """Debian's nvcc names no folder, since its headers are among the system's."""
     _, plan = compiler.run([compiler.nvcc, "--dryrun", "-E", "-x", "cu", os.devnull])
-    here = re.search(r"_HERE_=(.*)", plan)
-    if not here:
-        raise NotPreprocessed(f"{compiler.nvcc} does not say where its toolkit is")
-    return Path(here[1]).resolve().parent / "include"
+    folder = re.search(r'^#\$ INCLUDES=.*?"-I(.*?)"', plan, re.MULTILINE)
+    return ("-isystem", str(Path(folder[1]).resolve())) if folder else ()
 
 
 def is_plain(roots: tuple[Path, ...], compiler: Compiler) -> bool:
