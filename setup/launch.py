@@ -16,6 +16,7 @@ from dataclasses import asdict
 from common import OUT, ROOT, BuildProgress, SetupError, say
 from drawing import asks_for_drawing, provide_matplotlib
 from libraries import provide_libraries
+from locate import driver_release
 from programs import Programs, provide_programs
 
 BUILD = OUT / "program"
@@ -27,13 +28,20 @@ CHOICES = ("PATH", "CXX", "CUDA_HOME", "CI")
 def configure(for_tests: bool) -> Programs:
     choices = {"root": str(ROOT), **{name: os.environ.get(name) for name in CHOICES}}
     known = json.loads(CONFIGURED.read_text()) if CONFIGURED.exists() else {}
-    if known.get("choices") == choices and known["for_tests"] >= for_tests:
+    known_driver = tuple(known["driver"]) if known.get("driver") else None
+    # A node with no driver, such as a cluster's login node, keeps the choice of one that has.
+    driver = driver_release() or known_driver
+    if (
+        known.get("choices") == choices
+        and known["for_tests"] >= for_tests
+        and driver == known_driver
+    ):
         programs = Programs(**known["programs"])
         if all(os.path.exists(path) for path in asdict(programs).values()):
             return programs
 
     for_tests = for_tests or known.get("for_tests", False)
-    programs = provide_programs()
+    programs = provide_programs(driver)
     provide_libraries(for_tests)
     # Meson keeps the compiler and the programs it first found, and cannot be moved.
     if known.get("programs") != asdict(programs) or any(
@@ -51,7 +59,12 @@ def configure(for_tests: bool) -> Programs:
     )
     if done.returncode:
         raise SetupError(f"Meson could not configure the build:\n{done.stdout}{done.stderr}")
-    record = {"choices": choices, "for_tests": for_tests, "programs": asdict(programs)}
+    record = {
+        "choices": choices,
+        "for_tests": for_tests,
+        "programs": asdict(programs),
+        "driver": driver,
+    }
     CONFIGURED.write_text(json.dumps(record, indent=2))
     return programs
 

@@ -54,11 +54,16 @@ void require_architecture(const std::string& arch, const std::vector<Toolkit>& t
   // nvcc lists sm_90 and not sm_90a, the same with features that no later GPU need have.
   const bool is_specific = (arch.ends_with('a') && architecture_number(arch) >= 90) ||
                            (arch.ends_with('f') && architecture_number(arch) >= 100);
+  const auto listed_as = arch.substr(0, arch.size() - (is_specific ? 1 : 0));
   std::set<std::string> known;
   for (const auto& toolkit : toolkits) {
-    std::ranges::copy(supported_architectures(toolkit), std::inserter(known, known.end()));
+    const auto own = supported_architectures(toolkit);
+    known.insert(own.begin(), own.end());
+    if (std::ranges::count(own, listed_as) > 0) {
+      nvdisasm_for(arch, toolkit.nvdisasm); // One that is borrowed may be too new, and throws.
+    }
   }
-  if (!known.contains(arch.substr(0, arch.size() - (is_specific ? 1 : 0)))) {
+  if (!known.contains(listed_as)) {
     throw bad_input(
         fmt::format("CUDA {} knows no architecture {}", toolkits.at(0).version, arch),
         fmt::format("Did you mean {}? For one that is too old or too new for it, name another "

@@ -51,7 +51,7 @@ public:
 
   // The library that records a program's launches. The first call builds it, against the CUPTI of
   // the program's toolkit, or throws with the command that installs one.
-  const Path& tracer() const; // NOLINT(modernize-use-nodiscard): also called only to build it
+  const Path& tracer() const;
 
   // The program is stopped once it has been silent for `patience_seconds`.
   [[nodiscard]] ProgramRun run(const Path& binary, std::optional<double> patience_seconds) const;

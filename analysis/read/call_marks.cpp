@@ -1,5 +1,6 @@
 #include "read/call_marks.hpp"
 
+#include "read/operands.hpp"
 #include "read/reach.hpp"
 #include "read/symbol.hpp"
 
@@ -26,8 +27,8 @@ const char* mark_of(StackUse use) {
 
 bool is_move(const Instruction& instruction) {
   const auto mnemonic = instruction.mnemonic();
-  return mnemonic == "MOV" || mnemonic == "UMOV" || mnemonic == "LEPC" ||
-         instruction.opcode.starts_with("IMAD.MOV");
+  return mnemonic == "MOV" || mnemonic == "UMOV" || mnemonic == "LEPC" || mnemonic == "PRET" ||
+         is_register_move(instruction);
 }
 
 // The scheduler mixes a call's moves with other work, so they are looked for back to the last jump,

@@ -1,5 +1,6 @@
 #include "read/code_hash.hpp"
 
+#include "model/architecture.hpp"
 #include "model/error.hpp"
 #include "read/operands.hpp"
 #include "read/reach.hpp"
@@ -30,10 +31,8 @@ public:
     if (function.instructions.empty()) {
       return;
     }
-    constexpr std::uint64_t instruction_bytes = 16;
-    const auto start = function.instructions.front().address;
-    add_range(cubin_.sections[symbol->section], start,
-              function.instructions.back().address + instruction_bytes - start);
+    add_instructions(cubin_.sections[symbol->section], function.instructions.front().address,
+                     function.instructions.back().address);
     add(function.is_kernel ? static_cast<std::uint64_t>(symbol->registers.value_or(0)) : 0);
     for (const auto& instruction : function.instructions) {
       const auto constant = constant_operand(instruction.operands);
@@ -87,6 +86,17 @@ private:
       add(number_of(&target));
       add(target.section == 0 ? target.name : "");
     }
+  }
+
+  // Before sm_70 an instruction has 8 bytes, and the first word of each bundle schedules the rest.
+  void add_instructions(const Section& section, std::uint64_t first, std::uint64_t last) {
+    const auto arch = architecture_number(cubin_.arch).value_or(0);
+    const std::uint64_t instruction_bytes = arch >= 70 ? 16 : 8;
+    if (arch < 70) {
+      const std::uint64_t bundle_bytes = arch >= 50 ? 32 : 64;
+      add_range(section, first - first % bundle_bytes, instruction_bytes);
+    }
+    add_range(section, first, last + instruction_bytes - first);
   }
 
   // Only the constants that are read count, so that another kernel's do not change this one's hash.

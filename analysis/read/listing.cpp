@@ -16,16 +16,15 @@ std::string_view label_in(std::string_view operands) {
   return take(operands, "`(") ? operands.substr(0, operands.rfind(')')) : "";
 }
 
-void read_call(Instruction& instruction, std::string_view remark) {
-  // Before sm_70 a call through a pointer is a PRET and the jump that a `switch` has, BRX or JMX.
-  // Only nvdisasm's remark tells the two apart.
-  instruction.is_call = contains(remark, "INDIRECT_CALL");
+void read_call(Instruction& instruction) {
   const auto mnemonic = instruction.mnemonic();
-  const auto label = label_in(instruction.operands);
+  auto label = label_in(instruction.operands);
   const bool calls = mnemonic == "CALL" || mnemonic == "CAL" || mnemonic == "JCAL";
   const bool jumps = mnemonic == "BRA" || mnemonic == "JMP";
+  // Before sm_70 a function may go by the label of its section, where it calls or repeats itself.
+  const bool is_own_start = take(label, ".text.");
   // ptxas also branches within a function by CALL, and a jump to a function is a tail call.
-  if (!label.starts_with(".L") && (calls || (jumps && !label.empty()))) {
+  if (!label.starts_with(".L") && (calls || (jumps && !label.empty() && !is_own_start))) {
     instruction.is_call = true;
     instruction.call_target = label;
   }
@@ -123,14 +122,25 @@ private:
       instruction.predicate = take_until(text, ' ');
     }
     instruction.opcode = take_until(text, ' ');
-    const auto remark = std::min(text.find("(*\""), text.size());
-    instruction.operands = trimmed(text.substr(0, remark));
-    read_call(instruction, text.substr(remark));
+    instruction.operands = trimmed(text.substr(0, text.find("(*\"")));
+    read_call(instruction);
+    read_call_by_jump(instruction);
     if (!next_label_.empty()) {
       last_label_ = std::exchange(next_label_, {});
       last_label_at_ = function_->instructions.size();
     }
     function_->instructions.push_back(std::move(instruction));
+  }
+
+  // Before sm_70 a call through a pointer is the jump that a `switch` has, after a PRET that pushes
+  // the return address.
+  void read_call_by_jump(Instruction& instruction) {
+    const auto mnemonic = instruction.mnemonic();
+    if (mnemonic == "PRET") {
+      has_return_address_ = true;
+    } else if (mnemonic == "BRX" || mnemonic == "JMX") {
+      instruction.is_call = std::exchange(has_return_address_, false);
+    }
   }
 
   void end_function() {
@@ -144,6 +154,7 @@ private:
       listing_.functions.push_back(std::move(*function_));
     }
     function_.reset();
+    has_return_address_ = false;
     // A helper has no lines of its own, and must not get those of the function before it.
     file_ = last_label_ = next_label_ = {};
     line_.reset();
@@ -160,6 +171,7 @@ private:
   std::string_view file_;
   OptionalCount line_;
   bool is_in_chain_ = false;
+  bool has_return_address_ = false;
   std::set<std::pair<std::int64_t, std::string_view>> lines_; // a listing repeats each many times
   std::string_view next_label_;
   std::string_view last_label_;

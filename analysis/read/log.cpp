@@ -107,6 +107,7 @@ private:
   bool saw_kernel_outside_link_ = false;
   bool saw_negative_spills_ = false;
   bool saw_left_out_lines_ = false;
+  bool saw_compile_time_ = false;
 };
 
 void LogReader::State::take_line(std::string_view line) {
@@ -143,8 +144,9 @@ void LogReader::State::take_plain_line(std::string_view line) {
   if (records.empty()) {
     ++place_; // so that the records on its two sides are not taken for neighbours
     const auto job = previous ? jobs_.find(job_prefix(line)) : jobs_.end();
-    if (job != jobs_.end() && previous->kind == RecordKind::frame &&
-        contains(line, "Compile time")) {
+    const bool is_compile_time = job != jobs_.end() && contains(line, "Compile time");
+    saw_compile_time_ |= is_compile_time;
+    if (is_compile_time && previous->kind == RecordKind::frame) {
       job->second.compiler.mark_function_separate();
     } else if (job != jobs_.end() && !contains(line, "ptxas")) {
       job->second.compiler.release_notices();
@@ -336,6 +338,13 @@ LogReading LogReader::State::finish() {
   }
   for (auto& placed : linked) {
     placed.unit.reset();
+  }
+  // Under -G a function's report follows a kernel that need not call it. Before CUDA 12.8 no
+  // "Compile time" line shows that it was compiled by itself.
+  if (signs_.debugs && !saw_compile_time_) {
+    for (auto& function : functions) {
+      function.owner_place.reset();
+    }
   }
   auto kernels = apply_links(std::move(compiled), std::move(linked));
   mark_unlinked(kernels);

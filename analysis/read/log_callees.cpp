@@ -106,8 +106,12 @@ void add_callees(const std::vector<PlacedFunction>& functions, std::vector<Place
     }
     if (const auto* largest = totals.largest_frame) {
       const auto needed = *placed.frame_bytes + *largest->resources.stack_bytes;
-      // The printed figure stays, since the log does not say that it is wrong.
       if (kernel.stack().least < needed) {
+        // The printed figure stays, since the log does not say that it is wrong. But an older ptxas
+        // prints no stack at all, and its frame of 0 must not pass for one.
+        if (!placed.is_of_recent_ptxas && kernel.resources.stack_bytes == 0) {
+          kernel.resources.stack_bytes.reset();
+        }
         kernel.unbounded_stack = {.at_least_bytes = needed,
                                   .function = stable_name(largest->symbol)};
       }

@@ -16,7 +16,8 @@ struct PlacedKernel {
   std::optional<Unit> unit;
   OptionalCount frame_bytes;
   bool states_cumulative_stack = false; // which ptxas can do only for a whole program
-  bool is_passed_over = false; // by a link: nothing launches it, or it is a whole program's
+  bool is_passed_over = false;     // by a link: nothing launches it, or it is a whole program's
+  bool is_of_recent_ptxas = false; // one that counts barriers, and so adds up a stack where it can
 };
 
 struct PlacedFunction {

@@ -45,8 +45,8 @@ std::optional<RegisterRange> written_registers(const Instruction& instruction) {
   std::string_view rest = instruction.operands;
   auto first = take_until(rest, ',');
   // These instructions write a predicate first, and a register second.
-  if (first.starts_with('P') &&
-      (mnemonic == "LOP3" || mnemonic == "SHFL" || mnemonic.starts_with("ATOM"))) {
+  if (first.starts_with('P') && (mnemonic == "LOP3" || mnemonic == "LOP" || mnemonic == "LEA" ||
+                                 mnemonic == "SHFL" || mnemonic.starts_with("ATOM"))) {
     first = trimmed(take_until(rest, ','));
   }
   const auto named = first.starts_with('R') ? registers_in(first) : std::vector<int>();
@@ -73,7 +73,8 @@ std::optional<std::size_t> writer_of(const Function& function, std::size_t index
 }
 
 bool is_register_move(const Instruction& instruction) {
-  return instruction.opcode == "MOV" || instruction.opcode.starts_with("IMAD.MOV");
+  return instruction.opcode == "MOV" || instruction.opcode == "MOV32I" ||
+         instruction.opcode.starts_with("IMAD.MOV");
 }
 
 OptionalCount take_immediate(std::string_view& text) {

@@ -147,6 +147,7 @@ void PtxasJob::add_frame(const Resources& frame) {
 void PtxasJob::add_usage(const Record& record, std::int64_t place) {
   const auto& usage = record.resources;
   lost_records_ |= open_entries_ == 0;
+  saw_barriers_ |= record.names_barriers;
   // A post may quote a kernel's "Used" line again, some way after a callee's frame.
   const bool is_quoted = !events_.empty() && place != last_place_ + 1;
   // Old toolkits print a kernel's callees between its frame and this line, so that with no
@@ -244,6 +245,7 @@ void PtxasJob::settle(std::size_t first, std::size_t end, std::vector<PlacedKern
          subject.unit,
          subject.frame ? subject.frame->stack_bytes : std::nullopt,
          usage->stack_bytes.has_value()});
+    kernels.back().is_of_recent_ptxas = saw_barriers_;
   }
 }
 

@@ -82,6 +82,7 @@ private:
   std::vector<PlacedNotice> notices_;
   std::size_t unplaced_notices_ = 0; // the first whose unit has yet to begin
   bool saw_frame_ = false;
+  bool saw_barriers_ = false;
   bool lost_records_ = false;
 };
 
