@@ -18,6 +18,12 @@ struct LinkFlags {
 
 LinkFlags link_flags(const std::vector<std::string>& flags);
 
+// Whether nvlink takes LinkFlags::optimiser, as -Xnvvm. Before CUDA 12.2 it has no such option, and
+// needs none: it follows the flags that the units were compiled with.
+inline bool takes_optimiser_flags(const Toolkit& toolkit) {
+  return toolkit.release() >= CudaRelease{12, 2};
+}
+
 // nvlink wants nvvm/lib64/libnvvm.so, which wheels and Debian lack. Links it under `root`.
 void link_nvvm(const Toolkit& toolkit, const Path& root);
 

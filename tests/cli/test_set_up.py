@@ -1,11 +1,13 @@
 """The launchers' set-up, on a machine that lacks things. Nothing here reaches a network."""
 
 import os
+import shlex
 import shutil
 import subprocess
 import sys
 import unittest
 
+from mock_driver import SOURCE, build_driver
 from support import ROOT, CliTest
 
 
@@ -68,6 +70,82 @@ class SetUp(CliTest):
         )
         self.assertRegex(first.stderr, r"(?s)2 of 3 steps done.*3 of 3 steps done")
         self.assertEqual((first.stdout, again.stdout, again.stderr), ("", "", ""))
+
+
+class ChoiceOfToolkit(CliTest):
+    """Scripts stand in for the toolkits and for micromamba, and a mock for the driver."""
+
+    def setUp(self):
+        super().setUp()
+        shutil.copytree(ROOT / "setup", self.folder / "setup")
+        self.driver = build_driver(self.folder / "driver", SOURCE)
+        for name in ("g++", "ninja"):
+            self.provide(f"bin/{name}", "")
+        self.provide("bin/meson", "echo 1.0.0")
+
+    def provide(self, name, text):
+        path = self.folder / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(f"#!/bin/sh\n{text}\n")
+        path.chmod(0o755)
+
+    def provide_toolkit(self, folder, release, programs=("nvcc", "cuobjdump", "nvdisasm")):
+        for name in programs:
+            self.provide(f"{folder}/{name}", f"echo release {release}, V{release}.1")
+
+    def choose(self, driver, *path):
+        """The folders of the nvcc and the nvdisasm that set-up takes, and what it says."""
+        code = (
+            "import sys, pathlib, locate, programs; "
+            "locate.INSTALL_FOLDER = pathlib.Path(sys.argv[1]); "
+            "found = programs.provide_programs(locate.driver_release()); "
+            "print(found.nvcc); print(found.nvdisasm)"
+        )
+        folders = os.pathsep.join(str(self.folder / folder) for folder in (*path, "bin"))
+        done = subprocess.run(
+            [sys.executable, "-B", "-c", code, self.folder / "local"],
+            cwd=self.folder / "setup",
+            env={"PATH": folders, "LD_LIBRARY_PATH": str(self.driver), "MOCK_CUDA": str(driver)},
+            capture_output=True,
+            text=True,
+        )
+        self.assertEqual(done.returncode, 0, done.stderr)
+        chosen = [os.path.relpath(each, self.folder) for each in done.stdout.splitlines()]
+        return *map(os.path.dirname, chosen), done.stderr
+
+    def test_it_is_the_first_that_the_driver_and_the_gpu_can_run(self):
+        self.provide_toolkit("old", "11.8")
+        self.provide_toolkit("new", "13.0")
+        for release in ("12.9", "12.10"):
+            self.provide_toolkit(f"local/cuda-{release}/bin", release)
+        self.assertEqual(self.choose(13000, "new"), ("new", "new", ""))
+        nvcc, _, said = self.choose(13000, "old", "new")
+        self.assertEqual(nvcc, "new")
+        self.assertIn("old/nvcc is older than CUDA 12", said)
+        nvcc, _, said = self.choose(12020, "new")
+        self.assertEqual(nvcc, "local/cuda-12.10/bin")
+        self.assertIn("new/nvcc is too new for this driver", said)
+        self.provide("bin/nvidia-smi", "echo 6.1")
+        self.assertEqual(self.choose(13000, "new")[0], "local/cuda-12.10/bin")
+
+    def test_cuda_12_is_fetched_for_its_driver_or_the_want_of_it_is_told(self):
+        self.provide_toolkit("new", "13.0")
+        nvcc, _, said = self.choose(12040, "new")
+        self.assertEqual(nvcc, "new")
+        self.assertRegex(said, "needs a toolkit of CUDA 12.*none of micromamba")
+        self.provide_toolkit("packages/bin", "12.9")
+        copy = shlex.join([shutil.which("cp"), "-r", str(self.folder / "packages")])
+        self.provide("bin/micromamba", f'echo "$@" >../asked; {copy} "$4"')
+        (self.folder / ".tools").mkdir()
+        self.assertEqual(self.choose(12040, "new")[:2], (".tools/cuda-conda/bin",) * 2)
+        self.assertIn("cuda-nvcc-tools=12.9", (self.folder / "asked").read_text())
+        self.assertNotIn("installing", self.choose(12040, "new")[2])
+
+    def test_an_older_toolkits_reader_is_not_borrowed(self):
+        self.provide_toolkit("new", "13.0", ["nvcc"])
+        self.provide_toolkit("old", "12.1")
+        self.provide_toolkit(".tools/cuda/bin", "13.2", ["cuobjdump", "nvdisasm"])
+        self.assertEqual(self.choose(13000, "new", "old")[:2], ("new", ".tools/cuda/bin"))
 
 
 if __name__ == "__main__":

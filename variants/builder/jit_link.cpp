@@ -21,6 +21,7 @@ Signature* link_function(const SharedLibrary& library, const std::string& name) 
 } // namespace
 
 bool jit_link(const std::vector<std::string>& arguments) {
+  constexpr int unknown_option = 1;
   constexpr int ltoir_input = 3;
   constexpr int fatbin_input = 4;
   const SharedLibrary library(arguments.at(0));
@@ -40,8 +41,17 @@ bool jit_link(const std::vector<std::string>& arguments) {
     }
     return bytes;
   };
-  int status = link_function<int(void**, unsigned, const char**)>(library, "Create")(
-      &linker, static_cast<unsigned>(options.size()), options.data());
+  const auto create = [&] {
+    return link_function<int(void**, unsigned, const char**)>(library, "Create")(
+        &linker, static_cast<unsigned>(options.size()), options.data());
+  };
+  // A link from the cache would have no report and take no time. Early releases lack the option.
+  options.push_back("-no-cache");
+  int status = create();
+  if (status == unknown_option) {
+    options.pop_back();
+    status = create();
+  }
   for (const char* input : inputs) {
     if (status == 0) {
       status = link_function<int(void*, int, const char*)>(library, "AddFile")(

@@ -45,9 +45,8 @@ Step link_step(const Recipe& recipe, const Toolkit& toolkit, const Path& jit_lin
   const bool is_jit = recipe.link == Link::jit_lto;
   Arguments arguments{toolkit.nvlink, arch, "-v"};
   if (is_jit) {
-    arguments = {jit_linker, "--jit-link", find_library(toolkit, "libnvJitLink.so"),
-                 arch,       "-lto",       "-lineinfo",
-                 "-verbose", "-no-cache"};
+    arguments = {jit_linker,  "--jit-link", find_library(toolkit, "libnvJitLink.so"), arch, "-lto",
+                 "-lineinfo", "-verbose"};
   } else if (recipe.link == Link::lto) {
     append(arguments, {"-dlto", "-nvvmpath=nvvm"});
   }
@@ -56,7 +55,9 @@ Step link_step(const Recipe& recipe, const Toolkit& toolkit, const Path& jit_lin
     arguments.emplace_back("-Xptxas=-v");
     append(arguments, repeated.linker);
     for (const auto& flag : repeated.optimiser) {
-      arguments.push_back(is_jit ? flag : "-Xnvvm=" + flag);
+      if (is_jit || takes_optimiser_flags(toolkit)) {
+        arguments.push_back(is_jit ? flag : "-Xnvvm=" + flag);
+      }
     }
     for (const auto& flag : repeated.assembler) {
       arguments.push_back("-Xptxas=" + flag);

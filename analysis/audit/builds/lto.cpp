@@ -75,6 +75,9 @@ void use_lto(const AsBuilt& project, ModifiedBuild& modified) {
         "Your sources have different flags for arithmetic or registers, "
         "but LTO applies one set to all of them.");
   }
+  if (!takes_optimiser_flags(project.build_runner.toolkit())) {
+    std::erase_if(link_words, [](const auto& word) { return scan::contains(word, "-Xnvvm"); });
+  }
   link_words.insert(link_words.begin(), "-dlto");
   bool is_new = false;
   for (auto& step : modified.target.steps) {
