@@ -35,6 +35,9 @@ std::string summary_of_failure(const std::string& failure, const Path& folder) {
       errors += (kept++ > 0 ? "\n" : "") + line.substr(0, longest_line);
     }
   }
+  if (errors.empty() && failure.find("Segmentation fault") != std::string::npos) {
+    errors = "the compiler itself crashed, with a segmentation fault. Try another toolkit.";
+  }
   return fmt::format("it does not build: {}\nSee {}/.",
                      errors.empty() ? failure.substr(0, longest_line) : errors, shown_path(folder));
 }

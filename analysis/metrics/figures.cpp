@@ -217,9 +217,10 @@ std::string describe(const UnboundedStack& stack) {
     break;
   }
   return stack.function
-             ? fmt::format("ptxas left out the frame of {}, as it does under recursion; the binary "
-                           "shows whether that is the cause",
-                           function)
+             ? fmt::format(
+                   "ptxas left out the frame of {}, as it does under recursion and in early "
+                   "releases; the binary shows which is the cause",
+                   function)
              : "the compiler cannot determine it, as under recursion; the binary shows the call";
 }
 

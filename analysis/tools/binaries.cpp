@@ -48,7 +48,7 @@ std::string disassemble(const Path& cubin, const std::string& arch, const Binary
   if (!finished.succeeded()) {
     throw tool_failed(fmt::format("nvdisasm {}: {}", finished.how_it_ended(),
                                   scan::trimmed(finished.errors, " \n")),
-                      "It may take the nvdisasm of the toolkit that built the code.");
+                      "If a later toolkit built the code, put that toolkit first on PATH.");
   }
   return std::move(finished.output);
 }

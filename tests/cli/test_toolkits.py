@@ -14,7 +14,7 @@ from builds import tool
 from experiments import ExperimentTest, by_name
 from mock_driver import whole_driver
 from projects import builds_of
-from support import CliTest, toolkit
+from support import NVCC, CliTest, toolkit
 
 CALLS = """__device__ __noinline__ float framed(float x) {
   float a[8];
@@ -124,6 +124,27 @@ class Run(ExperimentTest):
             "experiment.toml", 'value = "elements", type = "unsigned"', 'value = 1, type = "double"'
         )
         self.assert_refused([*self.RUN, "--no-gpu", *old], "double", "unsigned")
+
+    def test_a_compiler_that_crashes_is_said_to(self):
+        nvcc = script(
+            self.folder / "crashing/nvcc",
+            f'case "$*" in *-cubin*) echo Segmentation fault; exit 139;; esac; exec "{NVCC}" "$@"',
+        )
+        command = ("run", "--no-gpu", "--build-dir=out", "--only=ecef-f32/inline", "--nvcc", nvcc)
+        self.assertIn(
+            "compiler itself crashed", self.result(*command, expect=3)["variants"][0]["reason"]
+        )
+
+    def test_a_toolkit_without_an_nvdisasm_for_the_architecture_is_refused_at_once(self):
+        if "release 12" in tool(os.environ["NVDISASM"], "--version"):
+            self.skipTest("the nvdisasm that it would borrow reads Pascal")
+        usr = Path(self.enterContext(tempfile.TemporaryDirectory()))
+        nvcc, environment = lay_out_as_debian(usr, "12.1")
+        (usr / "bin/nvdisasm").unlink()
+        command = ("run", "--no-gpu", "--build-dir=out", "--arch=sm_61", "--nvcc", nvcc)
+        said = self.callcost(*command, expect=3, env=environment).stderr
+        self.assertIn("cannot read sm_61 code, which takes the nvdisasm of CUDA 12", said)
+        self.assertFalse((self.folder / "out").exists())
 
     def test_a_toolkit_of_cuda_11_is_refused_before_anything_is_built(self):
         nvcc = script(
