@@ -9,8 +9,8 @@ import tempfile
 import unittest
 from pathlib import Path
 
+from builds import SOURCES, tool
 from builds import by_name as kernels_by_name
-from builds import tool
 from experiments import ExperimentTest, by_name
 from mock_driver import whole_driver
 from projects import builds_of
@@ -157,8 +157,8 @@ class Run(ExperimentTest):
 
 
 class Inspect(CliTest):
-    def compile(self, version, *flags):
-        (self.folder / "k.cu").write_text(CALLS)
+    def compile(self, version, *flags, source=CALLS):
+        (self.folder / "k.cu").write_text(source)
         command = [toolkit(version), "-cubin", "-Xptxas=-v", *flags, "k.cu", "-o", "k.cubin"]
         return tool(*command, cwd=self.folder)
 
@@ -217,12 +217,13 @@ class Inspect(CliTest):
         )
 
     def test_a_debug_log_does_not_blame_a_kernel_for_the_function_printed_after_it(self):
-        log = self.compile("12.1", "-arch=sm_80", "-G")
-        true_stacks = self.kernels("k.cubin", "12.1")
+        source = (SOURCES / "kernels.cu").read_text().replace("__maxnreg__(32)", "")
+        log = self.compile("12.1", "-arch=sm_80", "-G", f"-I{SOURCES}", source=source)
         logged = kernels_by_name(self.result("inspect", "-", input=f"nvcc -G k.cu\n{log}"))
-        for name in ("direct", "indirect", "switches"):
-            self.assertEqual(logged[name]["stack_bytes"], true_stacks[name]["stack_bytes"], name)
-            self.assertIsNone(logged[name]["unbounded_stack"], name)
+        for name, kernel in self.kernels("k.cubin", "12.1").items():
+            if name != "recurses":
+                self.assertEqual(logged[name]["stack_bytes"], kernel["stack_bytes"], name)
+                self.assertIsNone(logged[name]["unbounded_stack"], name)
 
 
 class Audit(ExperimentTest):
