@@ -130,7 +130,7 @@ def find_reader(name: str, nvcc: str | None) -> str | None:
     )
 
 
-def search(newest: int | None) -> dict[str, str | None]:
+def search(newest: int | None = None) -> dict[str, str | None]:
     venv_python = VENV / "bin" / "python"
     python = None
     if importlib.util.find_spec("jinja2"):
