@@ -152,7 +152,7 @@ TEST_CASE("records are found in literals, in HTML and after grep") {
 
 TEST_CASE("talk about records, and their words in a name, are no records") {
   CHECK(reading(whole("a", 8) + properties("f") + frame(4) + "What does this mean?\n" + used(8)) ==
-        "a 8/0/0;");
+        "a 8/-/0;");
   CHECK(reading(whole("a", 8) +
                 "I mean\n72 bytes stack frame\nand REG:32\ninfo: Compiling\nThanks") == "a 8/0/0;");
   CHECK(reading(whole("k(Function const&, Used const*)", 8)) ==
