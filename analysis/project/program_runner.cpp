@@ -5,6 +5,7 @@
 #include "read/scan.hpp"
 #include "read/symbol.hpp"
 #include "system/environment.hpp"
+#include "system/fingerprints.hpp"
 #include "system/process.hpp"
 #include "tools/meson_folder.hpp"
 

@@ -1,6 +1,7 @@
 #include "tools/binaries.hpp"
 
 #include "metrics/selection.hpp"
+#include "model/error.hpp"
 #include "read/code.hpp"
 #include "read/scan.hpp"
 #include "read/stack_screen.hpp"
