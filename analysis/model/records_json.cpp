@@ -19,7 +19,6 @@ void device_fields(auto& device, const auto& field) {
   field("driver", device.driver);
   field("multiprocessors", device.multiprocessors);
   field("memory_bytes", device.memory_bytes);
-  field.optional("driver_cuda", device.driver_cuda);
 }
 
 void timing_fields(auto& timing, const auto& field) {
@@ -41,9 +40,18 @@ void ratio_fields(auto& ratio, const auto& field) {
 
 } // namespace
 
-void to_json(Json& json, const Device& device) { device_fields(device, Writer{json}); }
+void to_json(Json& json, const Device& device) {
+  device_fields(device, Writer{json});
+  // Left out where unknown, so that a merge keeps an earlier release's device as it was saved.
+  if (device.driver_cuda) {
+    json["driver_cuda"] = *device.driver_cuda;
+  }
+}
 
-void from_json(const Json& json, Device& device) { device_fields(device, Reader{json}); }
+void from_json(const Json& json, Device& device) {
+  device_fields(device, Reader{json});
+  read_optional(json, "driver_cuda", device.driver_cuda);
+}
 
 void write_timing(Json& row, const std::optional<Timing>& timing) {
   if (timing) {

@@ -1,11 +1,11 @@
 #include "project/program_runner.hpp"
 
 #include "model/error.hpp"
+#include "model/names.hpp"
 #include "project/discovery.hpp"
 #include "read/scan.hpp"
 #include "read/symbol.hpp"
 #include "system/environment.hpp"
-#include "system/fingerprints.hpp"
 #include "system/process.hpp"
 #include "tools/meson_folder.hpp"
 

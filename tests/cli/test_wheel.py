@@ -49,7 +49,7 @@ def build_wheel(checkout, folder):
 def make_bare_toolkit(root):
     """With no cuobjdump, nvdisasm or CUPTI, as NVIDIA's smaller packages give it."""
     link_toolkit(root)
-    for name in ("bin/cuobjdump", "bin/nvdisasm", "extras"):
+    for name in ("bin/cuobjdump", "bin/nvdisasm", "extras", "targets"):
         (root / name).unlink(missing_ok=True)
     headers = (root / "include").resolve()
     (root / "include").unlink()
