@@ -11,6 +11,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <sstream>
 
 namespace callcost {
@@ -58,8 +59,7 @@ void add_trace(const std::string& text, ProgramRun& run) {
   }
 }
 
-// CUPTI's headers use the types of their own release's cuda.h, so each release has its own
-// download.
+// CUPTI's headers use the types of their own release's cuda.h, so downloads go by release.
 MesonProject tracer_project(const Toolkit& toolkit) {
   const auto release = toolkit.release();
   const auto added = installation().downloads / "cupti" / release.text();
@@ -67,12 +67,12 @@ MesonProject tracer_project(const Toolkit& toolkit) {
   const auto wheel =
       added / "nvidia" / (is_named_by_major ? "cuda_cupti" : fmt::format("cu{}", release.major));
   const auto extras = toolkit.root / "extras/CUPTI";
-  std::vector<std::pair<Path, Path>> homes; // the folders of cupti.h and of the library
-  for (const auto& folder : toolkit.library_folders) {
-    homes.emplace_back(toolkit.headers, folder);
-  }
-  homes.insert(homes.end(),
-               {{extras / "include", extras / "lib64"}, {wheel / "include", wheel / "lib"}});
+  // Each home is the folder of cupti.h, and that of the library.
+  std::vector<std::pair<Path, Path>> homes;
+  std::ranges::transform(toolkit.library_folders, std::back_inserter(homes),
+                         [&](const Path& folder) { return std::pair(toolkit.headers, folder); });
+  homes.emplace_back(extras / "include", extras / "lib64");
+  homes.emplace_back(wheel / "include", wheel / "lib");
   for (const auto& [headers, folder] : homes) {
     const auto library = folder / fmt::format("libcupti.so.{}", release.major);
     if (exists(headers / "cupti.h") && exists(library)) {
@@ -94,8 +94,7 @@ MesonProject tracer_project(const Toolkit& toolkit) {
 
 const Path& ProgramRunner::tracer() const {
   if (tracer_.empty()) {
-    // Each toolkit has a folder, so that one audit never rebuilds the library that another is
-    // using.
+    // Each toolkit has a folder, so that no audit rebuilds the library that another is using.
     const auto name = short_hash(toolkit_.root.string()).substr(0, 8);
     const MesonFolder folder(tracer_project(toolkit_), installation().cache / ("tracer-" + name));
     if (const auto failure = folder.build({})) {
