@@ -20,6 +20,10 @@ public:
       : std::runtime_error(remedy.empty() ? cause : cause + "\n" + remedy), code_(code) {}
 
   [[nodiscard]] ExitCode code() const { return code_; }
+  [[nodiscard]] Error with_remedy(const std::string& remedy) const {
+    const std::string message = what();
+    return {code_, message.substr(0, message.find('\n')), remedy};
+  }
 
 private:
   ExitCode code_;

@@ -11,6 +11,16 @@ NLOHMANN_JSON_SERIALIZE_ENUM(Verdict, {{Verdict::undecided, "undecided"},
 
 namespace {
 
+void device_fields(auto& device, const auto& field) {
+  field("ordinal", device.ordinal);
+  field("name", device.name);
+  field("uuid", device.uuid);
+  field("arch", device.arch);
+  field("driver", device.driver);
+  field("multiprocessors", device.multiprocessors);
+  field("memory_bytes", device.memory_bytes);
+}
+
 void timing_fields(auto& timing, const auto& field) {
   field("time_ns", timing.time_ns);
   field("time_low_ns", timing.low_ns);
@@ -29,6 +39,19 @@ void ratio_fields(auto& ratio, const auto& field) {
 }
 
 } // namespace
+
+void to_json(Json& json, const Device& device) {
+  device_fields(device, Writer{json});
+  // Left out where unknown, so that a merge keeps an earlier release's device as it was saved.
+  if (device.driver_cuda) {
+    json["driver_cuda"] = *device.driver_cuda;
+  }
+}
+
+void from_json(const Json& json, Device& device) {
+  device_fields(device, Reader{json});
+  read_optional(json, "driver_cuda", device.driver_cuda);
+}
 
 void write_timing(Json& row, const std::optional<Timing>& timing) {
   if (timing) {

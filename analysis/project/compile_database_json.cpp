@@ -10,8 +10,7 @@ std::vector<DatabaseEntry> parse_compile_database(std::string_view text, const s
   try {
     json = parse_json(text, origin);
   } catch (const Error& error) {
-    const std::string message = error.what();
-    throw bad_input(message.substr(0, message.find('\n')), remedy);
+    throw error.with_remedy(remedy);
   }
   if (!json.is_array()) {
     throw bad_input(origin + " is not a compile database, which is a list of commands", remedy);

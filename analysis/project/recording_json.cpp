@@ -26,13 +26,13 @@ std::string to_text(const Recording& recording) {
 }
 
 Recording parse_recording(std::string_view text, const std::string& origin) {
-  const SavedResult saved(text, origin);
   const std::string remedy = "Record the build with: callcost record --output FILE -- COMMAND";
-  if (saved.command != "record") {
-    throw bad_input(origin + " is a result of `callcost " + saved.command + "`, and not a build",
-                    remedy);
-  }
   try {
+    const SavedResult saved(text, origin);
+    if (saved.command != "record") {
+      throw bad_input(origin + " is a result of `callcost " + saved.command + "`, and not a build",
+                      remedy);
+    }
     const auto& json = saved.json();
     Recording recording{json.at("directory").get<std::string>(),
                         json.at("makefile").get<std::optional<std::string>>().value_or("")};
@@ -45,6 +45,8 @@ Recording parse_recording(std::string_view text, const std::string& origin) {
                                     command.at("options_files").get<Variables>()});
     }
     return recording;
+  } catch (const Error& error) {
+    throw error.with_remedy(remedy);
   } catch (const Json::exception& error) {
     throw bad_input(origin + " is not as callcost wrote it: " + error.what(), remedy);
   }

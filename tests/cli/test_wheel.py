@@ -49,7 +49,7 @@ def build_wheel(checkout, folder):
 def make_bare_toolkit(root):
     """With no cuobjdump, nvdisasm or CUPTI, as NVIDIA's smaller packages give it."""
     link_toolkit(root)
-    for name in ("bin/cuobjdump", "bin/nvdisasm", "extras"):
+    for name in ("bin/cuobjdump", "bin/nvdisasm", "extras", "targets"):
         (root / name).unlink(missing_ok=True)
     headers = (root / "include").resolve()
     (root / "include").unlink()
@@ -189,7 +189,7 @@ class Wheel(unittest.TestCase):
         refusal = self.callcost(*audit, FAKE_GPU="{}", expect=3).stderr
         run(sys.executable, *shlex.split(refusal.split("Install it with: python3 ")[1]))
         self.callcost(*audit, FAKE_GPU="{}")
-        (tracer,) = self.home.glob(".cache/callcost/*/tracer/libcallcost-trace.so")
+        (tracer,) = self.home.glob(".cache/callcost/*/tracer-*/libcallcost-trace.so")
         self.assertIn(f"{self.home}/.cache/callcost/cupti/", run("ldd", tracer).stdout)
 
 

@@ -37,9 +37,8 @@ LtoFlags lto_flags(const BuildStep& unit, const Words& repeated, const Toolkit& 
   LtoFlags flags{{"-dlto"}, lto_compile_flags(unit)};
   if (unit.has("gencode")) {
     // nvcc takes code=lto_NN only with -rdc, even for a source that has no device code.
-    flags.anywhere.insert(
-        flags.anywhere.end(),
-        {"-rdc=true", "-Xnvlink=-dlto", "-Xnvlink=-nvvmpath=" + (toolkit.root / "nvvm").string()});
+    flags.anywhere.insert(flags.anywhere.end(), {"-rdc=true", "-Xnvlink=-dlto",
+                                                 "-Xnvlink=-nvvmpath=" + toolkit.nvvm.string()});
   }
   std::ranges::copy(repeated, std::back_inserter(flags.link));
   std::ranges::copy(repeated, std::back_inserter(flags.anywhere));
@@ -225,6 +224,9 @@ void use_lto(const AsBuilt& project, ModifiedBuild& modified) {
     }
     std::erase_if(repeated, [&](const auto& word) { return std::ranges::count(own, word) == 0; });
   }
+  if (!takes_optimiser_flags(project.build_runner.toolkit())) {
+    std::erase_if(repeated, [](const auto& word) { return scan::contains(word, "-Xnvvm"); });
+  }
   // ptxas refuses some options that it is given twice.
   if (const auto* link = project.target.first_step(StepKind::device_link)) {
     std::erase_if(repeated,
@@ -246,8 +248,9 @@ void use_lto(const AsBuilt& project, ModifiedBuild& modified) {
   }
   modified.build.edits = lto_edits(project.target, flags);
   if (const auto repair = lto_repair(project.build_runner.toolkit())) {
-    modified.build.edits.push_back(
-        by_hand("This toolkit lacks a symbolic link that LTO needs. Make it once:", {*repair}));
+    modified.build.edits.push_back(by_hand(
+        "This toolkit lacks a symbolic link that LTO needs. Make it once, as the toolkit's owner:",
+        {*repair}));
     modified.build.edits.back().mends_toolkit = true;
   }
 }
