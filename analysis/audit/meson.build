@@ -1,5 +1,6 @@
 audit_sources = files(
   'advice.cpp',
+  'advice_document.cpp',
   'architecture.cpp',
   'audit.cpp',
   'builds/lto.cpp',

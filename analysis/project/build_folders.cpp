@@ -2,6 +2,7 @@
 
 #include "model/error.hpp"
 #include "model/names.hpp"
+#include "project/commands.hpp"
 #include "read/build_text.hpp"
 #include "read/scan.hpp"
 #include "system/installation.hpp"

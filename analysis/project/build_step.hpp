@@ -1,6 +1,6 @@
 #pragma once
 
-// Reads a command as build steps, and changes the steps of a target.
+// Makes and changes the steps of a target.
 
 #include "model/project.hpp"
 #include "system/files.hpp"
@@ -11,18 +11,7 @@
 
 namespace callcost {
 
-inline constexpr const char* clang_remedy =
-    "This build compiles CUDA with clang, and an audit needs nvcc. Build it with nvcc, or use "
-    "`callcost inspect` on its binary.";
-
 using Steps = std::vector<BuildStep>;
-using ReadText = std::function<std::string(const Path&)>;
-
-// One step for each source that the command compiles, and one for any archive or link that it
-// makes. `read_text` gives the options files that the command does not bring along. A compile
-// database names the source, and then the command is that source's compile alone.
-Steps steps_of(const BuildCommand& command, const ReadText& read_text,
-               const Path& known_source = {});
 
 // The variables to set for a step. NVCC_PREPEND_FLAGS and NVCC_APPEND_FLAGS are empty in them,
 // since the step has those flags among its own, where a kind of build can edit them.

@@ -3,6 +3,7 @@
 #include "model/error.hpp"
 #include "model/names.hpp"
 #include "project/build_folders.hpp"
+#include "project/commands.hpp"
 #include "project/recording.hpp"
 #include "project/targets.hpp"
 #include "read/build_text.hpp"

@@ -1,8 +1,8 @@
 #include "project/recording.hpp"
 
 #include "model/names.hpp"
-#include "project/build_step.hpp"
 #include "project/build_tools.hpp"
+#include "project/commands.hpp"
 #include "project/memory_file.hpp"
 #include "read/scan.hpp"
 #include "report/kernel_cells.hpp"

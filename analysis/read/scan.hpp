@@ -24,6 +24,10 @@ inline bool contains(std::string_view text, std::string_view part) {
   return text.find(part) != nowhere;
 }
 
+inline bool is_among(std::string_view word, std::initializer_list<std::string_view> known) {
+  return std::ranges::find(known, word) != known.end();
+}
+
 inline std::string_view trimmed(std::string_view text, std::string_view margin = " \t\r") {
   text.remove_prefix(std::min(text.size(), text.find_first_not_of(margin)));
   return text.substr(0, text.find_last_not_of(margin) + 1);

@@ -1,4 +1,4 @@
-#include "project/build_step.hpp"
+#include "project/commands.hpp"
 #include "read/build_text.hpp"
 
 #include <doctest/doctest.h>
