@@ -85,6 +85,7 @@ MeaningCheck::MeaningCheck(BuildRunner& build_runner, const std::string& arch,
 std::optional<std::string> MeaningCheck::changed_line() const {
   const auto merged = lines_in(*merged_.preprocessed, toolkit_headers_);
   std::vector<PreprocessedLines> originals;
+  originals.reserve(originals_.size());
   for (const auto& views : originals_) {
     originals.push_back(lines_in(*views.preprocessed, toolkit_headers_));
   }

@@ -27,7 +27,7 @@ std::size_t end_of_first_call(std::string_view text) {
     if (text.substr(at).starts_with("'''")) {
       at = std::min(text.find("'''", at + 3), text.size()) + 2;
     } else if (text[at] == '\'') {
-      while (++at < text.size() && text[at] != '\'') {
+      for (++at; at < text.size() && text[at] != '\''; ++at) {
         at += text[at] == '\\' ? 1 : 0;
       }
     } else if (text[at] == '#') {

@@ -43,9 +43,8 @@ template <typename Function> Function next(Function& known, const char* name) {
   return known != nullptr ? known : known = reinterpret_cast<Function>(dlsym(RTLD_NEXT, name));
 }
 
-void add_field(FILE* entry, char letter, std::string_view text) {
-  static_cast<void>(
-      std::fprintf(entry, "%c%.*s%c", letter, static_cast<int>(text.size()), text.data(), '\0'));
+void add_field(FILE* entry, char letter, const char* text) {
+  static_cast<void>(std::fprintf(entry, "%c%s%c", letter, text, '\0'));
 }
 
 // Ninja and libtool delete an options file once its command has run, so its text is kept now.
@@ -118,7 +117,7 @@ __attribute__((constructor)) void start(int /*count*/, char** arguments) {
   const char* log = std::getenv("CALLCOST_RECORD_LOG");
   std::array<char, PATH_MAX> program{};
   Dl_info self{};
-  if (log != nullptr && *arguments != nullptr && dladdr(&own_library, &self) != 0 &&
+  if (log != nullptr && *arguments != nullptr && dladdr(&log_setting, &self) != 0 &&
       readlink("/proc/self/exe", program.data(), program.size() - 1) > 0) {
     auto tool = callcost::tool_named(program.data());
     // A hit of ccache's would hide the command that a wrapper script behind it runs.
@@ -161,7 +160,7 @@ template <typename Start> int with_recorder(Texts given, Start start_program) {
   }
   auto* preload = static_cast<char*>(
       alloca(preload_setting.size() + std::strlen(others) + std::strlen(own_library) + 2));
-  char* rest = stpcpy(stpcpy(preload, preload_setting.data()), others);
+  char* rest = stpcpy(stpcpy(preload, "LD_PRELOAD="), others);
   if (std::strstr(others, own_library) == nullptr) {
     stpcpy(stpcpy(rest, " "), own_library);
   }
