@@ -26,6 +26,9 @@ foreach name : ['overlay', 'recorder', 'swap']
       dependencies: cpp.find_library('dl'),
       include_directories: include_directories('..'),
       gnu_symbol_visibility: 'hidden',
+      # To load the system's C++ library would keep a program such as conda's Python from its own.
+      cpp_args: '-U_GLIBCXX_ASSERTIONS',
+      link_args: ['-nodefaultlibs', '-lc', '-lgcc'],
       override_options: ['cpp_eh=none', 'b_sanitize=none', 'b_coverage=false'],
     ),
     output: f'@name@_bytes.cpp',

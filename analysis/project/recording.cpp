@@ -110,6 +110,9 @@ ExitCode record_build(const Words& command, const Path& output) {
   const auto finished = run_process(
       {.arguments = command,
        .environment = {{"LD_PRELOAD", others + (others.empty() ? "" : " ") + library.path()},
+                       // A sanitised program that the build runs would refuse the library.
+                       {"ASAN_OPTIONS",
+                        "verify_asan_link_order=0:" + environment_variable("ASAN_OPTIONS")},
                        {"CALLCOST_RECORD_LOG", log.path()}},
        .keeps_users_tmpdir = true,
        .shares_streams = true});

@@ -4,6 +4,7 @@ import os
 import unittest
 
 from experiments import ExperimentTest
+from support import NVCC
 
 
 class Environment(ExperimentTest):
@@ -36,6 +37,20 @@ class Environment(ExperimentTest):
         flags = "-Isite -fmad=false -maxrregcount=32"
         row = self.rows("--target=cpu", "--only=w/inline", NVCC_APPEND_FLAGS=flags)["w/inline"]
         self.assertEqual(row["flags"], [f"-I{self.header.parent}", "-ffp-contract=off"])
+
+    def test_jobs_sets_how_many_compilers_run_at_once(self):
+        busy, crowded = self.folder / "busy", self.folder / "crowded"
+        nvcc = self.folder / "nvcc"
+        nvcc.write_text(
+            f'#!/bin/sh\ncase "$*" in *-Xptxas*) mkdir "{busy}" || touch "{crowded}"; sleep 0.7;\n'
+            f'rmdir "{busy}" ;; esac 2>/dev/null\nexec "{NVCC}" "$@"\n'
+        )
+        nvcc.chmod(0o755)
+        for jobs in (1, 3):
+            self.rows(
+                "--nvcc", nvcc, f"--jobs={jobs}", CPATH="site", NVCC_APPEND_FLAGS=f"-DJ={jobs}"
+            )
+            self.assertEqual(crowded.exists(), jobs > 1)
 
     def test_flags_are_named_in_a_warning(self):
         variables = os.environ | {"NVCC_APPEND_FLAGS": "-G", "CPATH": "site"}

@@ -129,6 +129,17 @@ class Refusals(Recorded):
         )
         self.assertRegex(done.stdout, r"^typed\nlibm.so.6 \S+\n$")
 
+    def test_a_sanitised_program_runs_in_the_build(self):
+        self.write({"tool.c": "int main() {}\n"})
+        self.command("gcc", "-fsanitize=address", "tool.c", "-o", "tool")
+        self.assertIn("Clean the build", self.record("./tool", expect=2))
+
+    def test_the_build_gets_no_c_plus_plus_library_that_it_did_not_ask_for(self):
+        command = ["record", "--output", "b.json", "--", "cat", "/proc/self/maps"]
+        loaded = self.callcost(*command, expect=2).stdout
+        self.assertIn("memfd:callcost", loaded)
+        self.assertNotIn("libstdc++", loaded)
+
 
 if __name__ == "__main__":
     unittest.main()
