@@ -52,6 +52,10 @@ std::string losses_only_in(const AuditedBuild& build, const AuditedBuild& other)
 std::optional<StaticCost> static_cost_of(const AuditedBuild& build) {
   StaticCost cost{.losses = losses_of(build).size()};
   for (const auto& row : build.kernels) {
+    // A link drops a kernel that nothing launches, and a whole-program build keeps it.
+    if (row.code_change == CodeChange::added) {
+      continue;
+    }
     const auto calls = row.kernel.calls();
     if (!calls) {
       return std::nullopt;
@@ -63,8 +67,9 @@ std::optional<StaticCost> static_cost_of(const AuditedBuild& build) {
 }
 
 bool changes_code(const AuditedBuild& build) {
-  return std::ranges::any_of(build.kernels,
-                             [](const auto& row) { return row.code_change != CodeChange::same; });
+  return std::ranges::any_of(build.kernels, [](const auto& row) {
+    return row.code_change != CodeChange::same && row.code_change != CodeChange::added;
+  });
 }
 
 std::string measured_gain(const Ratio& ratio) {

@@ -1,8 +1,11 @@
 #include "audit/meaning.hpp"
 
 #include "project/build_step.hpp"
+#include "read/scan.hpp"
+#include "read/symbol.hpp"
 #include "read/unit_text.hpp"
 #include "report/kernel_cells.hpp"
+#include "system/process.hpp"
 
 #include <fmt/core.h>
 
@@ -64,10 +67,40 @@ void add_reached(const Definitions& all, const std::string& name, Definitions& r
   }
 }
 
+Definitions reached_from(const std::set<std::string>& names, const Definitions& all) {
+  Definitions reached;
+  std::ranges::for_each(names, [&](const auto& name) { add_reached(all, name, reached); });
+  return reached;
+}
+
+std::set<std::string> private_variables(const Definitions& definitions) {
+  std::set<std::string> names;
+  for (const auto& [name, definition] : definitions) {
+    if (definition.is_private_variable) {
+      names.insert(name);
+    }
+  }
+  return names;
+}
+
+std::set<std::string> private_host_variables(const Path& object) {
+  std::set<std::string> names;
+  const auto listing = output_of({{"nm", "--portability", "--defined-only", object}});
+  for (std::string_view rest = listing; !rest.empty();) {
+    auto line = scan::take_until(rest, '\n');
+    const auto symbol = scan::take_until(line, ' ');
+    if (line.starts_with('b') || line.starts_with('d')) {
+      names.insert(stable_name(symbol));
+    }
+  }
+  return names;
+}
+
 } // namespace
 
 MeaningCheck::MeaningCheck(BuildRunner& build_runner, const std::string& arch,
-                           const MergedUnit& merged)
+                           const MergedUnit& merged,
+                           const std::map<Path, const Task*>& as_built_tasks)
     : toolkit_headers_(build_runner.toolkit().headers), moved_(merged.moved) {
   const auto views_of = [&](const BuildStep& text, const BuildStep& code) {
     return Views{add_view(build_runner, arch, text, {"-E"}),
@@ -76,6 +109,7 @@ MeaningCheck::MeaningCheck(BuildRunner& build_runner, const std::string& arch,
   merged_ = views_of(merged.step, merged.step);
   for (const auto* unit : merged.whole) {
     originals_.push_back(views_of(*unit, *unit));
+    objects_.push_back(as_built_tasks.at(unit->output)->step.output);
   }
   if (merged.lender != nullptr) {
     originals_.push_back(views_of(merged.lender_now, *merged.lender));
@@ -102,10 +136,7 @@ std::optional<std::string> MeaningCheck::changed_definition() const {
   for (const auto& views : originals_) {
     auto original = ptx_definitions(read_file(views.ptx->step.output));
     if (!moved_.empty() && &views == &originals_.back()) {
-      Definitions reached;
-      std::ranges::for_each(moved_,
-                            [&](const auto& name) { add_reached(original, name, reached); });
-      original = std::move(reached);
+      original = reached_from(moved_, original);
     }
     for (const auto& [name, definition] : original) {
       if (const auto now = merged.find(name);
@@ -114,6 +145,37 @@ std::optional<std::string> MeaningCheck::changed_definition() const {
             "{} of {} compiles to other code before any optimisation, as when a call "
             "finds another overload",
             short_name(name), views.ptx->step.source_name());
+      }
+    }
+  }
+  return std::nullopt;
+}
+
+// A static variable of a header is one for each unit. Merged units would share theirs, and a moved
+// function would use its caller's.
+std::optional<std::string> MeaningCheck::changed_variable(bool has_ptx) const {
+  const auto definitions = [&](const Views& views) {
+    return has_ptx ? ptx_definitions(read_file(views.ptx->step.output)) : Definitions();
+  };
+  std::vector<std::set<std::string>> copies;
+  if (moved_.empty()) {
+    for (std::size_t index = 0; index < objects_.size(); ++index) {
+      copies.push_back(private_host_variables(objects_[index]));
+      copies.back().merge(private_variables(definitions(originals_[index])));
+    }
+  } else {
+    copies = {private_variables(reached_from(moved_, definitions(originals_.back()))),
+              private_variables(reached_from(moved_, definitions(merged_)))};
+  }
+  const auto lines = lines_in(*merged_.preprocessed, toolkit_headers_);
+  std::map<std::string, int> counts;
+  for (const auto& names : copies) {
+    for (const auto& name : names) {
+      // The runtime's and the standard library's own variables are named in no line of the user's.
+      if (++counts[name] == 2 && is_variable_in(lines, name.substr(name.rfind(':') + 1))) {
+        return fmt::format("each source has its own copy of the static variable {}, and {}", name,
+                           moved_.empty() ? "they would become one"
+                                          : "the function would use its caller's");
       }
     }
   }
@@ -132,17 +194,16 @@ void MeaningCheck::judge(AuditedBuild& build) const {
   if (const auto failure = failure_of(&Views::preprocessed)) {
     change = "its sources could not be preprocessed, so that cannot be ruled out: " + *failure;
   }
+  const auto ptx_failure = failure_of(&Views::ptx);
   change = change ? change : changed_line();
-  if (change) {
-    return;
+  change = change ? change : changed_variable(!ptx_failure);
+  change = change || ptx_failure ? change : changed_definition();
+  if (!change && ptx_failure) {
+    build.caveats.push_back(
+        "A call may have found another overload, or another copy of a variable. "
+        "That was not checked, since the code does not compile with -G: " +
+        *ptx_failure);
   }
-  if (const auto failure = failure_of(&Views::ptx)) {
-    build.caveats.push_back("A call may have found another overload. That was not checked, since "
-                            "the code does not compile with -G: " +
-                            *failure);
-    return;
-  }
-  change = changed_definition();
 }
 
 } // namespace callcost

@@ -1,8 +1,9 @@
 #pragma once
 
 // Code that is put into one unit with other code can come to mean something else, with no warning:
-// a macro or a #pragma leaks into it, or a call finds another overload. So each such unit is
-// compared with the user's own, after preprocessing and as unoptimised PTX.
+// a macro or a #pragma leaks into it, a call finds another overload, or it gets another unit's copy
+// of a static variable. So each such unit is compared with the user's own, after preprocessing and
+// as unoptimised PTX.
 
 #include "audit/result.hpp"
 #include "project/build_runner.hpp"
@@ -21,8 +22,10 @@ struct MergedUnit {
 
 class MeaningCheck {
 public:
-  // Adds its compiles to the runner's tasks.
-  MeaningCheck(BuildRunner& build_runner, const std::string& arch, const MergedUnit& merged);
+  // Adds its compiles to the runner's tasks. `as_built_tasks` are by the outputs of the user's
+  // steps.
+  MeaningCheck(BuildRunner& build_runner, const std::string& arch, const MergedUnit& merged,
+               const std::map<Path, const Task*>& as_built_tasks);
 
   // Call once the tasks have run. Sets the build's meaning_change, or adds a caveat if the units
   // cannot be compared.
@@ -36,10 +39,12 @@ private:
 
   [[nodiscard]] std::optional<std::string> changed_line() const;
   [[nodiscard]] std::optional<std::string> changed_definition() const;
+  [[nodiscard]] std::optional<std::string> changed_variable(bool has_ptx) const;
 
   Path toolkit_headers_;
   Views merged_;
   std::vector<Views> originals_; // the lender last, if there is one
+  std::vector<Path> objects_;    // of the whole units, as they are built now
   std::set<std::string> moved_;
 };
 

@@ -5,8 +5,10 @@
 #include "metrics/selection.hpp"
 #include "model/error.hpp"
 #include "read/log.hpp"
+#include "read/scan.hpp"
 #include "read/symbol.hpp"
 #include "system/console.hpp"
+#include "system/mapped_file.hpp"
 
 #include <fmt/core.h>
 
@@ -197,7 +199,7 @@ void check_meanings(BuildRunner& build_runner, std::span<ScheduledBuild> builds,
   for (std::size_t index = 0; index < builds.size(); ++index) {
     for (const auto& merged : builds[index].merged_units) {
       if (builds[index].build.is_usable() && !builds[index].build.meaning_change) {
-        checks[index].emplace_back(build_runner, arch, merged);
+        checks[index].emplace_back(build_runner, arch, merged, builds[0].tasks);
       }
     }
   }
@@ -216,6 +218,32 @@ void check_meanings(BuildRunner& build_runner, std::span<ScheduledBuild> builds,
 bool fails_on_register_cap(const AuditedBuild& build) {
   return std::ranges::any_of(
       build.notices, [](const Notice& notice) { return kind_of(notice).name == "register cap"; });
+}
+
+// No build can inline such code, so a report that left it unsaid would understate the gains.
+void warn_of_prebuilt_code(const Target& target, Audit& audit) {
+  std::set<Path> files;
+  for (const auto& step : target.steps) {
+    for (const auto& flag : step.flags) {
+      if (flag.is_input && is_regular_file(Path(flag.value)) &&
+          !scan::contains(flag.value, "libcudadevrt")) {
+        files.insert(flag.value);
+      }
+    }
+  }
+  std::ranges::for_each(target.steps, [&](const BuildStep& step) { files.erase(step.output); });
+  Words prebuilt;
+  for (const auto& file : files) {
+    if (scan::contains(MappedFile(file).bytes(), "__nv_relfatbin")) {
+      prebuilt.push_back(shown_path(file));
+    }
+  }
+  if (!prebuilt.empty()) {
+    audit.warnings.push_back(fmt::format(
+        "No command of this build makes {}. Its -rdc code is the same in every build here, and "
+        "calls into it stay. If it is yours, record a build from clean.",
+        listed(prebuilt, "or")));
+  }
 }
 
 // The builds that --only asks for: one for each kind, or for each function of a kind.
@@ -264,7 +292,7 @@ std::vector<Path> rebuild_each_way(BuildRunner& build_runner, const Target& targ
                     *builds[0].build.reason),
         fmt::format("Build it yourself first, so that its generated files and objects exist.{}",
                     target.has_guessed_link
-                        ? " Its link is not known, so record the build with "
+                        ? " Its link is not known: record a whole build with "
                           "`callcost record`, or add libraries with --link-with."
                         : ""));
   }
@@ -289,6 +317,7 @@ std::vector<Path> rebuild_each_way(BuildRunner& build_runner, const Target& targ
                            : Path());
     audit.builds.push_back(std::move(scheduled.build));
   }
+  warn_of_prebuilt_code(target, audit);
   audit.compiler_seconds = build_runner.seconds_spent();
   if (std::ranges::any_of(target.steps,
                           [](const auto& step) { return step.runs_nvcc() && step.has("G"); })) {

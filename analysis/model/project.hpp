@@ -37,7 +37,8 @@ struct Flag {
   bool operator==(const Flag& other) const { return name == other.name && value == other.value; }
 };
 
-enum class StepKind { cuda_compile, host_compile, archive, device_link, link };
+// `device_code` is a command of nvcc that makes PTX or a cubin, and so is a part of no target.
+enum class StepKind { cuda_compile, host_compile, device_code, archive, device_link, link };
 
 struct BuildStep {
   StepKind kind = StepKind::cuda_compile;
@@ -94,6 +95,7 @@ struct Target {
   BuildSystem system = BuildSystem::other;
   std::filesystem::path root;         // the top folder of its sources
   std::filesystem::path build_file;   // the top CMakeLists.txt, meson.build or Makefile, if any
+  std::filesystem::path build_folder; // of CMake or Meson
   std::filesystem::path binary;       // the user's own; empty or absent where none was found
   bool has_guessed_link = false;      // a compile database does not hold the link
   bool may_hide_flags = false;        // nor the NVCC_APPEND_FLAGS that this one's Makefile sets

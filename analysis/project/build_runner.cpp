@@ -67,7 +67,7 @@ std::string cause_of(const BuildStep& step, const Finished& finished, const Path
     const auto line = scan::take_until(rest, '\n');
     const auto has = [&](auto... words) { return (scan::contains(line, words) || ...); };
     if (has("error:", "error #", "error  ", "fatal  ", "undefined reference", "multiple definition",
-            "cannot find", "No such file")) {
+            "cannot find", "No such file", ": not found")) {
       cause = line;
       break;
     }

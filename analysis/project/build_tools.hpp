@@ -14,6 +14,7 @@ enum class BuildTool {
   archiver,
   launcher, // hands the compiler's command on, as in `ccache nvcc`
   make,
+  mv,
 };
 
 constexpr BuildTool tool_named(std::string_view path) {
@@ -27,6 +28,9 @@ constexpr BuildTool tool_named(std::string_view path) {
   }
   if (name == "make" || name == "gmake") {
     return BuildTool::make;
+  }
+  if (name == "mv") {
+    return BuildTool::mv;
   }
   // A name may have a target before it and a version after it, as in x86_64-linux-gnu-g++-12.
   name.remove_suffix(name.size() - (name.find_last_not_of("0123456789.-") + 1));

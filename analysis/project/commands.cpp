@@ -7,6 +7,8 @@
 
 #include <fmt/core.h>
 
+#include <span>
+
 namespace callcost {
 namespace {
 
@@ -141,9 +143,13 @@ public:
       : given_(std::move(given)), known_source_(std::move(known_source)) {}
 
   [[nodiscard]] Steps steps() const {
-    if (has("E", "S", "M", "MM", "ptx", "cubin", "fatbin", "optix-ir", "ltoir", "cuda", "dryrun",
-            "clean", "fsyntax-only", "fdevice-syntax-only")) {
+    if (has("E", "S", "M", "MM", "dryrun", "clean", "fsyntax-only", "fdevice-syntax-only")) {
       return {};
+    }
+    if (has("ptx", "cubin", "fatbin", "optix-ir", "ltoir", "cuda") && given_.runs_nvcc()) {
+      auto step = given_;
+      step.kind = StepKind::device_code;
+      return {step};
     }
     if (!known_source_.empty()) {
       return {compile(known_source_, output(object_name(known_source_)))};
@@ -226,11 +232,31 @@ private:
 
 } // namespace
 
+bool follow_rename(const BuildCommand& command, Steps& steps) {
+  auto files = command.words;
+  std::erase_if(files, [](const std::string& word) { return word.starts_with('-'); });
+  if (files.size() < 3 || tool_named(files[0]) != BuildTool::mv) {
+    return false;
+  }
+  const auto destination = resolved(command.folder, files.back());
+  bool moves_an_output = false;
+  for (const auto& file : std::span(files).subspan(1, files.size() - 2)) {
+    const auto from = resolved(command.folder, file);
+    const auto to = is_directory(destination) ? destination / from.filename() : destination;
+    for (auto& step : steps) {
+      moves_an_output |= step.output == from;
+      step.output = step.output == from ? to : step.output;
+      std::ranges::replace(step.flags, input_flag(from), input_flag(to));
+    }
+  }
+  return moves_an_output;
+}
+
 Steps steps_of(const BuildCommand& command, const ReadText& read_text, const Path& known_source) {
   const auto program = std::ranges::find_if(
       command.words, [](const auto& word) { return tool_named(word) != BuildTool::launcher; });
   const auto tool = program == command.words.end() ? BuildTool::other : tool_named(*program);
-  if (tool == BuildTool::other || tool == BuildTool::make) {
+  if (tool == BuildTool::other || tool == BuildTool::make || tool == BuildTool::mv) {
     return {};
   }
   const auto folder = command.folder.lexically_normal();

@@ -18,4 +18,7 @@ using ReadText = std::function<std::string(const Path&)>;
 Steps steps_of(const BuildCommand& command, const ReadText& read_text,
                const Path& known_source = {});
 
+// If the command is an `mv` of an output of the steps, gives them the new name, and returns true.
+bool follow_rename(const BuildCommand& command, Steps& steps);
+
 } // namespace callcost

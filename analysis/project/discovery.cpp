@@ -63,6 +63,7 @@ Build read_recording(std::string_view text, const Path& file) {
   const auto recording = parse_recording(text, file);
   Build build{.folder = recording.folder, .makefile = recording.makefile, .is_recorded = true};
   for (const auto& command : recording.commands) {
+    follow_rename(command, build.steps);
     // The trial programs of CMake and of configure scripts are no part of the project.
     auto steps = steps_of(command, read_file);
     std::erase_if(steps, [](const BuildStep& step) {
@@ -212,11 +213,24 @@ bool has_edits_for_cmake(const Target& target, const Path& folder) {
          });
 }
 
+// configure, qmake and their kin say so in a comment at the top.
+bool says_it_is_generated(const Path& makefile) {
+  const auto text = read_file(makefile);
+  for (std::string_view rest = text; rest.starts_with('#') || rest.starts_with('\n');) {
+    const auto line = scan::take_until(rest, '\n');
+    if (scan::contains(line, "enerated") || scan::contains(line, "GENERATED")) {
+      return true;
+    }
+  }
+  return false;
+}
+
 void find_build_system(const Build& build, Target& target) {
   const auto& unit = *target.first_step(StepKind::cuda_compile);
   const auto cmake_folder = folder_above(unit.folder, "CMakeCache.txt");
   target.root = build.is_recorded && exists(build.folder) ? build.folder : unit.folder;
   if (!cmake_folder.empty()) {
+    target.build_folder = cmake_folder;
     target.root = cmake_cache_value(cmake_folder, "CMAKE_HOME_DIRECTORY");
     if (build.is_database || !has_edits_for_cmake(target, cmake_folder)) {
       return;
@@ -226,10 +240,11 @@ void find_build_system(const Build& build, Target& target) {
                         ? BuildSystem::cmake
                         : BuildSystem::cmake_wrapper;
   } else if (exists(unit.folder / "meson-private")) {
+    target.build_folder = unit.folder;
     target.root = meson_root(unit.source);
     target.build_file = target.root / "meson.build";
     target.system = BuildSystem::meson;
-  } else if (!build.makefile.empty()) {
+  } else if (is_regular_file(build.makefile) && !says_it_is_generated(build.makefile)) {
     target.root = build.is_recorded ? target.root : build.makefile.parent_path();
     target.build_file = build.makefile;
     target.system = BuildSystem::make;
@@ -245,11 +260,10 @@ void require_sources(const Target& target) {
   for (const auto& step : target.steps) {
     if (!step.environment.empty() && step.kind == StepKind::cuda_compile &&
         (!exists(step.source) || !exists(step.folder))) {
-      throw bad_input(
-          fmt::format("{} was there when the build was recorded, but is gone now",
-                      (exists(step.folder) ? step.source : step.folder).string()),
-          "Record a build that keeps its files. For pip, that is one of a local folder, "
-          "with --no-build-isolation.");
+      throw bad_input(fmt::format("{} was there when the build was recorded, but is gone now",
+                                  (exists(step.folder) ? step.source : step.folder).string()),
+                      "Record a build that keeps its sources, and the folders in which it compiles "
+                      "them. For pip, that is one of a local folder, with --no-build-isolation.");
     }
   }
 }

@@ -90,6 +90,13 @@ std::set<Path> build_files_of(const Target& target) {
   return files;
 }
 
+bool is_generated(const Target& target, const Path& file) {
+  const auto holds = [&](const Path& inner) {
+    return inner.string().starts_with((target.build_folder / "").string());
+  };
+  return !target.build_folder.empty() && holds(file) && !holds(target.root / "");
+}
+
 std::string from_root(const Target& target, const Path& file) {
   return file.lexically_relative(target.root);
 }
@@ -156,6 +163,10 @@ std::string cmake_expression_text(const std::string& text) {
 }
 
 std::string cmake_path(const Target& target, const Path& file) {
+  if (is_generated(target, file)) {
+    return fmt::format("\"${{CMAKE_CURRENT_BINARY_DIR}}/{}\"",
+                       cmake_text(file.lexically_relative(target.build_folder)));
+  }
   return fmt::format("\"${{CMAKE_CURRENT_SOURCE_DIR}}/{}\"", cmake_text(from_root(target, file)));
 }
 

@@ -23,6 +23,9 @@ Words lines_of(const Path& file);
 // The files of the build file's name, from the target's root down to each of its CUDA sources.
 std::set<Path> build_files_of(const Target& target);
 
+// Whether the file lies in a build folder that is apart from the sources.
+bool is_generated(const Target& target, const Path& file);
+
 std::string from_root(const Target& target, const Path& file);
 // As in "a.cu and b.cu".
 std::string sources_of(const Target& target, const Units& units);

@@ -122,19 +122,19 @@ ExitCode record_build(const Words& command, const Path& output) {
 
   auto commands = commands_in(read_file(log.path()));
   Recording recording{std::filesystem::current_path(), top_makefile(commands)};
-  std::int64_t units = 0;
-  bool has_clang = false;
+  Steps all_steps;
   for (auto& each : commands) {
     keep_build_variables(each);
     // An options file that only another one names may be gone. The audit will say so.
     const auto steps =
         steps_of(each, [](const Path& file) { return exists(file) ? read_file(file) : ""; });
-    units += std::ranges::count(steps, StepKind::cuda_compile, &BuildStep::kind);
-    has_clang |= std::ranges::any_of(steps, &BuildStep::is_clang_cuda);
-    if (!steps.empty()) {
+    std::ranges::copy(steps, std::back_inserter(all_steps));
+    if (!steps.empty() || follow_rename(each, all_steps)) {
       recording.commands.push_back(std::move(each));
     }
   }
+  const auto units = std::ranges::count(all_steps, StepKind::cuda_compile, &BuildStep::kind);
+  const bool has_clang = std::ranges::any_of(all_steps, &BuildStep::is_clang_cuda);
   const auto ending = fmt::format("{} {}", command[0], finished.how_it_ended());
   if (units == 0) {
     const auto cause =

@@ -19,6 +19,9 @@ void name_each_version(Steps& steps) {
   std::map<Path, std::size_t> latest;
   for (std::size_t index = 0; index < steps.size(); ++index) {
     auto& step = steps[index];
+    if (step.kind == StepKind::device_code) {
+      continue;
+    }
     const auto [known, is_new] = latest.try_emplace(step.output, index);
     const auto earlier = std::exchange(known->second, index);
     if (is_new) {
@@ -82,6 +85,9 @@ void connect(BuildStep& link, const Makers& makers) {
     const auto maker = makers.find(original_of(file, makers));
     if (maker != makers.end() && maker->second->kind != StepKind::link) {
       flag = input_flag(maker->first);
+    } else if (flag.name == "l" && !file.empty() &&
+               file.string().starts_with(link.folder.string())) {
+      flag = input_flag(file); // so that the audit can tell that it is prebuilt
     }
   }
 }
@@ -128,7 +134,9 @@ std::vector<Target> targets_of(Steps& steps) {
   name_each_version(steps);
   Makers makers;
   for (const auto& step : steps) {
-    makers.emplace(step.output, &step);
+    if (step.kind != StepKind::device_code) {
+      makers.emplace(step.output, &step);
+    }
   }
   std::set<Path> inputs;
   for (auto& step : steps) {

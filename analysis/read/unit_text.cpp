@@ -3,18 +3,42 @@
 #include "read/scan.hpp"
 #include "read/symbol.hpp"
 
+#include <fmt/core.h>
+
 #include <utility>
 
 namespace callcost {
 namespace {
 
 // __FILE__ follows the spelling of an #include, which is no part of the meaning.
-std::string without_spaces_and_file(std::string text, const std::string& quoted_file) {
+std::string normalised(std::string text, const std::string& quoted_file) {
   for (auto at = text.find(quoted_file); at != std::string::npos; at = text.find(quoted_file, at)) {
     text.replace(at, quoted_file.size(), "__FILE__");
   }
-  std::erase_if(text, [](char letter) { return letter == ' ' || letter == '\t'; });
-  return text;
+  std::string packed;
+  bool follows_space = false;
+  for (const char letter : text) {
+    if (letter != ' ' && letter != '\t') {
+      packed +=
+          follows_space && !packed.empty() && scan::is_word(packed.back()) && scan::is_word(letter)
+              ? " "
+              : "";
+      packed += letter;
+    }
+    follows_space = letter == ' ' || letter == '\t';
+  }
+  return packed;
+}
+
+std::size_t find_word(std::string_view text, std::string_view word) {
+  for (auto at = text.find(word); at != scan::nowhere; at = text.find(word, at + 1)) {
+    const auto end = at + word.size();
+    if ((at == 0 || !scan::is_word(text[at - 1])) &&
+        (end == text.size() || !scan::is_word(text[end]))) {
+      return at;
+    }
+  }
+  return scan::nowhere;
 }
 
 bool is_ptx_word(char letter) { return scan::is_word(letter) || letter == '$'; }
@@ -44,6 +68,7 @@ public:
 private:
   void add_line(std::string_view line) {
     if (!is_open_) {
+      const bool is_private = line.starts_with(".global") || line.starts_with(".const");
       for (const char* linkage : {".visible ", ".weak ", ".common "}) {
         scan::take(line, linkage);
       }
@@ -53,6 +78,7 @@ private:
         return;
       }
       is_open_ = true;
+      open_.is_private_variable = is_private;
       name_ = name_in(line);
     }
     add_words(line);
@@ -87,7 +113,13 @@ private:
 
   const std::string& stable(const std::string& symbol) {
     const auto [known, is_new] = stable_names_.try_emplace(symbol);
-    return is_new ? known->second = stable_name(symbol) : known->second;
+    if (is_new) {
+      const auto has = [&](auto... codes) { return (scan::contains(symbol, codes) || ...); };
+      known->second = stable_name(symbol) + (has("C2E", "C2I", "D2E") ? " [base]"
+                                             : has("D0E")             ? " [deleting]"
+                                                                      : "");
+    }
+    return known->second;
   }
 
   void add_words(std::string_view line) {
@@ -155,12 +187,35 @@ PreprocessedLines preprocessed_lines(std::string_view text,
         finish_line();
         gathered_place = place;
       }
-      gathered += without_spaces_and_file(std::string(line), quoted_file);
+      gathered = normalised(fmt::format("{} {}", gathered, line), quoted_file);
     }
     ++place.second;
   }
   finish_line();
   return lines;
+}
+
+bool is_variable_in(const PreprocessedLines& lines, std::string_view name) {
+  bool is_named = false;
+  for (const auto& [place, texts] : lines) {
+    for (const std::string_view text : texts) {
+      const auto at = find_word(text, name);
+      if (at == scan::nowhere) {
+        continue;
+      }
+      is_named = true;
+      // In `const float* p` and in `const float y = x`, the const is not the named variable's.
+      const auto head = text.substr(0, at).substr(text.substr(0, at).find_last_of(";{}=") + 1);
+      if (std::ranges::count(head, '(') > std::ranges::count(head, ')')) {
+        continue; // a parameter or an argument
+      }
+      if (find_word(head, "constexpr") != scan::nowhere ||
+          find_word(head.substr(head.rfind('*') + 1), "const") != scan::nowhere) {
+        return false;
+      }
+    }
+  }
+  return is_named;
 }
 
 std::map<std::string, PtxDefinition> ptx_definitions(std::string_view ptx) {

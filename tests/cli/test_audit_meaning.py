@@ -53,6 +53,32 @@ class Meaning(SmallProject):
         other = "static __device__ float half_of(float x) { return x / 4; }\n"
         self.assert_all_say(self.changes(other, callee), "f(float) of f.cu compiles to other code")
 
+    def test_a_static_variable_of_which_each_source_has_a_copy(self):
+        header = "static __constant__ float gain;\nvoid set(const float gain);\n"
+        callee = "__device__ float f(float x) { return gain * x; }\n"
+        self.assert_all_say(self.changes("", callee, header), "static variable gain")
+
+    def test_a_counter_in_a_private_helper_or_on_the_host(self):
+        callee = (
+            "static __device__ int bump() { static int count; return ++count; }\n"
+            "__device__ float f(float x) { return x + bump(); }\n"
+        )
+        self.assert_all_say(self.changes("", callee, only=["move:f"]), "bump()::count", 1)
+        header = "static int next() { static int id; return ++id; }\n"
+        main = '#include "f.h"\nint one() { return next(); }\n'
+        callee = "__device__ float f(float x) { return x; }\nint two() { return next(); }\n"
+        self.assert_all_say(self.changes(main, callee, header, only=["unity"]), "next()::id", 1)
+
+    def test_a_source_does_not_lose_a_flag_for_the_host_to_a_unity_build(self):
+        self.changes(
+            "",
+            "__device__ float f(float x) { return x; }\n",
+            flags="-Xcompiler -fopenmp",
+            only=["unity"],
+        )
+        reason = builds_of(self.audit(".", "--only=unity"))["unity"]["reason"]
+        self.assertIn("main.cu and f.cu differ in -Xcompiler=-fopenmp", reason)
+
     def test_a_pragma_that_leaks(self):
         callee = (
             "__device__ float f(float x) { struct S { char c; int i; }; return x * sizeof(S); }\n"
@@ -73,9 +99,11 @@ class Meaning(SmallProject):
             "namespace { __device__ float twice(float x) { assert(x > 0); return 2 * x; } }\n"
             "__device__ float f(float x) {\n  const float table[N] = {1, 2, 3, 5};\n"
             '  if (x > N) printf("%s %s", __FILE__, __TIME__);\n'
-            "  return [=](int i) { return twice(x) * table[i]; }(int(x));\n}\n"
+            "  return [=](int i) { return twice(x) * table[i] * primes[i]; }(x);\n}\n"
         )
-        self.assertEqual(self.changes(main, callee), [None, None])
+        header = "static __device__ const float primes[] = {2, 3, 5};\n"
+        main += '#include "f.h"\n__device__ float prime(int i) { return primes[i]; }\n'
+        self.assertEqual(self.changes(main, callee, header), [None, None])
 
 
 if __name__ == "__main__":

@@ -1,5 +1,6 @@
 """A patch, applied and built by the project's own build system, gives the audited machine code."""
 
+import json
 import os
 import unittest
 
@@ -111,6 +112,61 @@ class MakeWithMixedSources(SmallProject):
         self.assertIn("holds no patch", result["text"])
         self.assertIn("To the commands that compile main.cu and f.cu, add", result["text"])
         self.assert_audit_refused(["../build.json", "--patch=f.cu"], "is not a callcost patch")
+
+
+class MakeWithOtherTargets(SmallProject):
+    def test_lto_is_not_exported_to_a_command_that_it_would_change_or_break(self):
+        nvcc = "nvcc -arch=sm_80 -rdc=true"
+        self.write(
+            TWO_UNITS | {"Makefile": f"all: ; {nvcc} main.cu f.cu -o app\n\t{nvcc} -ptx f.cu\n"}
+        )
+        self.record("make")
+        saved = self.home / "build.json"
+        recording = json.loads(saved.read_text())
+        app, ptx = recording["commands"]
+
+        def other(flag):
+            return app | {"arguments": [*app["arguments"][:-1], "other", flag]}
+
+        for commands, action in [
+            ([app, other("-O2")], "append"),
+            ([app, other("--use_fast_math")], "by-hand"),
+            ([app, other("-G")], "by-hand"),
+            ([app, ptx], "by-hand"),
+        ]:
+            saved.write_text(json.dumps(recording | {"commands": commands}))
+            lto = builds_of(self.audit(saved, "--target=app", "--only=lto"))["lto"]
+            self.assertEqual(lto["edits"][0]["action"], action, commands[1]["arguments"])
+
+        saved.write_text(json.dumps(recording | {"commands": [app]}))
+        self.rewrite("Makefile", lambda text: "# Generated from Makefile.in by configure.\n" + text)
+        lto = builds_of(self.audit(saved, "--only=lto"))["lto"]
+        self.assertEqual(lto["edits"][0]["action"], "by-hand")
+
+
+class MovedMembers(SmallProject):
+    def test_another_target_still_links_and_no_header_is_hidden(self):
+        caller = (
+            '#include "V_length.cuh"\n__global__ void k(float* p) { *p = V(*p).length(); }\n'
+            "int main() { k<<<1, 1>>>(0); }\n"
+        )
+        self.write(
+            {
+                "include/V_length.cuh": "#pragma once\n"
+                "struct V { float x; __device__ V(float); __device__ float length() const; };\n",
+                "v.cu": '#include "V_length.cuh"\n__device__ V::V(float a) : x(a) {}\n'
+                "__device__ float V::length() const { return x * x; }\n",
+                "app.cu": caller,
+                "check.cu": caller,
+                "Makefile": "all: app check\napp check: %: %.o v.o ; nvcc -arch=sm_80 $^ -o $@\n"
+                "%.o: %.cu ; nvcc -arch=sm_80 -Iinclude -dc $<\n",
+            }
+        )
+        self.record("make")
+        arguments = ["../build.json", "--target=app"]
+        (advice,) = self.audit(*arguments, "--only=move:V::V")["advice"]
+        self.assertTrue(advice["recommended"], advice)
+        self.assert_patch_gives("move:V::length", arguments, "app", "make")
 
 
 class MesonWithoutRdc(SmallProject):

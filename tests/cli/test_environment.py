@@ -42,8 +42,8 @@ class Environment(ExperimentTest):
         busy, crowded = self.folder / "busy", self.folder / "crowded"
         nvcc = self.folder / "nvcc"
         nvcc.write_text(
-            f'#!/bin/sh\ncase "$*" in *-Xptxas*) mkdir "{busy}" || touch "{crowded}"; sleep 0.7;\n'
-            f'rmdir "{busy}" ;; esac 2>/dev/null\nexec "{NVCC}" "$@"\n'
+            f'#!/bin/sh\ncase "$*" in *-lineinfo*) mkdir "{busy}" || touch "{crowded}"\n'
+            f'sleep 0.7; rmdir "{busy}" ;; esac 2>/dev/null\nexec "{NVCC}" "$@"\n'
         )
         nvcc.chmod(0o755)
         for jobs in (1, 3):

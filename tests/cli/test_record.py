@@ -32,7 +32,7 @@ class Script(Recorded):
 ./wrapper -c other.cu -o main.o && ./wrapper main.o -o other
 CPATH=include ./wrapper -dc -include scale.h f.cu
 ./wrapper -c unused.cu
-ar qc libf.a f.o && ar q libf.a unused.o
+ar qc new.a f.o && ar q new.a unused.o && mv -f new.a libf.a
 mkdir -p installed && cp libf.a installed
 env -i PATH="$PATH" NVCC_APPEND_FLAGS=-rdc=true ./wrapper -c main.cu
 ./wrapper main.o -Linstalled -lf -o app
@@ -76,6 +76,15 @@ class OneCommand(Recorded):
         self.assert_refused(["report", self.home / "build.json"], "is a recorded build")
         (self.project / "f.cu").unlink()
         self.assert_audit_refused(["../build.json"], "f.cu was there when the build was recorded")
+
+
+class PartOfABuild(Recorded):
+    def test_an_object_that_was_up_to_date_is_named(self):
+        self.write(TWO_UNITS)
+        self.command("nvcc", "-arch=sm_80", "-dc", "f.cu")
+        self.record("nvcc", "-arch=sm_80", "-rdc=true", "main.cu", "f.o")
+        (warning,) = self.audit("../build.json", "--only=as-built")["warnings"]
+        self.assertIn("No command of this build makes f.o", warning)
 
 
 class FailedLink(Recorded):

@@ -182,7 +182,7 @@ class Lifting(SourceTest):
             header,
             "#pragma once\n#define HD __host__ __device__\nnamespace {\nstruct Cell { int n; };\n"
             "HD int two() { return 2; }\n}\nHD int shared(int n);\n"
-            "inline __device__ int Grid::at() { return shared(Cell{two()}.n); }\n",
+            "inline __attribute__((used)) __device__ int Grid::at() { return shared(Cell{two()}.n); }\n",
         )
         self.assertEqual(
             source,
@@ -208,7 +208,9 @@ class Lifting(SourceTest):
         )
         moved = "LOCAL int half(int x) { return x / 2; }\n", "DEFINE(f,\n  STEP(x))\n"
         header, source = self.lift(macros + moved[0] + "NOTHING\n" + moved[1])
-        self.assertEqual(header, f"#pragma once\n{macros}{moved[0]}inline {moved[1]}")
+        self.assertEqual(
+            header, f"#pragma once\n{macros}{moved[0]}inline __attribute__((used)) {moved[1]}"
+        )
         self.assertEqual(source, f'{macros}#include "f.cuh"\nNOTHING\n')
 
     def test_a_helper_moves_from_each_branch_and_skipped_text_need_not_be_cpp(self):
@@ -239,13 +241,8 @@ class Lifting(SourceTest):
 
     def test_a_projects_source_need_not_be_utf_8(self):
         source = self.file_of(b"int f() {\n  return 1; // h\xf6he\n}\n")
-        answer = self.ask("lift", "--function=f", "--header=f.cuh", f"--source={source}", "nvcc")
+        answer = self.ask("--function=f", "--header=f.cuh", f"--source={source}", "nvcc")
         self.assertIn(b"header\t2\t  return 1; // h\xf6he\n", answer)
-
-    def test_a_macro_leaks_unless_it_is_undefined_or_defined_again(self):
-        first = self.file_of("#define A 1\n#define B 2\n#define C 3\n#undef C\n")
-        second = self.file_of("#define B 4\n#ifdef A\nint x = A + B + C;\n#endif\n")
-        self.assertEqual(self.ask("leaks", first, second), b"leak\tA\t0\t1\n")
 
 
 if __name__ == "__main__":

@@ -33,7 +33,7 @@ TEST_CASE("a step keeps what shapes the code, and loses its outputs") {
   const auto link = steps_in("g++-12 -Wl,-Map=m @more.rsp -lm -o app").at(0);
   CHECK(words_of(link.flags) == Words{"-Wl,-Map=m", "-Iin c", "/b/x.o", "-lm"});
   CHECK(steps_in("nvcc -c k.cpp").at(0).kind == StepKind::host_compile);
-  CHECK(steps_in("nvcc -ptx k.cu -o k.ptx").empty());
+  CHECK(steps_in("nvcc -ptx k.cu -o k.ptx").at(0).kind == StepKind::device_code);
   CHECK(steps_in("nvcc --version").empty());
 }
 

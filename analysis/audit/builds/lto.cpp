@@ -55,7 +55,8 @@ bool suits_all(const BuildStep& unit, const Steps& steps) {
       return unit.has("gencode") || !step.has("gencode");
     }
     return (step.is_relocatable() || step.kind == StepKind::device_link) &&
-           lto_compile_flags(step) == lto_compile_flags(unit) &&
+           lto_compile_flags(step) == lto_compile_flags(unit) && !step.has("G") &&
+           (!step.is_relocatable() || lto_link_flags(step) == lto_link_flags(unit)) &&
            step.appended_flags == unit.appended_flags;
   });
 }
@@ -217,6 +218,13 @@ void use_lto(const AsBuilt& project, ModifiedBuild& modified) {
   const auto& units = project.units;
   auto repeated = lto_link_flags(*units[0]);
   for (const auto* unit : units) {
+    if (!has_same_arithmetic(*unit, *units[0])) {
+      modified.refuse(Status::failed,
+                      fmt::format("{} and {} have different flags for arithmetic, such as "
+                                  "--use_fast_math, and LTO needs the same for all",
+                                  units[0]->source_name(), unit->source_name()));
+      return;
+    }
     const auto own = lto_link_flags(*unit);
     if (own != lto_link_flags(*units[0])) {
       modified.build.caveats = {

@@ -10,7 +10,12 @@
 namespace callcost {
 namespace {
 
-std::string function_of(const std::string& name) { return std::string(without_signature(name)); }
+std::string function_of(std::string_view name) {
+  // A member's `const` or `&` follows its parameters.
+  const auto end = name.rfind(')');
+  const bool is_qualified = end != std::string_view::npos && name.substr(end).starts_with(") ");
+  return std::string(without_signature(is_qualified ? name.substr(0, end + 1) : name));
+}
 
 // The symbols that one unit needs and another defines, by function.
 std::map<std::string, std::set<std::string>> cross_unit_symbols(const AsBuilt& project) {
@@ -122,13 +127,23 @@ std::string carry_macros(const BuildStep& definer, const BuildStep& caller, Lift
   return "";
 }
 
-Path free_header_name(const Path& source, const std::string& function) {
+// A header beside the source would hide any of the same name in an include folder.
+Path free_header_name(const Target& target, const Path& source, const std::string& function) {
+  std::set<Path> folders{source.parent_path()};
+  for (const auto* steps : {&target.steps, &target.other_steps}) {
+    for (const auto& step : *steps) {
+      for (const auto& flag : step.flags) {
+        folders.insert(flag.is_include_folder() ? step.folder / flag.value : source.parent_path());
+      }
+    }
+  }
   auto stem = function.substr(0, function.find('<'));
   std::ranges::replace_if(stem, [](char letter) { return !scan::is_word(letter); }, '_');
   stem.erase(std::unique(stem.begin(), stem.end(),
                          [](char one, char next) { return one == '_' && next == '_'; }),
              stem.end());
-  while (exists(source.parent_path() / (stem + ".cuh"))) {
+  while (std::ranges::any_of(folders,
+                             [&](auto& folder) { return exists(folder / (stem + ".cuh")); })) {
     stem += "_inline";
   }
   return source.parent_path() / (stem + ".cuh");
@@ -204,7 +219,7 @@ void move_to_header(const AsBuilt& project, ModifiedBuild& modified) {
       std::ranges::find_if(project.symbols, has_one, &DeviceSymbols::defined) -
       project.symbols.begin());
   const auto& source = units[definer]->source;
-  const auto header = free_header_name(source, function);
+  const auto header = free_header_name(project.target, source, function);
   const auto before = read_file(source);
   auto lifted = lift_function(*units[definer], project.arch, function, header.filename());
   std::vector<std::size_t> callers;
@@ -221,6 +236,15 @@ void move_to_header(const AsBuilt& project, ModifiedBuild& modified) {
     if (const auto macro = carry_macros(*units[definer], *units[index], lifted); !macro.empty()) {
       lifted.refusal = fmt::format("it uses {}, which is defined differently for {}", macro,
                                    units[index]->source_name());
+    }
+  }
+  for (const auto* unit : units) {
+    const bool is_edited = unit == units[definer] || std::ranges::any_of(callers, [&](auto index) {
+                             return units[index] == unit;
+                           });
+    if (is_edited && is_generated(project.target, unit->source)) {
+      lifted.refusal =
+          fmt::format("the build generates {}, and would undo the edit", unit->source_name());
     }
   }
   if (!lifted.refusal.empty()) {

@@ -8,6 +8,24 @@
 namespace callcost {
 namespace {
 
+// The flags that may change what a source does or how fast, other than macros and include folders.
+std::set<std::string> shaping_flags(const BuildStep& unit) {
+  std::set<std::string> words;
+  for (const auto& flag : unit.flags) {
+    const std::string_view host = flag.name == "Xcompiler" ? flag.value : flag.words.at(0);
+    const bool is_harmless =
+        scan::is_among(flag.name, {"D", "I", "isystem", "L", "l", "Xlinker", "Xnvlink", "x", "rdc",
+                                   "w", "lineinfo", "t", "shared", "cudart", "Xcudafe"}) ||
+        flag.name.starts_with("diag-") || host.starts_with("-W") ||
+        (host.starts_with("-g") && !flag.is_architecture()) || host.starts_with("-fvisibility") ||
+        scan::is_among(host, {"-fPIC", "-fPIE", "-fpic", "-fpie"});
+    if (!is_harmless) {
+      words.insert(flag.words.at(0));
+    }
+  }
+  return words;
+}
+
 // Puts in `added` the macros and include folders that `model` lacks. Describes any conflict.
 std::string merge_flags(const Units& units, const BuildStep& model, std::vector<Flag>& added) {
   const auto normalised = [](const BuildStep& unit, const Flag& flag) {
@@ -20,9 +38,12 @@ std::string merge_flags(const Units& units, const BuildStep& model, std::vector<
   std::ranges::transform(model.flags, std::back_inserter(known),
                          [&](const Flag& flag) { return normalised(model, flag); });
   for (const auto* unit : units) {
-    if (!has_same_arithmetic(*unit, model) || lto_link_flags(*unit) != lto_link_flags(model)) {
-      return fmt::format("{} and {} have different flags for arithmetic or registers",
-                         model.source_name(), unit->source_name());
+    Words differing;
+    std::ranges::set_symmetric_difference(shaping_flags(*unit), shaping_flags(model),
+                                          std::back_inserter(differing));
+    if (!differing.empty()) {
+      return fmt::format("{} and {} differ in {}", model.source_name(), unit->source_name(),
+                         listed(differing));
     }
     for (const auto& given : unit->flags) {
       const auto flag = normalised(*unit, given);
@@ -49,12 +70,14 @@ bool sets_flags_of_sources(const Path& cmake_file) {
          has("COMPILE_", "INCLUDE_DIRECTORIES");
 }
 
-// `source` gets the flags of `model`, and those of `added`. Empty if another target is in the way.
+// `source` gets the flags of `model`, and those of `added`. Empty if another target is in the way,
+// or a source is generated.
 Words unity_in_cmake(const Target& target, const BuildStep& model, const Path& source,
                      const std::vector<Flag>& added) {
   const auto units = target.relocatable_units();
   auto lines = cmake_without_rdc(target, units);
-  if (lines.empty() || is_shared_with_others(target, units)) {
+  if (lines.empty() || is_shared_with_others(target, units) ||
+      std::ranges::any_of(units, [&](auto* unit) { return is_generated(target, unit->source); })) {
     return {};
   }
   const auto add = [&](const Words& more) { std::ranges::copy(more, std::back_inserter(lines)); };
@@ -143,6 +166,19 @@ void use_unity(const AsBuilt& project, ModifiedBuild& modified) {
   std::string text;
   for (const auto* unit : units) {
     text += fmt::format("#include \"{}\"\n", unit->source.string());
+  }
+  for (const auto& step : target.steps) {
+    if (step.kind == StepKind::archive &&
+        std::ranges::any_of(units,
+                            [&](const auto* unit) {
+                              return unit != &model &&
+                                     std::ranges::count(step.flags, input_flag(unit->output)) > 0;
+                            }) &&
+        std::ranges::count(step.flags, input_flag(model.output)) == 0) {
+      modified.build.caveats.push_back(
+          fmt::format("{} loses its CUDA code, which matters if other projects use it.",
+                      step.output.filename().string()));
+    }
   }
   drop_steps(modified.target, [&](const BuildStep& step) {
     return step.is_relocatable() && step.output != model.output;

@@ -119,8 +119,7 @@ def in_header(file: SourceFile, piece: Piece, fate: Fate) -> str:
     if is_private(file, piece) or each.templates:
         return text
     linkage = 'extern "C" ' * text.startswith('extern "C" ')
-    is_device_only = "__device__" in each.head and "__host__" not in each.head
-    return f"{linkage}{syntax.inline(is_device_only)} {text.removeprefix(linkage)}"
+    return f"{linkage}{syntax.inline} {text.removeprefix(linkage)}"
 
 
 def header_of(file: SourceFile, fates: dict[Piece, Fate]) -> list[Line]:
