@@ -182,7 +182,8 @@ class Lifting(SourceTest):
             header,
             "#pragma once\n#define HD __host__ __device__\nnamespace {\nstruct Cell { int n; };\n"
             "HD int two() { return 2; }\n}\nHD int shared(int n);\n"
-            "inline __attribute__((used)) __device__ int Grid::at() { return shared(Cell{two()}.n); }\n",
+            "inline __attribute__((used)) "
+            "__device__ int Grid::at() { return shared(Cell{two()}.n); }\n",
         )
         self.assertEqual(
             source,
