@@ -2,6 +2,7 @@ project_sources = files(
   'build_folders.cpp',
   'build_runner.cpp',
   'build_step.cpp',
+  'build_system.cpp',
   'commands.cpp',
   'discovery.cpp',
   'edits.cpp',

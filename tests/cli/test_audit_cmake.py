@@ -93,6 +93,7 @@ class Audited(ProjectTest):
         changes = {name: k["code_change"] for name, k in kernels_of(self.builds["no-rdc"]).items()}
         self.assertEqual((changes[ADVANCE], changes[FILL]), ("same", "changed"))
         self.assertEqual([build["meaning_change"] for build in self.first["builds"]], [None] * 5)
+        self.assertIn("libphysics.a loses its CUDA code", self.first["text"])
         self.assertIn("rests on the machine code alone, which can mislead", self.first["text"])
         self.assertEqual(
             [a["build"] for a in self.first["advice"]], ["lto", "unity", MOVE, "no-rdc"]

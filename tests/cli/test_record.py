@@ -6,7 +6,7 @@ import subprocess
 import sys
 import unittest
 
-from projects import TWO_UNITS, SmallProject, builds_of, calls_in, kernels_of
+from projects import FAKE_TRACE, TWO_UNITS, SmallProject, builds_of, calls_in, kernels_of
 
 SECRET = "hunter2"
 
@@ -65,7 +65,7 @@ class OneCommand(Recorded):
         start = (
             "import subprocess as s, sys, os; s.run(sys.argv[1:], env={'PATH': os.getenv('PATH')})"
         )
-        nvcc = ["nvcc", "-arch=sm_80", "-rdc=true", "main.cu", "f.cu"]
+        nvcc = ["nvcc", "-arch=sm_90", "-rdc=true", "main.cu", "f.cu"]
         self.record(sys.executable, "-c", start, *nvcc)
         result = self.audit("../build.json", "--moves=0")
         self.assertEqual(calls_in(builds_of(result)["lto"]), 0)
@@ -73,6 +73,9 @@ class OneCommand(Recorded):
         self.assertIn("To the command that builds a.out, add: -dlto", result["text"])
         self.assertIn("name unity.cu in place of main.cu and f.cu", result["text"])
         self.assertNotRegex(str([build["edits"] for build in result["builds"]]), r"Makefile|\.o\b")
+        options = ("--only=lto", "--seconds=0", "--", *FAKE_TRACE, "{}", "./a.out")
+        timed = self.audit("../build.json", *options, program=self.with_fake_gpu())
+        self.assertEqual([build["status"] for build in timed["builds"]], ["measured"] * 2)
         self.assert_refused(["report", self.home / "build.json"], "is a recorded build")
         (self.project / "f.cu").unlink()
         self.assert_audit_refused(["../build.json"], "f.cu was there when the build was recorded")

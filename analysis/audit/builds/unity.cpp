@@ -63,6 +63,22 @@ std::string merge_flags(const Units& units, const BuildStep& model, std::vector<
   return "";
 }
 
+Words emptied_libraries(const Target& target, const BuildStep& model) {
+  Words caveats;
+  for (const auto& step : target.steps) {
+    const auto holds = [&](const BuildStep* unit) {
+      return std::ranges::count(step.flags, input_flag(unit->output)) > 0;
+    };
+    if (step.kind == StepKind::archive && !holds(&model) &&
+        std::ranges::any_of(target.relocatable_units(), holds)) {
+      caveats.push_back(
+          fmt::format("{} loses its CUDA code, which matters if other projects use it.",
+                      step.output.filename().string()));
+    }
+  }
+  return caveats;
+}
+
 bool sets_flags_of_sources(const Path& cmake_file) {
   const auto text = read_file(cmake_file);
   const auto has = [&](auto... words) { return (scan::contains(text, words) || ...); };
@@ -167,19 +183,7 @@ void use_unity(const AsBuilt& project, ModifiedBuild& modified) {
   for (const auto* unit : units) {
     text += fmt::format("#include \"{}\"\n", unit->source.string());
   }
-  for (const auto& step : target.steps) {
-    if (step.kind == StepKind::archive &&
-        std::ranges::any_of(units,
-                            [&](const auto* unit) {
-                              return unit != &model &&
-                                     std::ranges::count(step.flags, input_flag(unit->output)) > 0;
-                            }) &&
-        std::ranges::count(step.flags, input_flag(model.output)) == 0) {
-      modified.build.caveats.push_back(
-          fmt::format("{} loses its CUDA code, which matters if other projects use it.",
-                      step.output.filename().string()));
-    }
-  }
+  modified.build.caveats = emptied_libraries(target, model);
   drop_steps(modified.target, [&](const BuildStep& step) {
     return step.is_relocatable() && step.output != model.output;
   });
