@@ -48,11 +48,11 @@ void add_field(FILE* entry, char letter, const char* text) {
 }
 
 // Ninja and libtool delete an options file once its command has run, so its text is kept now.
-void add_options_files(FILE* entry, std::string_view names) {
-  while (!names.empty()) {
-    const auto length = std::min(names.find(','), names.size());
-    char* name = strndup(names.data(), length);
-    names.remove_prefix(std::min(names.size(), length + 1));
+void add_options_files(FILE* entry, const char* names) {
+  while (*names != '\0') {
+    const auto length = std::strcspn(names, ",");
+    char* name = strndup(names, length);
+    names += length + (names[length] == ',' ? 1 : 0);
     struct stat status = {};
     // To read a pipe would take its text from the compiler.
     FILE* file = stat(name, &status) == 0 && S_ISREG(status.st_mode) ? fopen(name, "re") : nullptr;
