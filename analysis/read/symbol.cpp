@@ -91,6 +91,11 @@ std::string_view without_suffix(std::string_view symbol) {
   return symbol;
 }
 
+std::string_view without_marks(std::string_view symbol) {
+  take(symbol, "__globfunc_");
+  return without_suffix(without_static_prefix(without_owner(symbol)));
+}
+
 // Replaces each length-prefixed identifier that starts with `start`.
 std::string with_plain_namespace(std::string_view symbol, std::string_view start,
                                  std::string_view plain) {
@@ -131,13 +136,13 @@ void check_name_length(std::string_view name) {
 }
 
 std::string stable_symbol(std::string_view symbol) {
-  take(symbol, "__globfunc_");
-  symbol = without_suffix(without_static_prefix(without_owner(symbol)));
+  symbol = without_marks(symbol);
   if (!symbol.starts_with("_Z")) {
     return std::string(symbol);
   }
-  return with_plain_namespace(with_plain_namespace(symbol, anonymous_namespace, "12_GLOBAL__N_1"),
-                              internal_namespace, "10_INTERNAL_");
+  // The internal namespace goes first, since its last digits run into the next name's length.
+  return with_plain_namespace(with_plain_namespace(symbol, internal_namespace, "10_INTERNAL_"),
+                              anonymous_namespace, "12_GLOBAL__N_1");
 }
 
 std::string without_internal_namespace(std::string demangled) {
@@ -156,6 +161,12 @@ std::string without_internal_namespace(std::string demangled) {
 }
 
 std::string stable_name(std::string_view symbol) {
+  // Only the demangler can tell a name's length from the digits before it, as in `2v134_INTERNAL_`.
+  const std::string whole(without_marks(symbol));
+  if (Demangling state; whole.starts_with("_Z") && whole.size() <= longest_for_the_runtime &&
+                        demangle(whole.c_str(), &state)) {
+    return without_internal_namespace(std::move(state.name));
+  }
   auto stable = stable_symbol(symbol);
   // Without this test a C kernel named "f" would be read as the type float.
   if (Demangling state; stable.starts_with("_Z") && stable.size() <= longest_for_the_runtime) {

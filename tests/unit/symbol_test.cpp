@@ -18,6 +18,19 @@ TEST_CASE("names lose what changes between builds") {
   CHECK(stable_name("f") == "f");
 }
 
+TEST_CASE("a digit before a namespace's length is no part of that length") {
+  const std::string name(150, 'k');
+  for (const char digit : std::string_view("0129")) {
+    const auto symbol = fmt::format(
+        "_ZN34_INTERNAL_fa0ae482_4_r_cu_a346ab4{0}36_GLOBAL__N__fa0ae482_4_r_cu_a346ab4{0}150{1}Ev",
+        digit, name);
+    CHECK(stable_name(symbol) == "(anonymous namespace)::" + name + "()");
+    CHECK(stable_symbol(symbol) == "_ZN10_INTERNAL_12_GLOBAL__N_1150" + name + "Ev");
+  }
+  CHECK(stable_name("_ZN2v134_INTERNAL_fa0ae482_4_r_cu_a346ab48150" + name + "Ev") ==
+        "v1::" + name + "()");
+}
+
 TEST_CASE("a short symbol that stands for an endless name stays mangled") {
   std::string symbol = "_Z1f1AIiiE";
   for (const char previous : std::string_view("0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ")) {
