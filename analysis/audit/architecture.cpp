@@ -66,6 +66,7 @@ Words architectures_of(const Target& target, const std::string& named) {
 
 void retarget(Target& target, const std::string& arch) {
   target.system = BuildSystem::other; // No edit of its files would give these commands any more.
+  target.forced_arch = arch;
   for (auto& step : target.steps) {
     if (!step.runs_nvcc()) {
       continue;

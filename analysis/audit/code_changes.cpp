@@ -114,7 +114,7 @@ void check_agreement(const BuildRunner& build_runner, const Target& target, Audi
         target.name, audit.arch));
   }
   if (!target.is_linked()) {
-    detail = target.name + " is no program or shared library, and so holds no linked code";
+    detail = target.name + " is neither a program nor a shared library";
     return;
   }
   if (!is_regular_file(target.binary)) {

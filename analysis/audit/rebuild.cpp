@@ -267,6 +267,12 @@ std::vector<ModifiedBuild> modified_builds(const AsBuilt& project) {
       } else {
         kind.modify(project, modified);
       }
+      if (auto& edits = modified.build.edits;
+          !edits.empty() && !project.target.forced_arch.empty()) {
+        edits.insert(edits.begin(),
+                     by_hand("In every nvcc command, replace -arch, -code and -gencode with:",
+                             {"-arch=" + project.target.forced_arch}));
+      }
     }
   }
   for (const auto& glob : only) {

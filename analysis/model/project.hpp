@@ -97,6 +97,7 @@ struct Target {
   std::filesystem::path build_file;   // the top CMakeLists.txt, meson.build or Makefile, if any
   std::filesystem::path build_folder; // of CMake or Meson
   std::filesystem::path binary;       // the user's own; empty or absent where none was found
+  std::string forced_arch;            // that its steps have in place of the build's own, if any
   bool has_guessed_link = false;      // a compile database does not hold the link
   bool may_hide_flags = false;        // nor the NVCC_APPEND_FLAGS that this one's Makefile sets
   std::vector<BuildStep> steps;       // each after those that make its inputs

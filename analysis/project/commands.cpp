@@ -143,7 +143,8 @@ public:
       : given_(std::move(given)), known_source_(std::move(known_source)) {}
 
   [[nodiscard]] Steps steps() const {
-    if (has("E", "S", "M", "MM", "dryrun", "clean", "fsyntax-only", "fdevice-syntax-only")) {
+    if (has("E", "S", "M", "MM", "dryrun", "clean", "version", "V", "help", "h", "fsyntax-only",
+            "fdevice-syntax-only")) {
       return {};
     }
     if (has("ptx", "cubin", "fatbin", "optix-ir", "ltoir", "cuda") && given_.runs_nvcc()) {

@@ -27,7 +27,8 @@ std::string reader_name(const BuildRunner& build_runner, const std::string& arch
   }
 }
 
-// One line for each symbol: a letter (Undefined, Kernel, Variable or Defined), then its name.
+// One line for each symbol: a letter (Undefined, Kernel, Variable or Defined), then its name. A
+// function has another if its Address is taken, or it makes an Indirect call.
 std::string list_symbols(const Path& object, const BinaryReaders& readers) {
   const TemporaryFolder folder;
   std::string lines;
@@ -42,6 +43,8 @@ std::string list_symbols(const Path& object, const BinaryReaders& readers) {
                         : is_variable       ? 'V'
                                             : 'D';
       lines += fmt::format("{}{}\n", role, symbol.name);
+      lines += symbol.address_taken_as ? fmt::format("A{}\n", symbol.name) : "";
+      lines += symbol.calls_signatures.empty() ? "" : fmt::format("I{}\n", symbol.name);
     }
   }
   return lines;
@@ -51,8 +54,13 @@ std::string list_symbols(const Path& object, const BinaryReaders& readers) {
 
 std::vector<Kernel> kernels_in(const BuildRunner& build_runner, const Path& binary,
                                const std::string& arch) {
+  // The nvlink of early CUDA 12 marks its sm_90a code as sm_90.
+  const bool may_lack_mark = arch == "sm_90a" &&
+                             build_runner.toolkit().release() < CudaRelease{12, 8} &&
+                             std::ranges::count(architectures_in(build_runner, binary), arch) == 0;
   const auto is_wanted = [&](const Entry& entry) {
-    return architecture_key(entry.kernel.arch) == architecture_key(arch);
+    return architecture_key(entry.kernel.arch) ==
+           (may_lack_mark ? "sm_90" : architecture_key(arch));
   };
   const auto text = build_runner.cached(binary, arch + reader_name(build_runner, arch), [&] {
     std::vector<Kernel> kernels;
@@ -93,7 +101,11 @@ DeviceSymbols device_symbols_of(const BuildRunner& build_runner, const Path& obj
     if (line.size() < 2 || line[1] == '.') {
       continue;
     }
-    (line[0] == 'U' ? symbols.needed : symbols.defined).emplace(line.substr(1));
+    (line[0] == 'U'   ? symbols.needed
+     : line[0] == 'A' ? symbols.address_taken
+     : line[0] == 'I' ? symbols.indirect_callers
+                      : symbols.defined)
+        .emplace(line.substr(1));
     symbols.has_kernels |= line[0] == 'K';
     if (line[0] == 'V') {
       symbols.variables.emplace(line.substr(1));

@@ -22,6 +22,8 @@ struct DeviceSymbols {
   bool has_kernels = false;
   std::set<std::string> defined;
   std::set<std::string> needed;
+  std::set<std::string> address_taken; // functions, virtual ones among them
+  std::set<std::string> indirect_callers;
   std::set<std::string> variables; // inline variables, of which the link keeps a single copy
 };
 

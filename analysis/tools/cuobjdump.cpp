@@ -28,7 +28,8 @@ void run_cuobjdump(const BinaryReaders& readers, const Path& binary, Process pro
   if (!finished.succeeded() && !scan::contains(finished.errors, "does not contain device code")) {
     throw bad_input(fmt::format("cuobjdump {}: {}", finished.how_it_ended(),
                                 scan::trimmed(finished.errors, " \n")),
-                    "The binary may be truncated or damaged, or from a newer toolkit.");
+                    "The binary may be truncated or damaged, or from a toolkit that this cuobjdump "
+                    "cannot read.");
   }
 }
 

@@ -79,6 +79,21 @@ class Meaning(SmallProject):
         reason = builds_of(self.audit(".", "--only=unity"))["unity"]["reason"]
         self.assertIn("main.cu and f.cu differ in -Xcompiler=-fopenmp", reason)
 
+    def test_rdc_stays_where_a_pointer_may_lead_into_another_source(self):
+        self.write(
+            {
+                "main.cu": "__global__ void use(float (*f)(float), float* p) { *p = f(*p); }\n"
+                "int main() { use<<<1, 1>>>(0, 0); }\n",
+                "f.cu": "__device__ float f(float x) { return x * x; }\n"
+                "__global__ void make(float (**p)(float)) { *p = f; }\n"
+                "void go() { make<<<1, 1>>>(0); }\n",
+            }
+        )
+        self.write_database("nvcc -arch=sm_80 -dc f.cu", "nvcc -arch=sm_80 -dc main.cu")
+        build = builds_of(self.audit(".", "--only=no-rdc"))["no-rdc"]
+        self.assertEqual(build["status"], "skipped")
+        self.assertEqual(build["reason"], "main.cu may call f(float) through a pointer from f.cu")
+
     def test_a_pragma_that_leaks(self):
         callee = (
             "__device__ float f(float x) { struct S { char c; int i; }; return x * sizeof(S); }\n"

@@ -6,7 +6,7 @@ import unittest
 
 from projects import TWO_UNITS, SmallProject, builds_of, calls_in
 
-GENCODE = "-gencode code=sm_80,arch=compute_80"
+GENCODE = "-gencode code=sm_80,arch=compute_80 -Xptxas -dlcm=cg"
 SOLO = (
     "__global__ void solo(double* p) { *p = pow(*p, p[1]) / sin(*p) * SCALE; }\n"
     "int launches;\nvoid go(double* p) { ++launches; solo<<<1, 1>>>(p); }\n"
@@ -77,7 +77,7 @@ class MakeWithDeviceLink(SmallProject):
                 "host.cpp": "int host() { return 1; }\n",
                 "top.mk": "all: ; $(MAKE) -f inner.mk",
                 "inner.mk": "NVCC = nvcc -arch=compute_80 -code=sm_80\napp:\n"
-                "\t$(NVCC) -dc main.cu f.cu\n\t$(NVCC) -c host.cpp\n"
+                "\t$(NVCC) -Xptxas=-dlcm=cg -dc main.cu f.cu\n\t$(NVCC) -c host.cpp\n"
                 "\t$(NVCC) -dlink main.o f.o -o link.o\n"
                 "\t$(NVCC) --no-device-link main.o f.o host.o link.o -o app\n",
             }
@@ -111,6 +111,8 @@ class MakeWithMixedSources(SmallProject):
         self.assertEqual(calls_in(builds_of(result)["lto"]), 0)
         self.assertIn("holds no patch", result["text"])
         self.assertIn("To the commands that compile main.cu and f.cu, add", result["text"])
+        moved = self.audit("../build.json", "--only=move:f", "--arch=sm_86")
+        self.assertIn("replace -arch, -code and -gencode with: -arch=sm_86", moved["text"])
         self.assert_audit_refused(["../build.json", "--patch=f.cu"], "is not a callcost patch")
 
 

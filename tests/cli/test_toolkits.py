@@ -13,7 +13,7 @@ from builds import SOURCES, tool
 from builds import by_name as kernels_by_name
 from experiments import ExperimentTest, by_name
 from mock_driver import whole_driver
-from projects import builds_of
+from projects import TWO_UNITS, builds_of
 from support import NVCC, CliTest, toolkit
 
 CALLS = """__device__ __noinline__ float framed(float x) {
@@ -37,12 +37,6 @@ __global__ void switches(float* p, int n) {
   }
 }
 """
-TWO_UNITS = {
-    "f.cu": "__device__ float f(float x) { return sqrtf(x) / (x + 3) + x * x; }\n",
-    "main.cu": "__device__ float f(float);\n"
-    "__global__ void k(float* p) { p[threadIdx.x] = f(p[threadIdx.x]); }\n"
-    "int main() { k<<<1, 32>>>(nullptr); }\n",
-}
 
 
 def script(path, text):
@@ -236,6 +230,12 @@ class Audit(ExperimentTest):
         subprocess.run(words, cwd=project, env=env, check=True, capture_output=True)
         entries = [{"directory": str(project), "file": f, "arguments": words} for f in TWO_UNITS]
         (project / "compile_commands.json").write_text(json.dumps(entries))
+
+    def test_the_sm_90a_code_that_cuda_12_1_links_is_found(self):
+        self.build_project(toolkit("12.1"), "-arch=sm_90a")
+        result = self.result("audit", "project", "--only=as-built", "--build-dir=cache")
+        self.assertEqual((result["arch"], result["agrees_with_binary"]), ("sm_90a", True))
+        self.assertEqual(sites(result["builds"][0]["kernels"][0], "user"), 1)
 
     def test_debians_layout_serves_run_and_an_audit_for_volta(self):
         usr = Path(self.enterContext(tempfile.TemporaryDirectory()))

@@ -34,7 +34,7 @@ TEST_CASE("a step keeps what shapes the code, and loses its outputs") {
   CHECK(words_of(link.flags) == Words{"-Wl,-Map=m", "-Iin c", "/b/x.o", "-lm"});
   CHECK(steps_in("nvcc -c k.cpp").at(0).kind == StepKind::host_compile);
   CHECK(steps_in("nvcc -ptx k.cu -o k.ptx").at(0).kind == StepKind::device_code);
-  CHECK(steps_in("nvcc --version").empty());
+  CHECK(steps_in("nvcc -c k.cu --version").empty());
 }
 
 TEST_CASE("one command may compile several sources, and link them") {

@@ -33,15 +33,33 @@ struct LtoFlags {
   Words anywhere;
 };
 
-LtoFlags lto_flags(const BuildStep& unit, const Words& repeated, const Toolkit& toolkit) {
+// `repeated` are the units' flags that the link has to repeat.
+LtoFlags lto_flags(const BuildStep& unit, const BuildStep& link, const Words& repeated,
+                   const Toolkit& toolkit) {
+  // ptxas refuses some options that it is given twice.
+  auto added = repeated;
+  std::erase_if(added,
+                [&](auto& word) { return std::ranges::count(link.flags, flag_of(word)) > 0; });
   LtoFlags flags{{"-dlto"}, lto_compile_flags(unit)};
-  if (unit.has("gencode")) {
-    // nvcc takes code=lto_NN only with -rdc, even for a source that has no device code.
-    flags.anywhere.insert(flags.anywhere.end(), {"-rdc=true", "-Xnvlink=-dlto",
-                                                 "-Xnvlink=-nvvmpath=" + toolkit.nvvm.string()});
+  std::ranges::copy(added, std::back_inserter(flags.link));
+  if (!unit.has("gencode")) {
+    std::ranges::copy(added, std::back_inserter(flags.anywhere));
+    return flags;
   }
-  std::ranges::copy(repeated, std::back_inserter(flags.link));
-  std::ranges::copy(repeated, std::back_inserter(flags.anywhere));
+  // nvcc takes code=lto_NN only with -rdc, even for a source that has no device code.
+  flags.anywhere.insert(flags.anywhere.end(), {"-rdc=true", "-Xnvlink=-dlto",
+                                               "-Xnvlink=-nvvmpath=" + toolkit.nvvm.string()});
+  std::ranges::copy_if(added, std::back_inserter(flags.anywhere),
+                       [](const std::string& word) { return !word.starts_with("-Xptxas"); });
+  // nvcc hands ptxas's options to nvlink only if it has seen -dlto itself.
+  for (const auto& option : link_flags(words_of(link.flags)).assembler) {
+    added.push_back("-Xptxas=" + option);
+  }
+  for (const auto& word : added) {
+    if (word.starts_with("-Xptxas")) {
+      flags.anywhere.push_back("-Xnvlink=" + word);
+    }
+  }
   return flags;
 }
 
@@ -235,12 +253,8 @@ void use_lto(const AsBuilt& project, ModifiedBuild& modified) {
   if (!takes_optimiser_flags(project.build_runner.toolkit())) {
     std::erase_if(repeated, [](const auto& word) { return scan::contains(word, "-Xnvvm"); });
   }
-  // ptxas refuses some options that it is given twice.
-  if (const auto* link = project.target.first_step(StepKind::device_link)) {
-    std::erase_if(repeated,
-                  [&](auto& word) { return std::ranges::count(link->flags, flag_of(word)) > 0; });
-  }
-  const auto flags = lto_flags(*units[0], repeated, project.build_runner.toolkit());
+  const auto flags = lto_flags(*units[0], *project.target.first_step(StepKind::device_link),
+                               repeated, project.build_runner.toolkit());
   bool is_new = false;
   for (auto& step : modified.target.steps) {
     if ((step.is_relocatable() && !step.uses_lto()) ||

@@ -16,12 +16,21 @@ std::string dependency_of(std::size_t index, const Units& units,
         std::ranges::find_if(some, [&](const auto& name) { return others.contains(name); });
     return found == some.end() ? "" : stable_name(*found);
   };
+  // A call through a pointer works only within one module, and any function whose address is taken
+  // may be its target.
+  const auto reached = [](const DeviceSymbols& caller, const DeviceSymbols& callee) {
+    return caller.indirect_callers.empty() || callee.address_taken.empty()
+               ? ""
+               : stable_name(*callee.address_taken.begin());
+  };
   const auto& own = symbols[index];
   for (std::size_t other = 0; other < units.size(); ++other) {
     for (const auto& [symbol, verb] :
          {std::pair(shared(own.needed, symbols[other].defined), "needs {} from"),
           std::pair(shared(symbols[other].needed, own.defined), "defines {} for"),
-          std::pair(shared(own.variables, symbols[other].variables), "shares {} with")}) {
+          std::pair(shared(own.variables, symbols[other].variables), "shares {} with"),
+          std::pair(reached(own, symbols[other]), "may call {} through a pointer from"),
+          std::pair(reached(symbols[other], own), "may hand a pointer to {} to")}) {
       if (other != index && !symbol.empty()) {
         return fmt::format("{} {} {}", units[index]->source_name(),
                            fmt::format(fmt::runtime(verb), symbol), units[other]->source_name());
