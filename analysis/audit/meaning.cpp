@@ -3,7 +3,6 @@
 #include "project/build_step.hpp"
 #include "read/scan.hpp"
 #include "read/symbol.hpp"
-#include "read/unit_text.hpp"
 #include "report/kernel_cells.hpp"
 #include "system/process.hpp"
 
@@ -116,8 +115,18 @@ MeaningCheck::MeaningCheck(BuildRunner& build_runner, const std::string& arch,
   }
 }
 
-std::optional<std::string> MeaningCheck::changed_line() const {
-  const auto merged = lines_in(*merged_.preprocessed, toolkit_headers_);
+MeaningCheck::Ptx MeaningCheck::read_ptx() const {
+  Ptx ptx{ptx_definitions(read_file(merged_.ptx->step.output))};
+  for (const auto& views : originals_) {
+    ptx.originals.push_back(ptx_definitions(read_file(views.ptx->step.output)));
+  }
+  if (!moved_.empty()) {
+    ptx.originals.back() = reached_from(moved_, ptx.originals.back());
+  }
+  return ptx;
+}
+
+std::optional<std::string> MeaningCheck::changed_line(const PreprocessedLines& merged) const {
   std::vector<PreprocessedLines> originals;
   originals.reserve(originals_.size());
   for (const auto& views : originals_) {
@@ -131,20 +140,15 @@ std::optional<std::string> MeaningCheck::changed_line() const {
   return change;
 }
 
-std::optional<std::string> MeaningCheck::changed_definition() const {
-  const auto merged = ptx_definitions(read_file(merged_.ptx->step.output));
-  for (const auto& views : originals_) {
-    auto original = ptx_definitions(read_file(views.ptx->step.output));
-    if (!moved_.empty() && &views == &originals_.back()) {
-      original = reached_from(moved_, original);
-    }
-    for (const auto& [name, definition] : original) {
-      if (const auto now = merged.find(name);
-          now != merged.end() && now->second.text != definition.text) {
+std::optional<std::string> MeaningCheck::changed_definition(const Ptx& ptx) const {
+  for (std::size_t index = 0; index < originals_.size(); ++index) {
+    for (const auto& [name, definition] : ptx.originals[index]) {
+      if (const auto now = ptx.merged.find(name);
+          now != ptx.merged.end() && now->second.text != definition.text) {
         return fmt::format(
             "{} of {} compiles to other code before any optimisation, as when a call "
             "finds another overload",
-            short_name(name), views.ptx->step.source_name());
+            short_name(name), originals_[index].ptx->step.source_name());
       }
     }
   }
@@ -153,21 +157,18 @@ std::optional<std::string> MeaningCheck::changed_definition() const {
 
 // A static variable of a header is one for each unit. Merged units would share theirs, and a moved
 // function would use its caller's.
-std::optional<std::string> MeaningCheck::changed_variable(bool has_ptx) const {
-  const auto definitions = [&](const Views& views) {
-    return has_ptx ? ptx_definitions(read_file(views.ptx->step.output)) : Definitions();
-  };
+std::optional<std::string> MeaningCheck::changed_variable(const PreprocessedLines& lines,
+                                                          const Ptx& ptx) const {
   std::vector<std::set<std::string>> copies;
   if (moved_.empty()) {
     for (std::size_t index = 0; index < objects_.size(); ++index) {
       copies.push_back(private_host_variables(objects_[index]));
-      copies.back().merge(private_variables(definitions(originals_[index])));
+      copies.back().merge(private_variables(ptx.originals[index]));
     }
   } else {
-    copies = {private_variables(reached_from(moved_, definitions(originals_.back()))),
-              private_variables(reached_from(moved_, definitions(merged_)))};
+    copies = {private_variables(ptx.originals.back()),
+              private_variables(reached_from(moved_, ptx.merged))};
   }
-  const auto lines = lines_in(*merged_.preprocessed, toolkit_headers_);
   std::map<std::string, int> counts;
   for (const auto& names : copies) {
     for (const auto& name : names) {
@@ -193,11 +194,14 @@ void MeaningCheck::judge(AuditedBuild& build) const {
   auto& change = build.meaning_change;
   if (const auto failure = failure_of(&Views::preprocessed)) {
     change = "its sources could not be preprocessed, so that cannot be ruled out: " + *failure;
+    return;
   }
   const auto ptx_failure = failure_of(&Views::ptx);
-  change = change ? change : changed_line();
-  change = change ? change : changed_variable(!ptx_failure);
-  change = change || ptx_failure ? change : changed_definition();
+  const auto lines = lines_in(*merged_.preprocessed, toolkit_headers_);
+  const auto ptx = ptx_failure ? Ptx{{}, std::vector<Definitions>(originals_.size())} : read_ptx();
+  change = changed_line(lines);
+  change = change ? change : changed_variable(lines, ptx);
+  change = change ? change : changed_definition(ptx);
   if (!change && ptx_failure) {
     build.caveats.push_back(
         "A call may have found another overload, or another copy of a variable. "

@@ -7,6 +7,7 @@
 
 #include "audit/result.hpp"
 #include "project/build_runner.hpp"
+#include "read/unit_text.hpp"
 
 namespace callcost {
 
@@ -37,9 +38,17 @@ private:
     const Task* ptx = nullptr;
   };
 
-  [[nodiscard]] std::optional<std::string> changed_line() const;
-  [[nodiscard]] std::optional<std::string> changed_definition() const;
-  [[nodiscard]] std::optional<std::string> changed_variable(bool has_ptx) const;
+  // The PTX of each unit. All are empty if any unit does not compile with -G.
+  struct Ptx {
+    std::map<std::string, PtxDefinition> merged;
+    std::vector<std::map<std::string, PtxDefinition>> originals; // of a lender, only what moves
+  };
+
+  [[nodiscard]] Ptx read_ptx() const;
+  [[nodiscard]] std::optional<std::string> changed_line(const PreprocessedLines& merged) const;
+  [[nodiscard]] std::optional<std::string> changed_definition(const Ptx& ptx) const;
+  [[nodiscard]] std::optional<std::string> changed_variable(const PreprocessedLines& lines,
+                                                            const Ptx& ptx) const;
 
   Path toolkit_headers_;
   Views merged_;

@@ -65,9 +65,9 @@ std::string cause_of(const BuildStep& step, const Finished& finished, const Path
   auto cause = fmt::format("{} {}", step.program.filename().string(), finished.how_it_ended());
   for (std::string_view rest = said; !rest.empty();) {
     const auto line = scan::take_until(rest, '\n');
-    const auto has = [&](auto... words) { return (scan::contains(line, words) || ...); };
-    if (has("error:", "error #", "error  ", "fatal  ", "undefined reference", "multiple definition",
-            "cannot find", "No such file", ": not found")) {
+    if (scan::contains_any(line,
+                           {"error:", "error #", "error  ", "fatal  ", "undefined reference",
+                            "multiple definition", "cannot find", "No such file", ": not found"})) {
       cause = line;
       break;
     }

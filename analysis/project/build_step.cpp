@@ -9,6 +9,10 @@ namespace callcost {
 
 Flag input_flag(const Path& file) { return {"", file, {file}, true}; }
 
+bool takes_output_of(const BuildStep& step, const BuildStep& maker) {
+  return std::ranges::count(step.flags, input_flag(maker.output)) > 0;
+}
+
 Variables environment_for(const BuildStep& step) {
   auto variables = step.environment;
   if (step.runs_nvcc()) {
@@ -38,9 +42,7 @@ void add_device_link(Target& target) {
   auto& last = target.steps.back();
   // A device link in a library does not serve the objects that the last link is given itself.
   const auto is_left_to_nvcc = [&](const BuildStep* unit) {
-    const auto reads_it = [&](const BuildStep& step) {
-      return std::ranges::count(step.flags, input_flag(unit->output)) > 0;
-    };
+    const auto reads_it = [&](const BuildStep& step) { return takes_output_of(step, *unit); };
     return last.kind == StepKind::link && last.runs_nvcc() && !last.has("nodlink") &&
            reads_it(last) && std::ranges::count_if(target.steps, reads_it) == 1;
   };

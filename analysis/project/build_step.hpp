@@ -18,6 +18,7 @@ using Steps = std::vector<BuildStep>;
 Variables environment_for(const BuildStep& step);
 
 Flag input_flag(const Path& file);
+bool takes_output_of(const BuildStep& step, const BuildStep& maker);
 
 // A link with no inputs yet, and with those flags of the unit that nvcc also wants at a link.
 BuildStep link_like(const BuildStep& unit);

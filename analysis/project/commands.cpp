@@ -32,37 +32,22 @@ Words without_response_files(const Words& words, const ReadOptions& read_options
   return plain;
 }
 
+bool takes_next_word(std::string_view host_option) {
+  // clang-format off
+  return scan::is_among(host_option, {
+      "-o", "-x", "-I", "-D", "-U", "-L", "-l", "-u", "-T", "-z", "-MF", "-MT", "-MQ", "-include",
+      "-imacros", "-isystem", "-iquote", "-idirafter", "-isysroot", "-target", "-Xlinker",
+      "-Xassembler", "-Xpreprocessor", "-Xclang"});
+  // clang-format on
+}
+
 // The options of GCC and its kin. They keep the user's spelling.
 Flags parse_host_options(const Words& words) {
   Flags flags;
   for (auto word = words.begin(); word != words.end(); ++word) {
     if (!word->starts_with('-')) {
       flags.push_back({"", *word, {*word}});
-    } else if (scan::is_among(*word, {"-o",
-                                      "-x",
-                                      "-I",
-                                      "-D",
-                                      "-U",
-                                      "-L",
-                                      "-l",
-                                      "-u",
-                                      "-T",
-                                      "-z",
-                                      "-MF",
-                                      "-MT",
-                                      "-MQ",
-                                      "-include",
-                                      "-imacros",
-                                      "-isystem",
-                                      "-iquote",
-                                      "-idirafter",
-                                      "-isysroot",
-                                      "-target",
-                                      "-Xlinker",
-                                      "-Xassembler",
-                                      "-Xpreprocessor",
-                                      "-Xclang"}) &&
-               word + 1 != words.end()) {
+    } else if (takes_next_word(*word) && word + 1 != words.end()) {
       flags.push_back({word->substr(1), word[1], {word[0], word[1]}});
       ++word;
     } else if (word->size() > 2 && scan::contains("oxIDULl", word->substr(1, 1))) {
@@ -84,26 +69,11 @@ std::string variable_of(const BuildCommand& command, const char* name) {
 
 // The audit names each step's output and phase itself, and has no use for other files.
 bool names_an_output_or_phase(const Flag& flag) {
-  return scan::is_among(flag.name, {"o",
-                                    "odir",
-                                    "MD",
-                                    "MMD",
-                                    "MP",
-                                    "MF",
-                                    "MT",
-                                    "MQ",
-                                    "keep",
-                                    "keep-dir",
-                                    "save-temps",
-                                    "time",
-                                    "fdevice-time-trace",
-                                    "objtemp",
-                                    "c",
-                                    "dlink",
-                                    "link",
-                                    "lib",
-                                    "run",
-                                    "run-args"});
+  // clang-format off
+  return scan::is_among(flag.name, {
+      "o", "odir", "MD", "MMD", "MP", "MF", "MT", "MQ", "keep", "keep-dir", "save-temps", "time",
+      "fdevice-time-trace", "objtemp", "c", "dlink", "link", "lib", "run", "run-args"});
+  // clang-format on
 }
 
 bool is_object(const Path& file) {

@@ -28,8 +28,8 @@ Path makefile_for_cuda(const Path& folder) {
   for (const char* name : {"GNUmakefile", "makefile", "Makefile"}) {
     if (is_regular_file(folder / name)) {
       const auto text = read_file(folder / name);
-      const auto has = [&](auto... words) { return (scan::contains(text, words) || ...); };
-      return has("nvcc", "NVCC", ".cu", "MAKE)", "include ") ? folder / name : Path();
+      return scan::contains_any(text, {"nvcc", "NVCC", ".cu", "MAKE)", "include "}) ? folder / name
+                                                                                    : Path();
     }
   }
   return {};

@@ -24,6 +24,10 @@ inline bool contains(std::string_view text, std::string_view part) {
   return text.find(part) != nowhere;
 }
 
+inline bool contains_any(std::string_view text, std::initializer_list<std::string_view> parts) {
+  return std::ranges::any_of(parts, [&](std::string_view part) { return contains(text, part); });
+}
+
 inline bool is_among(std::string_view word, std::initializer_list<std::string_view> known) {
   return std::ranges::find(known, word) != known.end();
 }

@@ -114,10 +114,10 @@ private:
   const std::string& stable(const std::string& symbol) {
     const auto [known, is_new] = stable_names_.try_emplace(symbol);
     if (is_new) {
-      const auto has = [&](auto... codes) { return (scan::contains(symbol, codes) || ...); };
-      known->second = stable_name(symbol) + (has("C2E", "C2I", "D2E") ? " [base]"
-                                             : has("D0E")             ? " [deleting]"
-                                                                      : "");
+      known->second =
+          stable_name(symbol) + (scan::contains_any(symbol, {"C2E", "C2I", "D2E"}) ? " [base]"
+                                 : scan::contains_any(symbol, {"D0E"})             ? " [deleting]"
+                                                                                   : "");
     }
     return known->second;
   }

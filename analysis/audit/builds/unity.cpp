@@ -66,9 +66,7 @@ std::string merge_flags(const Units& units, const BuildStep& model, std::vector<
 Words emptied_libraries(const Target& target, const BuildStep& model) {
   Words caveats;
   for (const auto& step : target.steps) {
-    const auto holds = [&](const BuildStep* unit) {
-      return std::ranges::count(step.flags, input_flag(unit->output)) > 0;
-    };
+    const auto holds = [&](const BuildStep* unit) { return takes_output_of(step, *unit); };
     if (step.kind == StepKind::archive && !holds(&model) &&
         std::ranges::any_of(target.relocatable_units(), holds)) {
       caveats.push_back(
@@ -81,9 +79,9 @@ Words emptied_libraries(const Target& target, const BuildStep& model) {
 
 bool sets_flags_of_sources(const Path& cmake_file) {
   const auto text = read_file(cmake_file);
-  const auto has = [&](auto... words) { return (scan::contains(text, words) || ...); };
-  return has("source_files_properties", "SOURCE_FILES_PROPERTIES", "(SOURCE") &&
-         has("COMPILE_", "INCLUDE_DIRECTORIES");
+  return scan::contains_any(text,
+                            {"source_files_properties", "SOURCE_FILES_PROPERTIES", "(SOURCE"}) &&
+         scan::contains_any(text, {"COMPILE_", "INCLUDE_DIRECTORIES"});
 }
 
 // `source` gets the flags of `model`, and those of `added`. Empty if another target is in the way,
@@ -170,9 +168,8 @@ void use_unity(const AsBuilt& project, ModifiedBuild& modified) {
   const auto& target = project.target;
   const auto& units = project.units;
   // The new unit takes the place of one of the target's own, where it has any.
-  const auto own = std::ranges::find_if(units, [&](const auto* unit) {
-    return std::ranges::count(target.steps.back().flags, input_flag(unit->output)) > 0;
-  });
+  const auto own = std::ranges::find_if(
+      units, [&](const auto* unit) { return takes_output_of(target.steps.back(), *unit); });
   const auto& model = own != units.end() ? **own : *units[0];
   std::vector<Flag> added;
   if (const auto conflict = merge_flags(units, model, added); !conflict.empty()) {
