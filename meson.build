@@ -31,6 +31,8 @@ subdir('setup')
 subdir('analysis')
 subdir('harness')
 subdir('variants/builder')
+# The program carries the replay library, which is built from the harness's sources.
+commands_dep = declare_dependency(dependencies: [commands_dep, replay_bytes_dep])
 
 # Side by side, which is how the program finds the others.
 callcost = executable(
@@ -43,7 +45,7 @@ callcost = executable(
 harness = executable(
   'callcost-harness',
   harness_sources,
-  dependencies: [measuring_dep, cuda_headers_dep],
+  dependencies: timing_dep,
   install: is_wheel,
 )
 builder = executable(

@@ -81,7 +81,8 @@ def unit_on_demand(file: Path, build_flags: list[str], toolkit: Path) -> Unit:
     flags += ["-x", "cuda", f"--cuda-path={toolkit}", "--cuda-device-only", "-nocudalib"]
     # Clang cannot tell the version of a toolkit from wheels, and then takes <<< >>> for CUDA 9's.
     flags += ["-Xclang", "-target-sdk-version=13.0", f"-isystem{toolkit}/include/cccl"]
-    return Unit([file], [*flags, "--cuda-gpu-arch=sm_90", "-DREAL=float"], KERNEL_CHECKS)
+    flags += ["--cuda-gpu-arch=sm_90", "-DREAL=float", "-DSITES=2"]
+    return Unit([file], flags, KERNEL_CHECKS)
 
 
 def passes_of(unit: Unit) -> list[Unit]:

@@ -1,9 +1,10 @@
-"""Times a first and a second audit of a build. Run it after ./callcost has been built:
+"""Times a first and a second audit or search of a build. Run it after ./callcost has been built:
 
-python3 benchmarks/audit_speed.py BUILD [OPTIONS OF callcost audit]
+python3 benchmarks/audit_speed.py audit|tune BUILD [OPTIONS OF THAT COMMAND]
 
-An audit should take at most 1.2 times what its compilers take, and a second one a tenth of the
-first. The first ratio is also given in processor time, where running in parallel hides nothing.
+An audit should take at most 1.2 times what its compilers take, and a search 1.3 times. A second one
+should take a tenth of the first. The first ratio is also given in processor time, where running in
+parallel hides nothing.
 """
 
 import json
@@ -16,6 +17,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 CALLCOST = Path(__file__).resolve().parents[1] / "out" / "program" / "callcost"
+TARGETS = {"audit": 1.2, "tune": 1.3}
 
 
 @dataclass
@@ -30,8 +32,8 @@ def children_seconds() -> float:
     return usage.ru_utime + usage.ru_stime
 
 
-def audit(folder: str) -> Cost:
-    command = [str(CALLCOST), "audit", "--build-dir", folder, "--json", "-", *sys.argv[1:]]
+def cost_of(folder: str) -> Cost:
+    command = [str(CALLCOST), sys.argv[1], "--build-dir", folder, "--json", "-", *sys.argv[2:]]
     started, used = time.perf_counter(), children_seconds()
     result = json.loads(subprocess.check_output(command))
     return Cost(
@@ -41,12 +43,13 @@ def audit(folder: str) -> Cost:
 
 def main() -> int:
     with tempfile.TemporaryDirectory() as folder:
-        first, second = audit(folder), audit(folder)
+        first, second = cost_of(folder), cost_of(folder)
     print(f"compilers: {first.compiler_seconds:.1f} s of processor time")
+    most = TARGETS[sys.argv[1]]
     rows = [
-        ("first audit, wall", first.wall_seconds, first.compiler_seconds, 1.2),
-        ("first audit, processor", first.processor_seconds, first.compiler_seconds, 1.2),
-        ("second audit, wall", second.wall_seconds, first.wall_seconds, 0.1),
+        ("first, wall", first.wall_seconds, first.compiler_seconds, most),
+        ("first, processor", first.processor_seconds, first.compiler_seconds, most),
+        ("second, wall", second.wall_seconds, first.wall_seconds, 0.1),
     ]
     for name, seconds, reference, target in rows:
         print(f"{name}: {seconds:.2f} s, ratio {seconds / reference:.3f} (target {target})")

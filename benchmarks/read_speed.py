@@ -1,4 +1,4 @@
-"""Times `callcost inspect` beside grep and cuobjdump. Run it after ./callcost has been built:
+"""Times `callcost inspect` beside grep and the toolkit. Run it after ./callcost has been built:
 
 python3 benchmarks/read_speed.py [--library /usr/local/cuda/lib64/libcurand.so]
 """
@@ -18,6 +18,7 @@ BUILD = Path(__file__).resolve().parents[1] / "out" / "program"
 CALLCOST = str(BUILD / "callcost")
 ROUNDS = 7
 KERNELS = 50_000
+FUNCTIONS = 2_000
 LOG_BYTES = 400_000_000
 
 # What a verbose CMake build prints around its reports.
@@ -111,12 +112,42 @@ def time_logs(folder: Path) -> list[bool]:
     ]
 
 
-def time_library(library: str) -> list[bool]:
+def tool(name: str) -> str:
     paths = (BUILD / "analysis" / "installation_paths.hpp").read_text()
-    cuobjdump = re.findall(r'CALLCOST_CUOBJDUMP "(.*)"', paths)[0]
+    return str(re.findall(f'CALLCOST_{name.upper()} "(.*)"', paths)[0])
+
+
+def write_unit(path: Path) -> None:
+    """Each function is inlined into the next, in chains of 20 that one kernel calls."""
+    lines = []
+    for n in range(FUNCTIONS):
+        inner = f"f{n - 1}(x)" if n % 20 else "x"
+        lines.append(
+            f"__device__ float f{n}(float x) {{ x = {inner}; return __sinf(x) * x + {n}; }}"
+        )
+    calls = "".join(f"  x = f{n}(x);\n" for n in range(19, FUNCTIONS, 20))
+    lines.append(f"__global__ void k(float* p) {{\n  float x = *p;\n{calls}  *p = x;\n}}\n")
+    path.write_text("\n".join(lines))
+
+
+def time_inlined(folder: Path) -> list[bool]:
+    source, cubin = folder / "many.cu", str(folder / "many.cubin")
+    write_unit(source)
+    compile_it = [tool("nvcc"), "-arch=sm_90", "-lineinfo", "-cubin", str(source), "-o", cubin]
+    subprocess.run(compile_it, check=True)
     peer, own = measure(
         {
-            "cuobjdump -res-usage": [cuobjdump, "-res-usage", library],
+            "nvdisasm -gi -plr, 2,000 functions": [tool("nvdisasm"), "-gi", "-plr", cubin],
+            "inspect --inlined": [CALLCOST, "inspect", cubin, "--inlined"],
+        }
+    )
+    return [within("time against nvdisasm", own.seconds / peer.seconds, 1.5)]
+
+
+def time_library(library: str) -> list[bool]:
+    peer, own = measure(
+        {
+            "cuobjdump -res-usage": [tool("cuobjdump"), "-res-usage", library],
             "inspect --json -": [CALLCOST, "inspect", library, "--json", "-"],
         }
     )
@@ -128,5 +159,5 @@ if __name__ == "__main__":
     parser.add_argument("--library", default="/usr/local/cuda/lib64/libcurand.so")
     results = time_library(parser.parse_args().library)
     with tempfile.TemporaryDirectory() as scratch:
-        results += time_logs(Path(scratch))
+        results += time_inlined(Path(scratch)) + time_logs(Path(scratch))
     sys.exit(0 if all(results) else 1)

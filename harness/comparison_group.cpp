@@ -1,10 +1,10 @@
 #include "comparison_group.hpp"
 
 #include "events.hpp"
+#include "trial.hpp"
 #include "verify/sizes.hpp"
 #include "verify/verifier.hpp"
 
-#include <set>
 #include <utility>
 
 namespace callcost {
@@ -18,8 +18,8 @@ void report(const Candidate& candidate, const Judgement& judgement) {
         .checked = judgement.checked});
 }
 
-std::vector<Candidate> admit(WorkloadBuffers& workload_buffers, const ComparisonGroup& comparison,
-                             std::optional<Verifier>& verifier) {
+std::vector<Candidate> admit(WorkloadBuffers& workload_buffers, const JobSettings& settings,
+                             const ComparisonGroup& comparison, std::optional<Verifier>& verifier) {
   std::vector<Candidate> admitted;
   for (const auto& candidate : comparison.candidates) {
     emit({.kind = EventKind::working, .name = candidate.name});
@@ -33,6 +33,11 @@ std::vector<Candidate> admit(WorkloadBuffers& workload_buffers, const Comparison
         }
       } else {
         bench->launch(0);
+      }
+      if (settings.task == JobTask::count) {
+        emit({.kind = EventKind::counted,
+              .name = candidate.name,
+              .counters = bench->count(0, settings.counters_library)});
       }
       admitted.push_back(candidate);
     } catch (const Error& error) {
@@ -48,37 +53,11 @@ std::unique_ptr<CandidateBench> time_together(WorkloadBuffers& workload_buffers,
                                               const JobSettings& settings,
                                               const ComparisonGroup& comparison,
                                               std::vector<Candidate> candidates) {
-  std::vector<TimedCandidate> timed;
-  for (const auto& candidate : candidates) {
-    const auto* baseline = find_named(candidates, candidate.baseline);
-    timed.push_back({candidate.name,
-                     static_cast<std::size_t>((baseline != nullptr ? baseline : &candidate) -
-                                              candidates.data()),
-                     baseline != nullptr && candidate.is_identical,
-                     {},
-                     workload_buffers.timer()});
-  }
-  candidates.push_back(candidates[add_control(timed)]);
-  emit({.kind = EventKind::candidates, .candidates = timed});
-
+  auto timed = open_trial(candidates, workload_buffers.timer());
   auto bench = workload_buffers.bench(candidates, comparison.is_careful);
-  // A fresh order each time: a fixed one would repeat its accidents in every run.
-  Random random(std::random_device{}());
-  std::set<std::string> warned;
-  std::size_t loads = 0;
-  sample(*bench, timed,
-         {settings.seconds_per_variant, workload_buffers.overhead_ns(), settings.least_loads},
-         random, [&](const ObservationNs& load) {
-           emit({.kind = EventKind::load, .load_ns = load});
-           if (++loads % 6 != 0) {
-             return;
-           }
-           for (const auto& disturbance : workload_buffers.disturbances()) {
-             if (warned.insert(disturbance).second) {
-               emit({.kind = EventKind::warning, .message = disturbance});
-             }
-           }
-         });
+  run_trial(*bench, timed,
+            {settings.seconds_per_variant, workload_buffers.overhead_ns(), settings.least_loads},
+            [&] { return workload_buffers.disturbances(); });
   return bench;
 }
 
@@ -121,10 +100,10 @@ void run_comparison(HarnessTarget& target, const JobSettings& settings,
   emit({.kind = EventKind::sized, .elements = host.group().elements});
   const auto workload_buffers = target.workload_buffers(host);
   std::optional<Verifier> verifier;
-  if (settings.task != JobTask::launch) {
+  if (settings.task == JobTask::time || settings.task == JobTask::verify) {
     verifier.emplace(*workload_buffers, host);
   }
-  auto admitted = admit(*workload_buffers, comparison, verifier);
+  auto admitted = admit(*workload_buffers, settings, comparison, verifier);
   for (int repeat = 0;
        settings.task == JobTask::time && !admitted.empty() && repeat < comparison.repeats;) {
     const auto bench = time_together(*workload_buffers, settings, comparison, admitted);

@@ -19,6 +19,15 @@ void claim_standard_output() {
   }
 }
 
+EventFile::EventFile(const std::string& path) {
+  channel = std::fopen(path.c_str(), "we");
+  if (channel == nullptr) {
+    _exit(1);
+  }
+}
+
+EventFile::~EventFile() { std::fclose(channel); }
+
 void emit(MessageKind kind, const std::string& text) {
   if (!send_message(kind, text, channel)) {
     _exit(1);

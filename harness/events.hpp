@@ -11,6 +11,15 @@ namespace callcost {
 // a million threads can print a great deal.
 void claim_standard_output();
 
+// Sends messages to a new file while it lives. Inside a user's program, no stream is callcost's.
+class EventFile {
+public:
+  explicit EventFile(const std::string& path);
+  EventFile(const EventFile&) = delete;
+  EventFile& operator=(const EventFile&) = delete;
+  ~EventFile();
+};
+
 // These exit if nobody is listening any more, so that the GPU is not kept busy.
 void emit(MessageKind kind, const std::string& text);
 void emit(const Event& event);

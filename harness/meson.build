@@ -10,6 +10,7 @@ measuring_dep = declare_dependency(
   link_with: static_library(
     'measuring',
     files(
+      'cuda/counters.cpp',
       'cuda/health.cpp',
       'verify/host_data.cpp',
       'verify/judge.cpp',
@@ -22,6 +23,23 @@ measuring_dep = declare_dependency(
   dependencies: schedule_dep,
 )
 
+# What the harness shares with the replay library.
+timing_dep = declare_dependency(
+  link_with: static_library(
+    'timing',
+    files(
+      'cuda/driver.cpp',
+      'cuda/event_timer.cpp',
+      'cuda/gpu.cpp',
+      'cuda/kernel_bench.cpp',
+      'events.cpp',
+      'trial.cpp',
+    ),
+    dependencies: [harness_deps, cuda_headers_dep],
+  ),
+  dependencies: [measuring_dep, cuda_headers_dep],
+)
+
 harness_sources = files(
   'comparison_group.cpp',
   'verify/verifier.cpp',
@@ -29,12 +47,9 @@ harness_sources = files(
   'cpu/cpu_target.cpp',
   'cpu/watchdog.cpp',
   'cuda/buffers.cpp',
-  'cuda/driver.cpp',
-  'cuda/event_timer.cpp',
-  'cuda/gpu.cpp',
   'cuda/gpu_target.cpp',
-  'cuda/kernel_bench.cpp',
   'cuda/launcher.cpp',
-  'events.cpp',
   'main.cpp',
 )
+
+subdir('replay')

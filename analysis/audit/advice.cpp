@@ -92,6 +92,18 @@ std::string measured_gain(const Ratio& ratio) {
                      ratio.value, span(ratio.low, ratio.high));
 }
 
+std::string confirmation_of(const AuditedBuild& build) {
+  if (!build.confirmation) {
+    return "";
+  }
+  const auto& runs = *build.confirmation;
+  return fmt::format(" Whole-program runs {}: {:.3f} times as fast ({:.3f} to {:.3f}).",
+                     runs.verdict == Verdict::faster ? "confirm a gain"
+                     : build.is_refuted()            ? "do not bear that out"
+                                                     : "are too noisy to settle it",
+                     1 / runs.value, 1 / runs.high, 1 / runs.low);
+}
+
 std::string static_gain(const StaticCost& before, const StaticCost& after) {
   if (before.calls != after.calls) {
     return fmt::format("The number of calls in the kernels goes from {} to {}.", before.calls,
@@ -147,7 +159,11 @@ std::string harmed_kernels(const AuditedBuild& baseline, const AuditedBuild& bui
                              : "";
 }
 
-Advice advice_on(const AuditedBuild& baseline, const AuditedBuild& build, const ShortNames& names) {
+} // namespace
+
+Advice advice_on(const Audit& audit, const AuditedBuild& build) {
+  const auto& baseline = audit.builds[0];
+  const ShortNames names(names_in(audit));
   Advice advice{build.name};
   if (build.meaning_change) {
     advice.summary = fmt::format("It changes what the code means: {}.", *build.meaning_change);
@@ -163,11 +179,11 @@ Advice advice_on(const AuditedBuild& baseline, const AuditedBuild& build, const 
   const auto before = static_cost_of(baseline);
   const auto after = static_cost_of(build);
   if (build.ratio) {
-    advice.recommended = build.ratio->verdict == Verdict::faster;
-    advice.summary = measured_gain(*build.ratio);
+    advice.recommended = build.ratio->verdict == Verdict::faster && !build.is_refuted();
+    advice.summary = measured_gain(*build.ratio) + confirmation_of(build);
   } else if (before && after) {
     advice.recommended = *after < *before;
-    advice.summary = static_gain(*before, *after);
+    advice.summary = static_gain(*before, *after) + (audit.device ? " It was not timed." : "");
   } else {
     advice.summary = "Its machine code could not be read.";
   }
@@ -186,15 +202,24 @@ Advice advice_on(const AuditedBuild& baseline, const AuditedBuild& build, const 
   for (const auto& difference : build.output_differences.value_or(std::vector<std::string>())) {
     advice.summary += fmt::format(" The program's results change: {}.", difference);
   }
+  Words differing;
+  for (const auto& row : build.kernels) {
+    if (row.memory == Memory::differs) {
+      differing.push_back(row.kernel.name);
+    }
+  }
+  if (!differing.empty()) {
+    advice.summary +=
+        fmt::format(" It leaves other values in GPU memory after {}.", some_of(differing, names));
+  }
   return advice;
 }
-
-} // namespace
 
 std::vector<Advice> advise(const Audit& audit) {
   std::vector<const AuditedBuild*> builds;
   for (const auto& build : audit.builds) {
-    if (build.is_usable() && kind_of(build) != nullptr) {
+    if (const auto* kind = kind_of(build);
+        build.is_usable() && kind != nullptr && kind->is_remedy()) {
       builds.push_back(&build);
     }
   }
@@ -209,7 +234,6 @@ std::vector<Advice> advise(const Audit& audit) {
     return cost && other_cost &&
            std::pair(cost->losses, cost->calls) < std::pair(other_cost->losses, other_cost->calls);
   };
-  const ShortNames names(names_in(audit));
   std::vector<Advice> ranked;
   while (!builds.empty()) {
     // is_better is no strict weak order, since intervals overlap, so std::sort cannot use it.
@@ -220,7 +244,7 @@ std::vector<Advice> advise(const Audit& audit) {
     if (best == builds.end()) {
       best = builds.begin();
     }
-    ranked.push_back(advice_on(audit.builds[0], **best, names));
+    ranked.push_back(advice_on(audit, **best));
     builds.erase(best);
   }
   std::ranges::stable_partition(ranked, &Advice::recommended);

@@ -6,6 +6,13 @@
 #include <fmt/core.h>
 
 namespace callcost {
+namespace {
+
+bool shows_a_cost(const AuditedBuild& build) {
+  return kind_of(build) != nullptr && !kind_of(build)->is_remedy();
+}
+
+} // namespace
 
 std::string no_better_build(const Audit& audit) {
   Words failed;
@@ -17,6 +24,12 @@ std::string no_better_build(const Audit& audit) {
   const auto unjudged =
       failed.empty() ? ""
                      : fmt::format(" There are no figures for {}, which failed.", listed(failed));
+  if (std::ranges::any_of(audit.builds, shows_a_cost)) {
+    return "Your project does not use -rdc, so no other build could be made that might improve it. "
+           "That does not show that it cannot be improved: `callcost tune`, with the same BUILD "
+           "and command, tries each function's inlining, direct calls and register limits." +
+           unjudged;
+  }
   if (audit.advice.empty()) {
     return "No other build could be made, so this audit does not show whether yours can be "
            "improved." +
@@ -40,7 +53,7 @@ void add_edits(const std::vector<Edit>& edits, Document& document) {
 
 void add_advice(const Audit& audit, Document& document) {
   document.emplace_back(Heading{"Advice"});
-  if (!audit.builds[0].timing && !audit.advice.empty()) {
+  if (!audit.builds[0].timing && !audit.advice.empty() && !audit.device) {
     document.emplace_back(Paragraph{
         "Nothing was timed, so this advice rests on the machine code alone, which can mislead: a "
         "build with more registers is often the faster one. To time the builds, end the command "
@@ -61,6 +74,12 @@ void add_advice(const Audit& audit, Document& document) {
   }
   if (rank == 0) {
     document.emplace_back(Paragraph{no_better_build(audit)});
+  }
+  for (const auto& build : audit.builds) {
+    if (shows_a_cost(build) && build.is_usable()) {
+      declined.items.push_back(fmt::format("This is what -{} would do to your project. {}",
+                                           build.name, advice_on(audit, build).summary));
+    }
   }
   if (!declined.items.empty()) {
     document.emplace_back(declined);

@@ -63,8 +63,8 @@ void add_calls(const KernelBuilds& rows, bool shows_all, const ShortNames& names
   }
 }
 
-void add_kernel(const std::string& name, const KernelBuilds& rows, bool shows_all,
-                const ShortNames& names, Document& document) {
+void add_kernel(const std::string& name, const KernelBuilds& rows, const ShortNames& names,
+                Document& document) {
   std::vector<const Kernel*> kernels;
   for (const auto& [build, row] : rows) {
     kernels.push_back(&row->kernel);
@@ -74,40 +74,34 @@ void add_kernel(const std::string& name, const KernelBuilds& rows, bool shows_al
   columns.add_headings(figures);
   figures.columns.insert(figures.columns.end(),
                          {{"occupancy"}, {"regs set by", Align::left}, {"code", Align::left}});
-  Table times{
-      {{"build", Align::left}, {"launches"}, {"time"}, {"ratio"}, {""}, {"verdict", Align::left}}};
+  Table times{{{"build", Align::left},
+               {"launches"},
+               {"time"},
+               {"ratio"},
+               {""},
+               {"verdict", Align::left},
+               {"timed by", Align::left},
+               {"memory", Align::left}}};
   for (const auto& [build, row] : rows) {
-    const auto& [kernel, occupancy, change, launches, timing, ratio, is_in_archive] = *row;
+    const auto& kernel = row->kernel;
     const auto setter = kernel.code ? kernel.code->registers_set_by.value_or("?") : "?";
     auto& cells = figures.rows.emplace_back(Cells{build->name});
     columns.add_cells(kernel, cells);
-    cells.insert(cells.end(),
-                 {occupancy_cell(occupancy), setter == name ? "itself" : names.function(setter),
-                  change_word(change)});
-    if (timing) {
-      add_time_cells(timing, ratio,
-                     times.rows.emplace_back(Cells{build->name, figure_cell(launches)}));
+    cells.insert(cells.end(), {occupancy_cell(row->occupancy),
+                               setter == name ? "itself" : names.function(setter),
+                               change_word(row->code_change)});
+    if (row->timing) {
+      auto& timed = times.rows.emplace_back(Cells{build->name, figure_cell(row->launches)});
+      add_time_cells(row->timing, row->ratio, timed);
+      timed.insert(timed.end(), {timed_by_word(row->timed_by), memory_word(*row)});
     }
   }
   document.insert(document.end(), {Heading{names(name)}, without_empty_columns(figures)});
   if (!times.rows.empty()) {
     document.emplace_back(without_empty_columns(times));
   }
-  add_calls(rows, shows_all, names, document);
-}
-
-void add_kernels(const Audit& audit, bool shows_all, Document& document) {
-  const auto kernels = kernels_by_importance(audit);
-  const ShortNames names(names_in(audit));
-  document.insert(document.end(), {Heading{"Kernels"}, Paragraph{kernel_legend(audit)}});
-  const auto shown = shows_all ? kernels.size() : std::min(kernels.size(), most_kernels);
-  for (std::size_t index = 0; index < shown; ++index) {
-    add_kernel(kernels[index].first, kernels[index].second, shows_all, names, document);
-  }
-  if (shown < kernels.size()) {
-    document.emplace_back(Paragraph{
-        fmt::format("Add --all to see {}.",
-                    counted(static_cast<std::int64_t>(kernels.size() - shown), "more kernel"))});
+  if (const auto remarks = replay_remarks(rows); !remarks.empty()) {
+    document.emplace_back(List{remarks});
   }
 }
 
@@ -143,6 +137,8 @@ std::string table_legend(const Audit& audit) {
     text += fmt::format(
         " 'Kernel time' is the sum of all launches in one run, and 'ratio' divides it by that of "
         "{}, with a 95% interval. The verdict is 'undecided' if the difference may be only noise. "
+        "A build is timed by 'replay' of sample launches inside your program, or by 'runs' of its "
+        "own whole program. "
         "'Output' compares the program's results with those of the original binary.",
         baseline.name);
   }
@@ -184,8 +180,11 @@ std::string kernel_legend(const Audit& audit) {
       "instructions, and 'calls' counts the call instructions that were not inlined away. Stack, "
       "spills and saves (registers that a callee stores and restores) are in bytes, and occupancy "
       "is theoretical. 'Regs set by' names the function that needs the most registers, and 'code' "
-      "compares the machine code with that of {}.",
-      audit.builds[0].name);
+      "compares the machine code with that of {}.{}",
+      audit.builds[0].name,
+      audit.builds[0].timed_by == TimedBy::replay
+          ? " 'Memory' compares what a replayed launch leaves with what your program's own leaves."
+          : "");
 }
 
 std::set<std::string> names_in(const Audit& audit) {
@@ -240,7 +239,11 @@ std::string audit_opening(const Audit& audit, bool is_recorded) {
     return text +
            fmt::format(" Below, 'as-built' is your binary, and 'against' is {}.", *audit.against);
   }
-  text += " The build named as-built repeats your project's own commands";
+  return text + " " + agreement_sentence(audit);
+}
+
+std::string agreement_sentence(const Audit& audit) {
+  const std::string text = "The build named as-built repeats your project's own commands";
   const auto detail = audit.agreement_detail.value_or("");
   if (!audit.agrees_with_binary) {
     return text + fmt::format(". It was not checked against your binary: {}.", detail);
@@ -262,6 +265,7 @@ void add_builds(const Audit& audit, Document& document) {
                {"ratio"},
                {""},
                {"verdict", Align::left},
+               {"timed by", Align::left},
                {"output", Align::left}}};
   List remarks;
   const ShortNames names(names_in(audit));
@@ -276,6 +280,7 @@ void add_builds(const Audit& audit, Document& document) {
             : "",
         build.build_seconds ? fmt::format("{:.1f} s", *build.build_seconds) : ""});
     add_time_cells(build.timing, build.ratio, row);
+    row.push_back(timed_by_word(build.timed_by));
     const auto& differences = build.output_differences;
     row.emplace_back(!differences                         ? ""
                      : !differences->empty()              ? "differs"
@@ -294,6 +299,24 @@ void add_builds(const Audit& audit, Document& document) {
   document.insert(document.end(), {without_empty_columns(table), Paragraph{table_legend(audit)}});
   if (!remarks.items.empty()) {
     document.emplace_back(remarks);
+  }
+}
+
+void add_kernels(const Audit& audit, bool shows_all, Document& document) {
+  const auto kernels = kernels_by_importance(audit);
+  const ShortNames names(names_in(audit));
+  document.insert(document.end(), {Heading{"Kernels"}, Paragraph{kernel_legend(audit)}});
+  const auto shown = shows_all ? kernels.size() : std::min(kernels.size(), most_kernels);
+  for (std::size_t index = 0; index < shown; ++index) {
+    add_kernel(kernels[index].first, kernels[index].second, names, document);
+    if (shows_all || !audit.search) {
+      add_calls(kernels[index].second, shows_all, names, document);
+    }
+  }
+  if (shown < kernels.size()) {
+    document.emplace_back(Paragraph{
+        fmt::format("Add --all to see {}.",
+                    counted(static_cast<std::int64_t>(kernels.size() - shown), "more kernel"))});
   }
 }
 
@@ -333,6 +356,7 @@ Document audit_document(const Audit& audit, bool shows_all, bool is_recorded) {
   }
   add_builds(audit, document);
   add_kernels(audit, shows_all, document);
+  add_explanations(audit, shows_all, document);
   add_notices(audit, shows_all, document);
   if (audit.against) {
     document.insert(document.end(),

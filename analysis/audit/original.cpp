@@ -1,6 +1,7 @@
 #include "audit/original.hpp"
 
 #include "model/error.hpp"
+#include "model/names.hpp"
 #include "report/kernel_cells.hpp"
 #include "report/quantities.hpp"
 
@@ -33,10 +34,24 @@ std::string describe_ending(const ProgramRun& original, const ProgramRun& other)
   return fmt::format("it {}, but your own program {}", other.ending, original.ending);
 }
 
+// A launch that was interrupted in one run would otherwise be chosen as a kind of its own.
+void keep_shorter_durations(KernelTrace& trace, const KernelTrace& again) {
+  for (std::size_t index = 0; index < std::min(trace.by_process.size(), again.by_process.size());
+       ++index) {
+    auto& own = trace.by_process[index].durations_ns;
+    const auto& other = again.by_process[index].durations_ns;
+    if (own.size() == other.size()) {
+      std::ranges::transform(own, other, own.begin(),
+                             [](double one, double two) { return std::min(one, two); });
+    }
+  }
+}
+
 } // namespace
 
-Original::Original(const ProgramRunner& runner, const Path& program, Audit& audit)
-    : first_(runner.run(program, std::nullopt)) {
+Original::Original(const ProgramRunner& runner, const Path& program, bool lists_launches,
+                   Audit& audit)
+    : first_(runner.run(program, {.lists_launches = lists_launches})) {
   const auto name = proximate(program).string();
   if (first_.fault) {
     throw bad_input(
@@ -59,7 +74,7 @@ Original::Original(const ProgramRunner& runner, const Path& program, Audit& audi
     audit.warnings.emplace_back("The program uses a GPU other than device 0, which is the only one "
                                 "that this report names.");
   }
-  const auto again = runner.run(program, patience_seconds());
+  const auto again = runner.run(program, {patience_seconds(), lists_launches});
   Differences differences;
   compare(again, true, differences);
   if (again.ending != first_.ending) {
@@ -67,6 +82,13 @@ Original::Original(const ProgramRunner& runner, const Path& program, Audit& audi
   }
   std::erase_if(first_.kernels,
                 [&](const auto& kernel) { return !again.kernels.contains(kernel.first); });
+  for (auto& [kernel, trace] : first_.kernels) {
+    if (again.kernels.at(kernel).totals != trace.totals) {
+      varying_kernels_.insert(kernel);
+    } else {
+      keep_shorter_durations(trace, again.kernels.at(kernel));
+    }
+  }
 }
 
 void Original::compare(const ProgramRun& run, bool is_rerun, Differences& differences) {
@@ -108,6 +130,13 @@ std::vector<std::string> Original::repeatable(const Differences& differences) co
     }
   }
   return kept;
+}
+
+std::optional<std::string> Original::difference_of(const ProgramRun& run) {
+  Differences differences;
+  compare(run, false, differences);
+  const auto found = repeatable(differences);
+  return found.empty() ? std::nullopt : std::optional(listed(found));
 }
 
 void Original::list_outputs(Audit& audit) const {

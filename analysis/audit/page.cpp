@@ -78,12 +78,18 @@ void add_all_kernels(Document& document, const Audit& audit) {
                                              {"time"},
                                              {"ratio"},
                                              {"95%"},
-                                             {"verdict", text}});
+                                             {"verdict", text},
+                                             {"timed by", text},
+                                             {"memory", text}});
   std::vector<ListedKernel> kernels;
   Document occupancy_curves;
+  List remarks;
   const ShortNames names(names_in(audit));
   const ShortNames whole(names_in(audit), ShortNames::whole);
   for (const auto& [name, rows] : kernels_by_importance(audit)) {
+    for (const auto& remark : replay_remarks(rows)) {
+      remarks.items.push_back(names(name) + ": " + remark);
+    }
     std::vector<OccupancyPoint> occupancy_points;
     for (const auto& [build, row] : rows) {
       auto& cells = table.rows.emplace_back(Cells{whole(name), build->name});
@@ -91,6 +97,7 @@ void add_all_kernels(Document& document, const Audit& audit) {
       cells.insert(cells.end(), {occupancy_cell(row->occupancy), register_setter_cell(row->kernel),
                                  change_word(row->code_change), figure_cell(row->launches, "")});
       add_time_cells(row->timing, row->ratio, cells);
+      cells.insert(cells.end(), {timed_by_word(row->timed_by), memory_word(*row)});
       kernels.push_back({whole(name), build->name, &row->kernel});
       occupancy_points.push_back(
           {build->name, &row->kernel, row->occupancy, registers_before_link(row->kernel)});
@@ -108,11 +115,21 @@ void add_all_kernels(Document& document, const Audit& audit) {
   }
   document.insert(document.end(), {Heading{"Kernels"}, Paragraph{kernel_legend(audit)}});
   document.emplace_back(without_empty_columns(std::move(table)));
+  if (!remarks.items.empty()) {
+    document.emplace_back(remarks);
+  }
   document.insert(document.end(), occupancy_curves.begin(), occupancy_curves.end());
   add_code_tables(document, kernels, "build");
 }
 
 } // namespace
+
+void add_setting(const Audit& audit, Page& page) {
+  page.environment = audit.device ? facts_of(*audit.device) : Facts{{"GPU", "none was used"}};
+  page.environment.insert(page.environment.end(),
+                          {{"CUDA toolkit", audit.toolkit}, {"Architecture", audit.arch}});
+  page.date = audit.date;
+}
 
 Page audit_page(const Audit& audit) {
   Page page{"What the calls cost in " + audit.target, audit_opening(audit, false),
@@ -127,12 +144,10 @@ Page audit_page(const Audit& audit) {
   if (!audit.against) {
     add_advice(audit, body);
   }
+  add_explanations(audit, true, body);
   add_notices(audit, true, body);
   add_all_kernels(body, audit);
-  page.environment = audit.device ? facts_of(*audit.device) : Facts{{"GPU", "none was used"}};
-  page.environment.insert(page.environment.end(),
-                          {{"CUDA toolkit", audit.toolkit}, {"Architecture", audit.arch}});
-  page.date = audit.date;
+  add_setting(audit, page);
   return page;
 }
 

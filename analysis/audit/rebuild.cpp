@@ -1,6 +1,5 @@
-// Makes each build of an audit, and reads its kernels.
+#include "audit/rebuild.hpp"
 
-#include "audit/builds/kinds.hpp"
 #include "metrics/notices.hpp"
 #include "metrics/selection.hpp"
 #include "model/error.hpp"
@@ -17,15 +16,6 @@
 namespace callcost {
 namespace {
 
-struct ScheduledBuild {
-  AuditedBuild build;
-  std::map<Path, const Task*> tasks; // by the output of the user's own step
-  std::vector<const Task*> products; // the tasks whose outputs hold final machine code
-  std::set<const Task*> archived;
-  const Task* program = nullptr;
-  std::vector<MergedUnit> merged_units;
-};
-
 // A copy of the program lies elsewhere, and must still find the libraries beside the original.
 void pin_origin(BuildStep& link) {
   for (auto& flag : link.flags) {
@@ -41,17 +31,26 @@ void pin_origin(BuildStep& link) {
   }
 }
 
-ScheduledBuild schedule(BuildRunner& build_runner, const ModifiedBuild& modified,
-                        bool links_program) {
-  ScheduledBuild scheduled{modified.build};
-  scheduled.merged_units = modified.merged_units;
+Rebuild schedule(BuildRunner& build_runner, const ModifiedBuild& modified, BuildExtent extent,
+                 const std::string& arch) {
+  const bool links_program = extent == BuildExtent::program;
+  Rebuild rebuild{modified.build};
+  rebuild.merged_units = modified.merged_units;
   if (!modified.build.is_usable()) {
-    return scheduled;
+    return rebuild;
   }
   const auto label = modified.build.name.substr(0, modified.build.name.find(':'));
   std::set<Path> unbuilt; // host objects, which are not needed to read the kernels
   for (auto step : modified.target.steps) {
-    if (step.kind == StepKind::host_compile && (exists(step.output) || !links_program)) {
+    const auto output = step.output;
+    if (extent == BuildExtent::cubins) {
+      if (step.kind != StepKind::cuda_compile) {
+        continue;
+      }
+      make_cubin_only(step, arch);
+    }
+    const bool is_made = exists(step.output) && step.patched_files.empty();
+    if (step.kind == StepKind::host_compile && (is_made || !links_program)) {
       if (!exists(step.output)) {
         unbuilt.insert(step.output);
       }
@@ -64,8 +63,8 @@ ScheduledBuild schedule(BuildRunner& build_runner, const ModifiedBuild& modified
                   [&](const Flag& flag) { return flag.is_input && unbuilt.contains(flag.value); });
     std::vector<const Task*> needs;
     for (auto& flag : step.flags) {
-      if (const auto made = scheduled.tasks.find(flag.value);
-          flag.is_input && made != scheduled.tasks.end()) {
+      if (const auto made = rebuild.tasks.find(flag.value);
+          flag.is_input && made != rebuild.tasks.end()) {
         needs.push_back(made->second);
         flag = input_flag(made->second->step.output);
       }
@@ -81,25 +80,25 @@ ScheduledBuild schedule(BuildRunner& build_runner, const ModifiedBuild& modified
       step.flags.push_back(flag_of("-Xptxas=-v"));
     }
     if (step.kind == StepKind::archive) {
-      scheduled.archived.insert(needs.begin(), needs.end());
+      rebuild.archived.insert(needs.begin(), needs.end());
     }
     if (step.kind == StepKind::link) {
       pin_origin(step);
     }
-    const auto* task = scheduled.tasks[step.output] = &build_runner.add(step, label, needs);
+    const auto* task = rebuild.tasks[output] = &build_runner.add(step, label, needs);
     if (is_device_step && !step.is_relocatable()) {
-      scheduled.products.push_back(task);
+      rebuild.products.push_back(task);
     }
-    scheduled.program = step.kind == StepKind::link ? task : nullptr;
+    rebuild.link = step.kind == StepKind::link ? task : nullptr;
   }
-  return scheduled;
+  return rebuild;
 }
 
-void add_build_times(ScheduledBuild& scheduled) {
+void add_build_times(Rebuild& rebuild) {
   double compiling = 0;
   double linking = 0;
   double units = 0;
-  for (const auto& [output, task] : scheduled.tasks) {
+  for (const auto& [output, task] : rebuild.tasks) {
     if (task->step.kind == StepKind::cuda_compile) {
       compiling += task->seconds;
       ++units;
@@ -107,11 +106,11 @@ void add_build_times(ScheduledBuild& scheduled) {
       linking += task->seconds;
     }
   }
-  scheduled.build.build_seconds = compiling + linking;
-  scheduled.build.rebuild_seconds = compiling / units + linking;
+  rebuild.build.build_seconds = compiling + linking;
+  rebuild.build.rebuild_seconds = compiling / units + linking;
 }
 
-void add_notices(ScheduledBuild& scheduled, const std::string& arch) {
+void add_notices(Rebuild& rebuild, const std::string& arch) {
   std::map<std::string, std::vector<Notice>> by_kernel;
   std::vector<Notice> others;
   const auto add = [](std::vector<Notice>& known, const std::vector<Notice>& notices) {
@@ -119,7 +118,7 @@ void add_notices(ScheduledBuild& scheduled, const std::string& arch) {
       return std::ranges::count(known, notice) == 0;
     });
   };
-  for (const auto& [output, task] : scheduled.tasks) {
+  for (const auto& [output, task] : rebuild.tasks) {
     if (const auto log = task->step.output.parent_path() / "log"; exists(log)) {
       const auto reading = read_log(read_file(log));
       add(others, reading.notices);
@@ -130,7 +129,7 @@ void add_notices(ScheduledBuild& scheduled, const std::string& arch) {
       }
     }
   }
-  auto& build = scheduled.build;
+  auto& build = rebuild.build;
   for (auto& row : build.kernels) {
     row.kernel.notices = by_kernel[stable_name(row.kernel.symbol)];
     add_callee_notices(others, row.kernel);
@@ -145,61 +144,65 @@ void add_notices(ScheduledBuild& scheduled, const std::string& arch) {
   });
 }
 
-void build_and_read(BuildRunner& build_runner, std::span<ScheduledBuild> builds,
-                    const std::string& arch) {
+void build_and_read(BuildRunner& build_runner, std::span<Rebuild> builds, const std::string& arch) {
   build_runner.run_tasks();
-  std::map<const Task*, std::vector<Kernel>> kernels;
+  std::map<const Task*, std::pair<std::vector<Kernel>, std::int64_t>> code; // with its bytes
   std::vector<const Task*> products;
-  for (auto& scheduled : builds) {
-    for (const auto& [output, task] : scheduled.tasks) {
-      if (task->failure && scheduled.build.is_usable()) {
-        scheduled.build.status = Status::failed;
-        scheduled.build.reason = task->failure;
-        scheduled.products.clear();
+  for (auto& rebuild : builds) {
+    for (const auto& [output, task] : rebuild.tasks) {
+      if (task->failure && rebuild.build.is_usable()) {
+        rebuild.build.status = Status::failed;
+        rebuild.build.reason = task->failure;
+        rebuild.is_unfinished = task->is_unfinished;
+        rebuild.products.clear();
       }
     }
-    for (const auto* product : scheduled.products) {
-      if (kernels.try_emplace(product).second) {
+    for (const auto* product : rebuild.products) {
+      if (code.try_emplace(product).second) {
         products.push_back(product);
       }
     }
   }
   progress("reading the machine code");
   build_runner.in_parallel(products.size(), [&](std::size_t index) {
-    kernels.at(products[index]) = kernels_in(build_runner, products[index]->step.output, arch);
+    const auto& file = products[index]->step.output;
+    code.at(products[index]) = {kernels_in(build_runner, file, arch),
+                                code_bytes_in(build_runner, file, arch)};
   });
-  for (auto& scheduled : builds) {
-    if (!scheduled.build.is_usable()) {
-      scheduled.build.edits.clear();
-      scheduled.build.caveats.clear();
-      scheduled.build.meaning_change.reset();
-      add_notices(scheduled, arch);
+  for (auto& rebuild : builds) {
+    if (!rebuild.build.is_usable()) {
+      rebuild.build.edits.clear();
+      rebuild.build.caveats.clear();
+      rebuild.build.meaning_change.reset();
+      add_notices(rebuild, arch);
       continue;
     }
-    add_build_times(scheduled);
+    add_build_times(rebuild);
     // Each whole-program unit that uses a template has a copy of its kernel.
     std::set<std::pair<std::string, std::string>> seen;
-    for (const auto* product : scheduled.products) {
-      for (const auto& kernel : kernels[product]) {
+    for (const auto* product : rebuild.products) {
+      const auto& [kernels, bytes] = code[product];
+      rebuild.build.code_bytes = rebuild.build.code_bytes.value_or(0) + bytes;
+      for (const auto& kernel : kernels) {
         if (seen.emplace(kernel.symbol, kernel.code ? kernel.code->hash : "").second) {
-          scheduled.build.kernels.push_back(
-              {.kernel = kernel, .is_in_archive = scheduled.archived.contains(product)});
+          rebuild.build.kernels.push_back(
+              {.kernel = kernel, .is_in_archive = rebuild.archived.contains(product)});
         }
       }
     }
-    std::ranges::stable_sort(scheduled.build.kernels, {},
+    std::ranges::stable_sort(rebuild.build.kernels, {},
                              [](const auto& row) { return row.kernel.name; });
-    add_notices(scheduled, arch);
+    add_notices(rebuild, arch);
   }
 }
 
-void check_meanings(BuildRunner& build_runner, std::span<ScheduledBuild> builds,
-                    const std::string& arch) {
+void check_meanings(BuildRunner& build_runner, std::span<Rebuild> builds, const std::string& arch,
+                    const Rebuild& own) {
   std::vector<std::vector<MeaningCheck>> checks(builds.size());
   for (std::size_t index = 0; index < builds.size(); ++index) {
     for (const auto& merged : builds[index].merged_units) {
       if (builds[index].build.is_usable() && !builds[index].build.meaning_change) {
-        checks[index].emplace_back(build_runner, arch, merged, builds[0].tasks);
+        checks[index].emplace_back(build_runner, arch, merged, own.tasks);
       }
     }
   }
@@ -246,21 +249,69 @@ void warn_of_prebuilt_code(const Target& target, Audit& audit) {
   }
 }
 
-// The builds that --only asks for: one for each kind, or for each function of a kind.
+} // namespace
+
+Path Rebuild::program() const {
+  return link != nullptr && build.is_usable() ? link->step.output : Path();
+}
+
+Rebuilder::Rebuilder(BuildRunner& build_runner, const Target& target, const AuditSettings& settings,
+                     BuildExtent extent, Audit& audit)
+    : build_runner_(build_runner), arch_(audit.arch),
+      project_{settings, build_runner, target, arch_, audit, target.relocatable_units()} {
+  own_ = make({{{as_built}, target}}, extent).at(0);
+  audit.builds = {own_.build};
+  if (!own_.build.is_usable() && !fails_on_register_cap(own_.build)) {
+    throw tool_failed(
+        fmt::format("{} does not build with its own commands: {}", target.name, *own_.build.reason),
+        fmt::format("Build it yourself first, so that its generated files and objects exist.{}",
+                    target.has_guessed_link
+                        ? " Its link is not known: record a whole build with "
+                          "`callcost record`, or add libraries with --link-with."
+                        : ""));
+  }
+  check_agreement(build_runner, target, audit);
+  project_.symbols.resize(project_.units.size());
+  build_runner.in_parallel(project_.units.size(), [&](std::size_t index) {
+    const auto* task = own_.tasks.at(project_.units[index]->output);
+    project_.symbols[index] = device_symbols_of(build_runner, task->step.output);
+  });
+  warn_of_prebuilt_code(target, audit);
+  if (std::ranges::any_of(target.steps,
+                          [](const auto& step) { return step.runs_nvcc() && step.has("G"); })) {
+    audit.warnings.emplace_back(
+        "This is a debug build (-G), which inlines nothing. Audit a release build.");
+  }
+}
+
+std::vector<Rebuild> Rebuilder::make(const std::vector<ModifiedBuild>& modified,
+                                     BuildExtent extent) {
+  std::vector<Rebuild> builds;
+  builds.reserve(modified.size());
+  for (const auto& each : modified) {
+    builds.push_back(schedule(build_runner_, each, extent, arch_));
+  }
+  build_and_read(build_runner_, builds, arch_);
+  check_meanings(build_runner_, builds, arch_, own_);
+  return builds;
+}
+
 std::vector<ModifiedBuild> modified_builds(const AsBuilt& project) {
   const auto& only = project.settings.only;
   std::vector<ModifiedBuild> builds;
   Words names{as_built};
   for (const auto& kind : build_kinds) {
+    if (!kind.is_remedy() && !project.units.empty()) {
+      continue;
+    }
     for (const auto& function : kind.functions != nullptr ? kind.functions(project) : Words{""}) {
       const auto& name =
           names.emplace_back(std::string(kind.name) + (function.empty() ? "" : ":") + function);
-      if (!only.empty() &&
-          std::ranges::none_of(only, [&](const auto& glob) { return matches_glob(glob, name); })) {
+      if (!project.settings.asks_for(name)) {
         continue;
       }
       auto& modified = builds.emplace_back(ModifiedBuild{{name}, project.target, function});
-      if (project.units.empty()) {
+      if (kind.is_remedy() && project.units.empty()) {
         modified.refuse(
             Status::skipped,
             "no source is compiled with -rdc, so no call goes from one file to another");
@@ -282,55 +333,6 @@ std::vector<ModifiedBuild> modified_builds(const AsBuilt& project) {
     }
   }
   return builds;
-}
-
-} // namespace
-
-std::vector<Path> rebuild_each_way(BuildRunner& build_runner, const Target& target,
-                                   const AuditSettings& settings, bool links_programs,
-                                   Audit& audit) {
-  std::vector<ScheduledBuild> builds{
-      schedule(build_runner, {{.name = as_built}, target}, links_programs)};
-  build_and_read(build_runner, builds, audit.arch);
-  if (!builds[0].build.is_usable() && !fails_on_register_cap(builds[0].build)) {
-    throw tool_failed(
-        fmt::format("{} does not build with its own commands: {}", target.name,
-                    *builds[0].build.reason),
-        fmt::format("Build it yourself first, so that its generated files and objects exist.{}",
-                    target.has_guessed_link
-                        ? " Its link is not known: record a whole build with "
-                          "`callcost record`, or add libraries with --link-with."
-                        : ""));
-  }
-
-  AsBuilt project{settings,   build_runner,    target,
-                  audit.arch, builds[0].build, target.relocatable_units()};
-  project.symbols.resize(project.units.size());
-  build_runner.in_parallel(project.units.size(), [&](std::size_t index) {
-    const auto* task = builds[0].tasks.at(project.units[index]->output);
-    project.symbols[index] = device_symbols_of(build_runner, task->step.output);
-  });
-  for (const auto& modified : modified_builds(project)) {
-    builds.push_back(schedule(build_runner, modified, links_programs));
-  }
-  build_and_read(build_runner, std::span(builds).subspan(1), audit.arch);
-  check_meanings(build_runner, builds, audit.arch);
-
-  std::vector<Path> programs;
-  for (auto& scheduled : builds) {
-    programs.push_back(scheduled.program != nullptr && scheduled.build.is_usable()
-                           ? scheduled.program->step.output
-                           : Path());
-    audit.builds.push_back(std::move(scheduled.build));
-  }
-  warn_of_prebuilt_code(target, audit);
-  audit.compiler_seconds = build_runner.seconds_spent();
-  if (std::ranges::any_of(target.steps,
-                          [](const auto& step) { return step.runs_nvcc() && step.has("G"); })) {
-    audit.warnings.emplace_back(
-        "This is a debug build (-G), which inlines nothing. Audit a release build.");
-  }
-  return programs;
 }
 
 } // namespace callcost

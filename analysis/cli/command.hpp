@@ -53,6 +53,7 @@ CommandEntry inspect_command();
 CommandEntry diff_command();
 CommandEntry record_command();
 CommandEntry audit_command();
+CommandEntry tune_command();
 CommandEntry host_command();
 CommandEntry phases_command();
 CommandEntry runtimes_command();

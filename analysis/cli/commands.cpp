@@ -14,6 +14,7 @@ std::vector<CommandEntry> all_commands() {
   commands.push_back(diff_command());
   commands.push_back(record_command());
   commands.push_back(audit_command());
+  commands.push_back(tune_command());
   commands.push_back(host_command());
   commands.push_back(phases_command());
   commands.push_back(runtimes_command());

@@ -7,6 +7,7 @@
 #include "inspect/inspection_document.hpp"
 #include "metrics/sorting.hpp"
 #include "model/names.hpp"
+#include "report/kernel_cells.hpp"
 
 #include <fmt/core.h>
 
@@ -25,6 +26,8 @@ public:
          "List calls that were not inlined, and what sets the register count"},
         {"--spills", "", &with_spills_,
          "List each spill and each register save, with its source line"},
+        {"--inlined", "", &with_inlining_,
+         "Show each kernel's code by the function that it came from"},
         {"--budget", "FILE", &budget_path_, "Check the absolute limits in this TOML file"},
         {"--sort", "ORDER", &order_, listed(sort_orders(), "or"), false, 1, sort_orders()}};
     common_.add_to(options);
@@ -52,6 +55,15 @@ public:
       warn("only machine code shows calls, source lines and kinds of spill. Give the binary, built "
            "with -lineinfo.");
     }
+    if (const auto lacking = std::ranges::count_if(
+            inventory.entries, [](const Entry& entry) { return !entry.kernel.inlining; });
+        with_inlining_ && lacking > 0) {
+      warn(fmt::format("--inlined can show nothing of {}, for want of machine code with line "
+                       "information. Compile with "
+                       "-lineinfo, which changes no code, and add it to the device link under LTO. "
+                       "Then give the binary.",
+                       counted(lacking, "kernel")));
+    }
     // JSON alone keeps the input's order, unless another was asked for.
     sort_entries(inventory.entries, order_.empty() && !common_.prints_text() ? "input" : order);
     const auto gate = check_budget(budget, inventory, common_.launch());
@@ -61,7 +73,8 @@ public:
                                 common_.most_rows(),
                                 with_calls_,
                                 with_spills_,
-                                budget.empty() ? nullptr : &gate};
+                                budget.empty() ? nullptr : &gate,
+                                with_inlining_};
     return common_.deliver({.document = [&] { return inspection_document(inspection); },
                             .table = [&] { return inspection_table(inspection); },
                             .json = [&] { return inspection_json(inspection); }},
@@ -86,8 +99,9 @@ private:
     const bool sorts_by_code =
         std::ranges::any_of(metrics_named(order_), &Metric::needs_machine_code);
     const auto depth_of = [&](const Entry& entry) {
-      return common_.depth_of(entry, with_calls_ || with_spills_ || sorts_by_code ||
-                                         needs_machine_code(budget, entry));
+      const auto depth = common_.depth_of(entry, with_calls_ || with_spills_ || sorts_by_code ||
+                                                     needs_machine_code(budget, entry));
+      return with_inlining_ && depth != Depth::name ? Depth::inlining : depth;
     };
     Inventory all;
     std::vector<Error> empty_inputs;
@@ -120,6 +134,7 @@ private:
   std::vector<std::string> paths_;
   bool with_calls_ = false;
   bool with_spills_ = false;
+  bool with_inlining_ = false;
   std::string budget_path_;
   std::string order_;
   KernelOptions common_{{"csv"}};
@@ -132,7 +147,7 @@ CommandEntry inspect_command() {
           "Show the registers, spills, occupancy and calls of the kernels in logs or binaries",
           {"inspect build.log", "inspect build/app --calls --spills --only 'trace*'",
            "inspect libkernels.so --arch sm_90 --block-size 128 --sort registers",
-           "inspect build/app --budget kernels.toml"},
+           "inspect build/app --inlined", "inspect build/app --budget kernels.toml"},
           std::make_unique<Inspect>()};
 }
 

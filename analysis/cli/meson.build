@@ -12,9 +12,11 @@ cli_sources = files(
   'merge.cpp',
   'new.cpp',
   'phases.cpp',
+  'project_options.cpp',
   'record.cpp',
   'report.cpp',
   'run.cpp',
   'runtimes.cpp',
+  'tune.cpp',
   'viewers.cpp',
 )

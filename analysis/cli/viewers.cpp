@@ -8,6 +8,7 @@
 #include "model/error.hpp"
 #include "phases/document.hpp"
 #include "system/process.hpp"
+#include "tune/document.hpp"
 
 #include <fmt/core.h>
 
@@ -30,6 +31,9 @@ const Viewer& viewer_of(const SavedResult& result) {
       {"audit",
        {[](const auto& saved) { return audit_document(parse_audit(saved), false, true); },
         [](const auto& saved) { return audit_page(parse_audit(saved)); }}},
+      {"tune",
+       {[](const auto& saved) { return tune_document(parse_audit(saved), false, true); },
+        [](const auto& saved) { return tune_page(parse_audit(saved)); }}},
       {"calibrate",
        {[](const auto& saved) { return calibration_document(parse_calibration(saved), true); },
         [](const auto& saved) { return calibration_page(parse_calibration(saved)); }}},
@@ -48,7 +52,7 @@ const Viewer& viewer_of(const SavedResult& result) {
   };
   if (result.command == "record") {
     throw bad_input(result.origin + " is a recorded build, which has nothing to show yet",
-                    "Give it to `callcost audit`.");
+                    "Give it to `callcost audit` or `callcost tune`.");
   }
   if (!all.contains(result.command)) {
     throw bad_input(

@@ -78,7 +78,7 @@ std::vector<FunctionLines> read_cuda_products(const VariantSpec& spec, const Pat
   const auto bytes = read_file(folder / cubin_file);
   const auto cubin = parse_cubin(bytes);
   const bool needs_lines = spec.boundary_spec.keeps_call || spec.boundary_spec.call != "direct";
-  const auto listing = parse_listing(read_file(folder / listing_file),
+  const auto listing = parse_listing(read_file(folder / listing_file), LineTable(cubin),
                                      needs_lines ? canonical(folder).string() : "");
   add_machine_code(cubin, listing, kernel);
   kernel.awaits_link = false; // whatever the reports suggest, this cubin is the one that runs

@@ -124,7 +124,7 @@ MarkedCode marked_code_of(const Variant& variant) {
   }
   const auto bytes = read_file(file);
   const auto cubin = parse_cubin(bytes);
-  const auto listing = parse_listing(read_file(file.parent_path() / listing_file),
+  const auto listing = parse_listing(read_file(file.parent_path() / listing_file), LineTable(cubin),
                                      canonical(file).parent_path().string());
   const auto& symbol = variant.kernel.symbol;
   if (listing.find(symbol) == nullptr ||

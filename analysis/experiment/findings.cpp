@@ -2,6 +2,7 @@
 
 #include "experiment/cluster/merging.hpp"
 #include "model/names.hpp"
+#include "report/kernel_cells.hpp"
 #include "stats/signed_rank.hpp"
 
 #include <fmt/core.h>
@@ -10,6 +11,7 @@
 #include <cmath>
 #include <functional>
 #include <map>
+#include <ranges>
 
 namespace callcost {
 namespace {
@@ -102,16 +104,15 @@ void describe_costs(const std::vector<BoundaryCost>& costs, const std::string& p
 }
 
 std::string main_cause(const Cause& cause) {
-  const std::array<std::pair<std::optional<double>, const char*>, 3> shares{
-      {{cause.occupancy, "lost occupancy"},
-       {cause.call, "the call itself"},
-       {cause.codegen, "worse code around the call"}}};
-  const auto [share, name] = std::ranges::max(shares, {}, [](const auto& s) { return s.first; });
+  const auto largest =
+      std::ranges::max(share_table, {}, [&](const ShareSpec& each) { return cause.*each.share; });
+  const auto& share = cause.*largest.share;
   if (share.value_or(0) < cause.unexplained) {
     return "The largest part of the extra time is unexplained.";
   }
   return fmt::format("{} of the extra time comes from {}.",
-                     *share > 0.995 ? "All" : fmt::format("About {:.0f}%", 100 * *share), name);
+                     *share > 0.995 ? "All" : fmt::format("About {:.0f}%", 100 * *share),
+                     largest.culprit);
 }
 
 void describe_slowest(const RunResult& rows, Sentences& sentences) {
@@ -131,6 +132,55 @@ void describe_slowest(const RunResult& rows, Sentences& sentences) {
     sentences.push_back(
         fmt::format("The best fix that was tried cuts that kernel's time by {:.1f}%. {}",
                     100 * (1 - best->ratio->value), best->advice));
+  }
+}
+
+// As in "from 16 sites on". `calling` has the fewest call sites first.
+std::string from_sites(const Variants& calling, auto wins) {
+  const auto first = std::find_if_not(calling.rbegin(), calling.rend(), wins).base();
+  return first == calling.end()
+             ? "at none of these counts"
+             : fmt::format("from {} on", counted((*first)->kernel.calls().value(), "site"));
+}
+
+// What inlining costs shows where a parameter of a workload changes the number of call sites.
+void describe_call_sites(const RunResult& rows, Sentences& sentences) {
+  std::map<std::string, std::map<std::int64_t, const Variant*>> by_workload;
+  for (const auto& variant : rows.variants) {
+    const auto* baseline = baseline_across_boundary(rows, variant);
+    if (variant.boundary == "noinline" && variant.kernel.calls() && baseline != nullptr &&
+        baseline->is_sound() && baseline->kernel.code && !baseline->calls_callee &&
+        baseline->baseline == baseline->name) {
+      by_workload[variant.workload].emplace(*variant.kernel.calls(), &variant);
+    }
+  }
+  const auto inlined = [&](const Variant* variant) -> const Variant& {
+    return *find_named(rows.variants, variant->baseline);
+  };
+  const auto growth = [&](const Variant* variant) {
+    return static_cast<double>(inlined(variant).kernel.code.value().instructions) /
+           static_cast<double>(variant->kernel.code.value().instructions);
+  };
+  for (const auto& [workload, by_sites] : by_workload) {
+    if (by_sites.size() < 2) {
+      continue;
+    }
+    Variants calling;
+    std::ranges::copy(std::views::values(by_sites), std::back_inserter(calling));
+    const auto& [most_sites, last] = *by_sites.rbegin();
+    auto text = fmt::format("With {} call sites in {}, inlining gives {} the code of __noinline__",
+                            most_sites, workload, format_times(growth(last)));
+    if (const auto seconds = inlined(last).build_seconds; seconds && last->build_seconds) {
+      text +=
+          fmt::format(", and builds in {:.1f} s against {:.1f} s", *seconds, *last->build_seconds);
+    }
+    text += ". The call gives less code " +
+            from_sites(calling, [&](const Variant* each) { return growth(each) > 1; });
+    if (std::ranges::all_of(calling, [](const Variant* each) { return each->ratio.has_value(); })) {
+      text += ", and is faster " +
+              from_sites(calling, [](const Variant* each) { return each->is(Verdict::faster); });
+    }
+    sentences.push_back(text + ".");
   }
 }
 
@@ -336,6 +386,9 @@ Findings findings_of(const RunResult& result) {
       details.erase(details.begin(), rest);
     } else if (result.is_all_on_cpu()) {
       answer.emplace_back("No call boundary was timed against another.");
+    }
+    if (!is_on_cpu) {
+      describe_call_sites(rows, answer);
     }
     for (const auto& sentence : details) {
       findings.details.push_back((is_on_cpu ? "CPU: " : "") + sentence);

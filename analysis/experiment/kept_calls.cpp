@@ -63,7 +63,7 @@ bool names_function(std::string_view demangled, std::string_view function) {
 // A twin that holds a callee's body, or a wrapper around one. See templates/forwarder.cu.j2.
 bool is_twin(std::string_view name) {
   return (scan::contains(name, "callcost_") || scan::contains(name, "callcost::")) &&
-         !scan::contains(name, "callcost_empty") && !scan::contains(name, "callcost_nothing");
+         !scan::contains(name, "callcost_empty");
 }
 
 bool is_callee(std::string_view name, const Bodies& bodies) {

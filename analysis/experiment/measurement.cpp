@@ -160,15 +160,6 @@ std::optional<std::size_t> place_in(const std::vector<TimedCandidate>& candidate
                           : std::nullopt;
 }
 
-void take_warnings(std::vector<std::string>& warnings, const ComparisonOutcome& outcome) {
-  for (const auto& warning : outcome.warnings) {
-    if (std::ranges::count(warnings, warning) == 0) {
-      warnings.push_back(warning);
-      warn(warning);
-    }
-  }
-}
-
 void measure(RunResult& result, const Manifest& manifest, const MatrixPaths& paths,
              JobSettings settings, const Path& harness, const std::function<void()>& after_group) {
   Job job{std::move(settings)};

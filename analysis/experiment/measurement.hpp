@@ -26,8 +26,6 @@ void take_verification(Row& row, const std::string& name, const ComparisonOutcom
 std::optional<std::size_t> place_in(const std::vector<TimedCandidate>& candidates,
                                     const std::string& name);
 
-void take_warnings(std::vector<std::string>& warnings, const ComparisonOutcome& outcome);
-
 // Verifies and times each variant that can run, group by group. The result has one target.
 void measure(RunResult& result, const Manifest& manifest, const MatrixPaths& paths,
              JobSettings settings, const Path& harness, const std::function<void()>& after_group);

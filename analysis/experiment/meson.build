@@ -2,6 +2,7 @@ experiment_sources = files(
   'calibration/document.cpp',
   'calibration/kernel.cpp',
   'causes/controls.cpp',
+  'causes/counting.cpp',
   'causes/document.cpp',
   'causes/explanation.cpp',
   'causes/remedies.cpp',

@@ -4,6 +4,7 @@
 #include "experiment/findings.hpp"
 #include "experiment/sass_views.hpp"
 #include "experiment/tables.hpp"
+#include "report/counter_table.hpp"
 #include "report/page/parts.hpp"
 #include "report/quantities.hpp"
 
@@ -96,6 +97,7 @@ void add_section(Document& document, const RunResult& result, const GroupSummary
     add_registers(document, group, variants);
     add_cause_chart(document, group, variants);
   }
+  add_counters(document, variants);
   add_remedies(document, variants);
   if (!group.excerpts.empty()) {
     document.emplace_back(Heading{"Source and SASS, side by side", Heading::Rank::folded});
@@ -182,6 +184,9 @@ Page run_page(const RunResult& result) {
   body.insert(body.end(), {Heading{"How to read the tables"}, legend_of(result)});
   if (std::ranges::any_of(result.variants, [](const Variant& v) { return v.cause.has_value(); })) {
     body.emplace_back(cause_legend());
+  }
+  if (has_counters(result)) {
+    body.emplace_back(counter_legend());
   }
   page.date = result.date;
   return page;

@@ -45,8 +45,24 @@ struct Cause {
   std::optional<double> occupancy;
   std::optional<double> call;
   std::optional<double> codegen;
+  std::optional<double> by_reference;
   double unexplained = 1;
   std::optional<double> margin; // the widest 95% half-width among the shares
+};
+
+using Share = std::optional<double> Cause::*;
+
+struct ShareSpec {
+  const char* name; // in JSON, tables and charts
+  Share share;
+  const char* culprit; // as a finding names it
+};
+
+inline constexpr std::array share_table{
+    ShareSpec{"occupancy", &Cause::occupancy, "lost occupancy"},
+    ShareSpec{"call", &Cause::call, "the call itself"},
+    ShareSpec{"codegen", &Cause::codegen, "worse code around the call"},
+    ShareSpec{"by_reference", &Cause::by_reference, "arguments that moved to local memory"},
 };
 
 // A change that was tried on a slower variant. Its ratio is to that variant.
@@ -73,6 +89,7 @@ struct Variant : Row {
   bool calls_callee = false; // the machine code calls a function that is behind the boundary
   std::optional<Ratio> limit_ratio;
   std::optional<Cause> cause;
+  std::optional<Counters> counters; // of an explained variant, or the baseline of one
   std::vector<Row> controls;
   std::vector<Remedy> remedies; // best first
   // Only in a merged result.

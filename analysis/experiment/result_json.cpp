@@ -68,7 +68,21 @@ void group_fields(auto& group, const auto& field) {
 } // namespace
 
 // The margin stands apart, so that the values of `cause` add up to 1.
-CALLCOST_JSON_FIELDS(Cause, occupancy, call, codegen, unexplained)
+void to_json(Json& json, const Cause& cause) {
+  for (const auto& each : share_table) {
+    json[each.name] = cause.*each.share;
+  }
+  json["unexplained"] = cause.unexplained;
+}
+
+// A result that is older than a share leaves that share empty.
+void from_json(const Json& json, Cause& cause) {
+  for (const auto& each : share_table) {
+    read_optional(json, each.name, cause.*each.share);
+  }
+  json.at("unexplained").get_to(cause.unexplained);
+}
+
 CALLCOST_JSON_FIELDS(Processor, name, compiler)
 
 void to_json(Json& json, const Variant& variant) {
@@ -82,6 +96,7 @@ void to_json(Json& json, const Variant& variant) {
     json["shard"] = variant.shard;
     json["device"] = variant.device;
   }
+  write_counters(json, variant.counters);
   if (!variant.cause) {
     return;
   }
@@ -104,6 +119,7 @@ void from_json(const Json& json, Variant& variant) {
   read_optional(json, "library", variant.library);
   read_optional(json, "shard", variant.shard);
   read_optional(json, "device", variant.device);
+  variant.counters = read_counters(json);
   read_optional(json, "cause", variant.cause);
   if (!variant.cause) {
     return;

@@ -1,6 +1,8 @@
 #include "inspect/inspection_document.hpp"
 
 #include "inspect/gate_document.hpp"
+#include "inspect/inlining_document.hpp"
+#include "model/names.hpp"
 #include "report/figure_columns.hpp"
 #include "report/kernel_cells.hpp"
 #include "report/notice_list.hpp"
@@ -8,6 +10,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <ranges>
 
 namespace callcost {
 namespace {
@@ -24,15 +27,22 @@ std::string limit_cell(const std::optional<Occupancy>& occupancy) {
   return step ? fmt::format("registers -{}", *step) : occupancy->limited_by;
 }
 
-void add_calls(Document& document, const Entry& entry, const ShortNames& names) {
+void add_calls(Document& document, const Entry& entry, bool is_inlining_shown,
+               const ShortNames& names) {
   const auto& code = *entry.kernel.code;
-  document.emplace_back(Paragraph{fmt::format(
-      "With its callees it has {}. Its {} registers are set by {}. {}",
-      counted(code.instructions, "instruction"), figure_cell(entry.kernel.resources.registers),
-      code.registers_set_by == entry.kernel.name ? "its own code"
-                                                 : names(code.registers_set_by.value_or("?")),
-      code.calls.empty() ? "No call remains after inlining."
-                         : "These calls remain after inlining:")});
+  const auto* remain =
+      code.calls.empty() ? "No call remains after inlining." : "These calls remain after inlining:";
+  // Where it is known, add_inlining has named the function and the line.
+  document.emplace_back(
+      Paragraph{is_inlining_shown
+                    ? remain
+                    : fmt::format("With its callees it has {}. Its {} registers are set by {}. {}",
+                                  counted(code.instructions, "instruction"),
+                                  figure_cell(entry.kernel.resources.registers),
+                                  code.registers_set_by == entry.kernel.name
+                                      ? "its own code"
+                                      : names(code.registers_set_by.value_or("?")),
+                                  remain)});
   Table table{{{"callee", Align::left},
                {"kind", Align::left},
                {"sites"},
@@ -46,6 +56,29 @@ void add_calls(Document& document, const Entry& entry, const ShortNames& names) 
   }
   if (!table.rows.empty()) {
     document.emplace_back(std::move(table));
+  }
+}
+
+void add_indirect_targets(Document& document, const Entry& entry, const ShortNames& names) {
+  constexpr std::size_t most_named = 12;
+  List list;
+  for (const auto& call : entry.kernel.code->calls) {
+    std::vector<std::string> targets;
+    for (const auto& target : call.targets | std::views::take(most_named)) {
+      targets.push_back(names.function(target));
+    }
+    if (call.targets.size() > most_named) {
+      targets.push_back(fmt::format("{} more", call.targets.size() - most_named));
+    }
+    if (const auto place = place_of(call.file, call.line); !targets.empty()) {
+      list.items.push_back(
+          fmt::format("The indirect call {} may reach {}.",
+                      place.empty() ? "in " + names.function(call.caller) : "at " + place,
+                      listed(targets, "or")));
+    }
+  }
+  if (!list.items.empty()) {
+    document.emplace_back(std::move(list));
   }
 }
 
@@ -69,6 +102,54 @@ void add_spills(Document& document, const Entry& entry, const ShortNames& names)
   }
   if (!table.rows.empty()) {
     document.emplace_back(std::move(table));
+  }
+}
+
+void add_stack_accesses(Document& document, const Entry& entry, std::size_t most,
+                        const ShortNames& names) {
+  auto accesses = entry.kernel.code->stack_accesses;
+  std::ranges::stable_sort(accesses, std::greater(), [](const StackAccess& access) {
+    return access.store_bytes + access.load_bytes;
+  });
+  Table table{{{"stack variables in", Align::left}, {"stores"}, {"loads"}, {"at", Align::left}}};
+  for (const auto& access : accesses) {
+    if (table.rows.size() == most && most > 0) {
+      table.rows.push_back(
+          {fmt::format("and {} more; see --top", accesses.size() - most), "", "", ""});
+      break;
+    }
+    table.rows.push_back(
+        {access.function == entry.kernel.name ? "the kernel" : names.function(access.function),
+         std::to_string(access.store_bytes), std::to_string(access.load_bytes),
+         place_of(access.file, access.line)});
+  }
+  if (!table.rows.empty()) {
+    document.emplace_back(Paragraph{stack_access_legend});
+    document.emplace_back(without_empty_columns(std::move(table)));
+  }
+}
+
+void add_machine_code(Document& document, const Inspection& inspection, const Entry& entry,
+                      const ShortNames& names) {
+  const bool with_inlining = inspection.with_inlining && entry.kernel.inlining;
+  if (!with_inlining && !inspection.with_calls && !inspection.with_spills) {
+    return;
+  }
+  document.emplace_back(Heading{heading_of(entry, names)});
+  if (with_inlining) {
+    add_inlining(document, entry.kernel, names, inspection.most);
+  }
+  if (inspection.with_calls) {
+    add_calls(document, entry, with_inlining && entry.kernel.inlining->most_live_registers, names);
+  }
+  if (inspection.with_calls || with_inlining) {
+    add_indirect_targets(document, entry, names);
+  }
+  if (inspection.with_spills) {
+    add_spills(document, entry, names);
+  }
+  if (inspection.with_spills || with_inlining) {
+    add_stack_accesses(document, entry, inspection.most, names);
   }
 }
 
@@ -200,15 +281,14 @@ Document inspection_document(const Inspection& inspection) {
                     inspection_legend(inspection)};
   const ShortNames names(names_in(entries));
   for (const auto& entry : inspection.shown()) {
-    if (entry.kernel.code && (inspection.with_calls || inspection.with_spills)) {
-      document.emplace_back(Heading{heading_of(entry, names)});
-      if (inspection.with_calls) {
-        add_calls(document, entry, names);
-      }
-      if (inspection.with_spills) {
-        add_spills(document, entry, names);
-      }
+    if (entry.kernel.code) {
+      add_machine_code(document, inspection, entry, names);
     }
+  }
+  if (inspection.with_inlining && std::ranges::any_of(inspection.shown(), [](const Entry& entry) {
+        return entry.kernel.inlining.has_value();
+      })) {
+    document.emplace_back(inlining_legend());
   }
   if (inspection.with_spills) {
     add_reported_spills(document, inspection.inventory.functions);

@@ -16,6 +16,7 @@ struct Inspection {
   bool with_calls = false;
   bool with_spills = false;
   const GateResult* gate = nullptr;
+  bool with_inlining = false;
 
   [[nodiscard]] std::span<const Entry> shown() const {
     const std::span all(inventory.entries);

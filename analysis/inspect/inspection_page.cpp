@@ -1,4 +1,5 @@
 #include "inspect/gate_document.hpp"
+#include "inspect/inlining_document.hpp"
 #include "inspect/inspection_document.hpp"
 #include "report/kernel_cells.hpp"
 #include "report/page/kernel_tables.hpp"
@@ -77,6 +78,32 @@ Table kernel_table(const Inspection& inspection, const ShortNames& names) {
   return without_empty_columns(std::move(table));
 }
 
+// Charts are slow to draw, so only the largest kernels get one.
+void add_inlined_code(Document& body, const std::vector<Entry>& entries, const ShortNames& names) {
+  constexpr std::size_t most_charts = 6;
+  std::vector<const Kernel*> kernels;
+  for (const auto& entry : entries) {
+    if (entry.kernel.inlining) {
+      kernels.push_back(&entry.kernel);
+    }
+  }
+  if (kernels.empty()) {
+    return;
+  }
+  std::ranges::stable_sort(kernels, std::greater(),
+                           [](const Kernel* kernel) { return kernel->code.value().instructions; });
+  body.insert(body.end(), {Heading{"Code by function"}, inlining_legend()});
+  for (std::size_t index = 0; index < kernels.size(); ++index) {
+    const auto& kernel = *kernels[index];
+    body.emplace_back(
+        Heading{names(kernel.name) + " on " + kernel.arch.value_or("?"), Heading::Rank::minor});
+    if (index < most_charts && kernel.inlining.value().tree.size() > 1) {
+      body.emplace_back(flame_chart(fmt::format("inlined/{}", index + 1), kernel, names));
+    }
+    add_inlining(body, kernel, names, 0);
+  }
+}
+
 } // namespace
 
 Page inspection_page(const Inspection& inspection) {
@@ -102,6 +129,7 @@ Page inspection_page(const Inspection& inspection) {
     add_occupancy_curve(body, "registers/" + arch, ones);
   }
   add_notices(body, inspection);
+  add_inlined_code(body, entries, names);
   add_code_tables(body, kernels, "arch");
   add_reported_spills(body, inspection.inventory.functions);
   if (inspection.gate != nullptr) {

@@ -6,6 +6,7 @@ inspect_sources = files(
   'diff_page.cpp',
   'gate.cpp',
   'gate_document.cpp',
+  'inlining_document.cpp',
   'inputs.cpp',
   'inspection_document.cpp',
   'inspection_page.cpp',

@@ -17,7 +17,7 @@ Json entry_json(const Entry* entry) {
     return nullptr;
   }
   // An ordered object copies all that it holds each time it grows.
-  constexpr std::size_t fields = 34;
+  constexpr std::size_t fields = 40;
   auto json = Json::object();
   json.get_ref<Json::object_t&>().reserve(fields);
   to_json(json, entry->kernel);
@@ -76,8 +76,13 @@ std::string inspection_json(const Inspection& inspection) {
   json["functions"] = inspection.inventory.functions;
   json["notices"] = inspection.inventory.notices;
   json["unread"] = inspection.inventory.unread;
-  return with_rows(json, "kernels", inspection.inventory.entries,
-                   [](const Entry& entry) { return entry_json(&entry); });
+  return with_rows(json, "kernels", inspection.inventory.entries, [&](const Entry& entry) {
+    auto row = entry_json(&entry);
+    if (inspection.with_inlining && !entry.kernel.inlining) {
+      row["inlined"] = nullptr;
+    }
+    return row;
+  });
 }
 
 std::string diff_json(const DiffReport& report) {

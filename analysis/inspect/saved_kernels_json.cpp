@@ -80,7 +80,7 @@ SavedInspection::SavedInspection(const SavedResult& saved) : inventory_{saved.or
 Inspection SavedInspection::whole() const {
   const bool has_code = std::ranges::any_of(
       inventory_.entries, [](const Entry& entry) { return entry.kernel.code.has_value(); });
-  return {inventory_, launch_, "worst", 0, has_code, has_code, gate_ ? &*gate_ : nullptr};
+  return {inventory_, launch_, "worst", 0, has_code, has_code, gate_ ? &*gate_ : nullptr, has_code};
 }
 
 SavedDiff::SavedDiff(const SavedResult& saved) {

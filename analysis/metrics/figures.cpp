@@ -198,8 +198,12 @@ std::vector<Bounds> compared_figures(const Kernel& kernel) {
 }
 
 std::string describe(const UnboundedStack& stack) {
-  const auto function = fmt::format("{:.120}", stack.function.value_or(""));
-  const auto callee = fmt::format("{:.120}", stack.callee.value_or(""));
+  const auto shortened = [](const std::string& name) {
+    const auto start = fmt::format("{:.120}", name);
+    return start == name ? name : start + "...";
+  };
+  const auto function = shortened(stack.function.value_or(""));
+  const auto callee = shortened(stack.callee.value_or(""));
   const auto place =
       stack.file && stack.line
           ? fmt::format(" at {}:{}", stack.file->substr(stack.file->rfind('/') + 1), *stack.line)

@@ -2,6 +2,8 @@
 
 #include "metrics/figures.hpp"
 
+#include <utility>
+
 namespace callcost {
 
 NLOHMANN_JSON_SERIALIZE_ENUM(CallKind, {{CallKind::user, "user"},
@@ -19,8 +21,39 @@ NLOHMANN_JSON_SERIALIZE_ENUM(UnboundedStack::Cause,
                               {UnboundedStack::Cause::alloca_call, "alloca"}})
 
 CALLCOST_JSON_FIELDS(UnboundedStack, at_least_bytes, cause, function, callee, file, line)
+CALLCOST_JSON_FIELDS(StackAccess, function, file, line, store_bytes, load_bytes)
+CALLCOST_JSON_FIELDS(SourcePlace, function, file, line)
+CALLCOST_JSON_FIELDS(InlineNode, function, depth, instructions)
 
 namespace {
+
+void inlined_function_fields(auto& inlined, const auto& field) {
+  field("function", inlined.peak.function);
+  field("file", inlined.peak.file);
+  field("line", inlined.peak.line);
+  field("copies", inlined.copies);
+  field("instructions", inlined.instructions);
+  field("live_registers", inlined.live_registers);
+  field("is_called", inlined.is_called);
+}
+
+void inlining_fields(auto& inlining, const auto& field) {
+  field("inlined", inlining.functions);
+  field("inline_tree", inlining.tree);
+  field("most_live_registers", inlining.most_live_registers);
+  field("register_peak", inlining.peak);
+}
+
+// The tree is drawn by its depths, so each must follow from the one before.
+void check_tree(const std::vector<InlineNode>& tree, const Json& row) {
+  std::int64_t deepest = 0;
+  const bool is_sound = std::ranges::all_of(tree, [&](const InlineNode& node) {
+    return node.depth >= 0 && node.depth <= std::exchange(deepest, node.depth + 1);
+  });
+  if (tree.empty() || !is_sound) {
+    throw Json::other_error::create(501, "inline_tree is no tree", &row);
+  }
+}
 
 void resources_fields(auto& resources, const auto& field) {
   for (const auto& metric : metrics()) {
@@ -38,6 +71,7 @@ void call_fields(auto& call, const auto& field) {
   field("line", call.line);
   field.optional("caller", call.caller);
   field.optional("sites", call.sites);
+  field.optional("targets", call.targets);
 }
 
 void spill_fields(auto& spill, const auto& field) {
@@ -62,6 +96,7 @@ void code_fields(auto& code, const auto& field) {
   field("registers_set_by", code.registers_set_by);
   field("calls", code.calls);
   field.optional("spills", code.spills);
+  field.optional("stack_accesses", code.stack_accesses);
   field("work_eliminated", code.work_eliminated);
   field.optional("all_spills_known", code.all_spills_known);
   field.optional("file", code.file);
@@ -120,6 +155,14 @@ void to_json(Json& json, const Notice& notice) { notice_fields(notice, Writer{js
 
 void from_json(const Json& json, Notice& notice) { notice_fields(notice, Reader{json}); }
 
+void to_json(Json& json, const InlinedFunction& inlined) {
+  inlined_function_fields(inlined, Writer{json});
+}
+
+void from_json(const Json& json, InlinedFunction& inlined) {
+  inlined_function_fields(inlined, Reader{json});
+}
+
 void to_json(Json& json, const Kernel& kernel) {
   // A variant that did not build has no kernel to name.
   json["symbol"] = kernel.symbol.empty() ? Json() : Json(kernel.symbol);
@@ -137,6 +180,9 @@ void to_json(Json& json, const Kernel& kernel) {
     const Code none;
     code_fields(none, NullWriter{json});
   }
+  if (kernel.inlining) {
+    inlining_fields(*kernel.inlining, Writer{json});
+  }
 }
 
 void from_json(const Json& json, Kernel& kernel) {
@@ -150,6 +196,10 @@ void from_json(const Json& json, Kernel& kernel) {
     // Results without the field show unclear spills by a null figure.
     kernel.code = {.all_spills_known = kernel.resources.spill_store_bytes.has_value()};
     code_fields(*kernel.code, Reader{json});
+    if (json.contains("inlined") && !json["inlined"].is_null()) {
+      inlining_fields(kernel.inlining.emplace(), Reader{json});
+      check_tree(kernel.inlining->tree, json);
+    }
   }
 }
 

@@ -21,6 +21,9 @@ void from_json(const Json& json, Call& call);
 void to_json(Json& json, const Spill& spill);
 void from_json(const Json& json, Spill& spill);
 
+void to_json(Json& json, const InlinedFunction& inlined);
+void from_json(const Json& json, InlinedFunction& inlined);
+
 void to_json(Json& json, const Notice& notice);
 void from_json(const Json& json, Notice& notice);
 

@@ -136,4 +136,18 @@ std::optional<Occupancy> theoretical_occupancy(const std::string& arch, const Re
   return occupancy;
 }
 
+OptionalCount registers_that_hold_at(std::int64_t warps, const std::string& arch,
+                                     Resources resources, std::int64_t block_size,
+                                     std::int64_t dynamic_shared_bytes) {
+  constexpr std::int64_t most_registers = 255;
+  for (auto& registers = resources.registers; registers && *registers <= most_registers;
+       ++*registers) {
+    const auto occupancy = theoretical_occupancy(arch, resources, block_size, dynamic_shared_bytes);
+    if (occupancy && occupancy->active_warps == warps) {
+      return registers;
+    }
+  }
+  return std::nullopt;
+}
+
 } // namespace callcost

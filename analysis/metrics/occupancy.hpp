@@ -11,4 +11,9 @@ std::optional<Occupancy> theoretical_occupancy(const std::string& arch, const Re
                                                std::int64_t block_size,
                                                std::int64_t dynamic_shared_bytes = 0);
 
+// The lowest register count, from the kernel's own on, at which exactly that many warps fit.
+OptionalCount registers_that_hold_at(std::int64_t warps, const std::string& arch,
+                                     Resources resources, std::int64_t block_size,
+                                     std::int64_t dynamic_shared_bytes);
+
 } // namespace callcost

@@ -85,7 +85,10 @@ std::string_view without_return_type(std::string_view name) {
 }
 
 std::string_view without_signature(std::string_view name) {
-  return without_last(without_return_type(name), ')');
+  // A member's `const` or `&` follows its parameters.
+  const auto end = name.rfind(')');
+  const bool is_qualified = end != std::string_view::npos && name.substr(end).starts_with(") ");
+  return without_last(without_return_type(is_qualified ? name.substr(0, end + 1) : name), ')');
 }
 
 std::string_view bare_name(std::string_view name) {

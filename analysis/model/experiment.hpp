@@ -124,8 +124,8 @@ struct BoundarySpec {
   std::string call;
   bool keeps_call = false;
   std::string control;
-  bool is_hard_seal = false;    // a control's barriers stop ptxas too
-  std::int64_t saved_words = 0; // that a control's empty callee stores and loads again
+  bool is_hard_seal = false; // a control's barriers stop ptxas too
+  bool has_frame = false;    // a control's empty callee has the real one's frame
 
   bool operator==(const BoundarySpec&) const = default;
 };

@@ -2,6 +2,7 @@
 
 // What the program asks of the harness, and the events that the harness sends back.
 
+#include "model/counters.hpp"
 #include "model/experiment.hpp"
 #include "model/timing.hpp"
 
@@ -68,6 +69,7 @@ enum class JobTask {
   time,
   verify,
   launch, // each candidate once, with no kernel of the harness's own
+  count,  // each candidate's hardware counters
 };
 
 struct JobSettings {
@@ -75,6 +77,7 @@ struct JobSettings {
   VariantTarget target = VariantTarget::cuda;
   int device = 0;
   std::string instrument;
+  std::string counters_library; // for the task `count`
   double seconds_per_variant = 0.2;
   std::size_t least_loads = 0;
   double timeout_seconds = 10;
@@ -95,8 +98,10 @@ enum class EventKind {
   verified, // this and the next two say how a candidate fared
   wrong,
   failed,
+  compared,   // with the original in replay: `message` says where memory differs, or is empty
   candidates, // a trial begins, with these `candidates`
   load,       // one module load's readings, in `load_ns`
+  counted,    // a candidate's `counters`, its `executed` instructions, or both
   warning,
   finished, // with the comparison group
 };
@@ -110,6 +115,8 @@ struct Event {
   Extent elements{};
   std::vector<TimedCandidate> candidates;
   std::vector<std::vector<double>> load_ns; // by candidate; empty for one that has stopped
+  std::optional<Counters> counters;
+  std::optional<InstructionCounts> executed;
 };
 
 std::string to_text(const Job& job);

@@ -65,6 +65,11 @@ void Kernel::for_each_file(const std::function<void(std::string&)>& change) {
     in_place(*code);
     std::ranges::for_each(code->calls, in_place);
     std::ranges::for_each(code->spills, in_place);
+    std::ranges::for_each(code->stack_accesses, in_place);
+  }
+  if (inlining) {
+    std::ranges::for_each(inlining->functions, in_place, &InlinedFunction::peak);
+    std::ranges::for_each(inlining->peak, in_place);
   }
   if (unbounded_stack) {
     in_place(*unbounded_stack);

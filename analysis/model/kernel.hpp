@@ -51,8 +51,9 @@ struct Call {
   CallKind kind = CallKind::user;
   std::optional<std::string> file;
   OptionalCount line;
-  std::string caller;     // demangled
-  std::int64_t sites = 1; // call instructions; an unrolled loop has several on one line
+  std::string caller;               // demangled
+  std::int64_t sites = 1;           // call instructions; an unrolled loop has several on one line
+  std::vector<std::string> targets; // demangled: the functions that an indirect call may reach
 
   bool operator==(const Call&) const = default;
 };
@@ -69,6 +70,15 @@ struct Spill {
   std::int64_t store_bytes = 0;
   std::int64_t load_bytes = 0;
   bool in_shared_memory = false;
+};
+
+// The loads and stores on one source line that reach an array or another variable on the stack.
+struct StackAccess {
+  std::string function; // demangled
+  std::optional<std::string> file;
+  OptionalCount line;
+  std::int64_t store_bytes = 0;
+  std::int64_t load_bytes = 0;
 };
 
 enum class Direction { stores, loads };
@@ -100,6 +110,7 @@ struct Code {
   std::optional<std::string> registers_set_by;
   std::vector<Call> calls;
   std::vector<Spill> spills;
+  std::vector<StackAccess> stack_accesses;
   // The kernel has no store outside its stack, no atomic, and no call except to helpers.
   bool work_eliminated = false;
   // False for older code in which some stack traffic may as well be a variable.
@@ -112,6 +123,37 @@ struct Code {
   [[nodiscard]] std::int64_t call_sites(CallKind kind) const;
 };
 
+struct SourcePlace {
+  std::string function; // demangled
+  std::optional<std::string> file;
+  OptionalCount line;
+};
+
+// All of one function's code in a kernel, with what is inlined into it.
+struct InlinedFunction {
+  SourcePlace peak; // the function, and its line at which most registers are live
+  std::int64_t copies = 0;
+  std::int64_t instructions = 0;
+  OptionalCount live_registers;
+  bool is_called = false; // one of the copies is not inlined
+};
+
+// A function's code inside the last node before it that is one level less deep.
+struct InlineNode {
+  std::string function;
+  std::int64_t depth = 0; // 0 for the kernel, and for the functions that it calls
+  std::int64_t instructions = 0;
+};
+
+// A kernel's code, by the functions that it came from.
+struct Inlining {
+  std::vector<InlinedFunction> functions; // the largest first, and without the kernel itself
+  std::vector<InlineNode> tree;           // the kernel first
+  // Where the function that sets the register count has most live, from that function inwards.
+  OptionalCount most_live_registers;
+  std::vector<SourcePlace> peak;
+};
+
 struct Kernel {
   std::string symbol;
   std::string name; // demangled, and stable between builds
@@ -119,6 +161,7 @@ struct Kernel {
   Resources resources;                  // final, after any link
   std::optional<Resources> before_link; // ptxas's figures, where a link replaced them
   std::optional<Code> code;
+  std::optional<Inlining> inlining; // only where it was asked for
   // Relocatable code that no link has seen: registers, stack and shared memory may yet rise.
   bool awaits_link = false;
   std::optional<UnboundedStack> unbounded_stack; // outranks resources.stack_bytes

@@ -24,6 +24,6 @@ inline constexpr const char* host_library_file = "host.so";
 
 // The options for nvdisasm. Its data-flow pass is off, since that only labels the jumps of
 // architectures that it no longer reads.
-inline constexpr std::array<const char*, 3> listing_flags{"-c", "-g", "-ndf"};
+inline constexpr std::array<const char*, 2> listing_flags{"-c", "-ndf"};
 
 } // namespace callcost

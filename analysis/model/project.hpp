@@ -54,6 +54,9 @@ struct BuildStep {
   bool is_overwritten = false; // by a later command, so `output` is a name of callcost's
   Variables environment;       // as in BuildCommand
   std::string appended_flags;  // the value of NVCC_APPEND_FLAGS, whose flags are among `flags`
+  // The texts that the step reads in place of these files, whose paths are canonical.
+  std::map<std::filesystem::path, std::string> patched_files;
+  std::optional<double> limit_seconds; // after which it has failed
 
   // Of a flag that is given twice, the last counts, as it does for nvcc.
   [[nodiscard]] const Flag* find(std::string_view name) const {

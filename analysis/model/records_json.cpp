@@ -1,5 +1,7 @@
 #include "model/records_json.hpp"
 
+#include <cmath>
+
 namespace callcost {
 
 // An unknown word reads as the first entry, which must therefore be the verdict that claims
@@ -69,6 +71,31 @@ std::optional<Timing> read_timing(const Json& row) {
   Timing timing;
   timing_fields(timing, Reader{row});
   return timing;
+}
+
+void write_counters(Json& row, const std::optional<Counters>& counters) {
+  if (!counters) {
+    return;
+  }
+  for (std::size_t index = 0; index < counter_table.size(); ++index) {
+    const auto& counter = counter_table[index];
+    const auto& value = counters->values[index];
+    const bool is_whole = counter.unit == CounterUnit::count || counter.unit == CounterUnit::bytes;
+    row["counters"][counter.name] = value && is_whole ? Json(std::llround(*value)) : Json(value);
+  }
+  row["counters_reason"] = counters->reason;
+}
+
+std::optional<Counters> read_counters(const Json& row) {
+  if (!row.contains("counters")) {
+    return std::nullopt;
+  }
+  Counters counters;
+  for (std::size_t index = 0; index < counter_table.size(); ++index) {
+    read_optional(row["counters"], counter_table[index].name, counters.values[index]);
+  }
+  read_optional(row, "counters_reason", counters.reason);
+  return counters;
 }
 
 void to_json(Json& json, const Ratio& ratio) { ratio_fields(ratio, Writer{json}); }

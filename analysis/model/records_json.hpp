@@ -49,6 +49,10 @@ template <typename Result> Result read_result(const SavedResult& saved) {
 void write_timing(Json& row, const std::optional<Timing>& timing);
 std::optional<Timing> read_timing(const Json& row);
 
+// A row has `counters`, with each one's name, and `counters_reason`, if they were asked for.
+void write_counters(Json& row, const std::optional<Counters>& counters);
+std::optional<Counters> read_counters(const Json& row);
+
 void to_json(Json& json, const Ratio& ratio);
 void from_json(const Json& json, Ratio& ratio);
 

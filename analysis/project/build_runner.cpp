@@ -22,6 +22,7 @@ namespace callcost {
 namespace {
 
 constexpr const char* lock_name = "callcost-audit.lock";
+constexpr const char* reads_name = "reads";
 
 Words command_of(const BuildStep& step) {
   auto flags = step.flags;
@@ -29,7 +30,7 @@ Words command_of(const BuildStep& step) {
   std::erase_if(flags, [&](const Flag& flag) { return archives && !flag.is_input; });
   auto words = archives ? Words{"ar", "qcs", step.output} : Words{step.program};
   std::ranges::copy(words_of(flags), std::back_inserter(words));
-  if (step.has("E") || step.has("ptx")) {
+  if (step.has("E") || step.has("M") || step.has("ptx") || step.has("cubin")) {
     words.push_back(step.source);
   } else if (!step.source.empty()) {
     words.insert(words.end(), {"-c", step.source});
@@ -44,7 +45,8 @@ Words command_of(const BuildStep& step) {
 
 // The overlay does not see what a compile server or a statically linked tool reads.
 bool lists_all_inputs(const BuildStep& step, const OverlaidRun& run) {
-  return (step.source.empty() || run.read.contains(step.source)) &&
+  return (step.source.empty() || run.read.contains(step.source) ||
+          step.patched_files.contains(weakly_canonical(step.source))) &&
          std::ranges::all_of(step.flags, [&](const Flag& flag) {
            return !flag.is_input || run.read.contains(flag.value);
          });
@@ -108,6 +110,9 @@ const Task& BuildRunner::add(BuildStep step, const std::string& label,
   for (const auto& [name, value] : step.environment) {
     identity += "\n" + value;
   }
+  for (const auto& [file, text] : step.patched_files) {
+    identity += "\n" + file.string() + short_hash(text);
+  }
   if (std::ranges::count(step.flags, flag_of("-arch=native")) > 0) {
     identity += architecture_;
   }
@@ -115,7 +120,8 @@ const Task& BuildRunner::add(BuildStep step, const std::string& label,
   step.output = folder_ / label / key / step.output;
   const auto [entry, is_new] = tasks_.try_emplace(key, Task{std::move(step), std::move(needs)});
   auto& task = entry->second;
-  if (is_new) {
+  if (is_new || std::exchange(task.is_unfinished, false)) {
+    task.failure.reset();
     for (const auto* needed : task.needs) {
       task.level = std::max(task.level, needed->level + 1);
     }
@@ -134,10 +140,37 @@ void BuildRunner::record(const Path& product, const BuildInputs& inputs, ChangeT
   Fingerprints(folder_).record(fingerprints_beside(product), inputs, started);
 }
 
+// Links come after all the compiles, which would be wasted if a quick link were not let through.
+std::optional<Moment> BuildRunner::deadline_of(const Task& task) const {
+  return task.step.source.empty() && !task.step.uses_lto() ? std::nullopt : deadline_;
+}
+
+bool BuildRunner::is_out_of_time(Task& task) const {
+  const auto deadline = deadline_of(task);
+  task.is_unfinished = deadline && seconds_until(*deadline) <= 0;
+  if (task.is_unfinished) {
+    task.failure = "the time ran out";
+  }
+  return task.is_unfinished;
+}
+
+std::optional<std::set<Path>> BuildRunner::files_read_by(const Task& task) {
+  const auto list = task.step.output.parent_path() / reads_name;
+  if (task.failure || !exists(list)) {
+    return std::nullopt;
+  }
+  std::set<Path> files;
+  for (const Path file : split_words(read_file(list))) {
+    files.insert(weakly_canonical(file));
+  }
+  return files;
+}
+
 void BuildRunner::run(Task& task, Fingerprints& files) {
   for (const auto* needed : task.needs) {
     if (needed->failure) {
       task.failure = needed->failure;
+      task.is_unfinished = needed->is_unfinished;
       return;
     }
   }
@@ -149,6 +182,9 @@ void BuildRunner::run(Task& task, Fingerprints& files) {
     task.failure = known.at(1).empty() ? std::nullopt : std::optional(known[1]);
     return;
   }
+  if (is_out_of_time(task)) {
+    return;
+  }
   remove_all(own_folder);
   create_directories(own_folder);
   const auto command = command_of(task.step);
@@ -156,10 +192,23 @@ void BuildRunner::run(Task& task, Fingerprints& files) {
   Process process{command, task.step.folder, environment_for(task.step)};
   // ccache may stand in for the host compiler. A hit would hide the headers, and the true time.
   process.environment["CCACHE_DISABLE"] = "1";
-  const auto overlaid = run_overlaid(process, own_folder);
+  process.deadline = deadline_of(task);
+  if (const auto limit = task.step.limit_seconds) {
+    process.deadline = std::min(seconds_from_now(*limit), process.deadline.value_or(Moment::max()));
+  }
+  const auto overlaid = run_overlaid(process, own_folder, task.step.patched_files);
   const auto& finished = overlaid.finished;
   if (finished.ending == Finished::Ending::interrupted) {
-    throw Error(ExitCode::interrupted, "interrupted; the next audit goes on from here", "");
+    throw Error(ExitCode::interrupted, "interrupted; the next run goes on from here", "");
+  }
+  if (finished.ending == Finished::Ending::timed_out) {
+    if (!is_out_of_time(task)) {
+      task.failure = fmt::format(
+          "{} was stopped after {:.0f} s, which is its time limit",
+          task.step.source.empty() ? "the link" : "the compile of " + task.step.source_name(),
+          task.step.limit_seconds.value());
+    }
+    return;
   }
   write_file(own_folder / "log",
              quoted_command(command) + "\n" + finished.errors + finished.output);
@@ -169,6 +218,8 @@ void BuildRunner::run(Task& task, Fingerprints& files) {
                      : std::optional(cause_of(task.step, finished, own_folder / "log"));
   if (is_repeatable(finished) && lists_all_inputs(task.step, overlaid)) {
     write_file(outcome, quoted_command({std::to_string(task.seconds), task.failure.value_or("")}));
+    write_file(own_folder / reads_name,
+               quoted_command({overlaid.read.begin(), overlaid.read.end()}));
     record(outcome,
            {.files = overlaid.read,
             .sought = overlaid.missed,

@@ -5,6 +5,7 @@
 
 #include "model/project.hpp"
 #include "system/fingerprints.hpp"
+#include "system/process.hpp"
 #include "system/toolkit.hpp"
 
 #include <atomic>
@@ -20,7 +21,8 @@ struct Task {
   std::vector<const Task*> needs;
   int level = 0; // higher than that of every task that it needs
   std::optional<std::string> failure;
-  double seconds = 0; // of processor time, when it last ran
+  bool is_unfinished = false; // its failure is only that the deadline came
+  double seconds = 0;         // of processor time, when it last ran
 };
 
 class BuildRunner {
@@ -35,6 +37,10 @@ public:
   const Task& add(BuildStep step, const std::string& label, std::vector<const Task*> needs);
   // Runs the tasks that were added since the last call.
   void run_tasks();
+  // From then on, compilers are stopped, and only those in the cache succeed.
+  void set_deadline(std::optional<Moment> deadline) { deadline_ = deadline; }
+  // The canonical paths of all that a compile read. Empty if they are not known.
+  [[nodiscard]] static std::optional<std::set<Path>> files_read_by(const Task& task);
 
   // The file's folder is named by a hash of the text, so that it is never rewritten.
   [[nodiscard]] Path write_source(const std::string& name, const std::string& text) const;
@@ -49,6 +55,8 @@ public:
 
 private:
   void run(Task& task, Fingerprints& files);
+  [[nodiscard]] std::optional<Moment> deadline_of(const Task& task) const;
+  bool is_out_of_time(Task& task) const;
   [[nodiscard]] bool holds(Fingerprints& files, const Path& product) const;
   void record(const Path& product, const BuildInputs& inputs, ChangeTime started) const;
 
@@ -56,6 +64,7 @@ private:
   Toolkit toolkit_;
   std::string architecture_;
   std::size_t parallel_tasks_;
+  std::optional<Moment> deadline_;
   Descriptor lock_;
   mutable std::mutex fingerprinting_;         // Fingerprints is for one thread at a time.
   std::map<std::string, Task> tasks_;         // by a hash of the command and its environment

@@ -102,6 +102,17 @@ bool has_same_arithmetic(const BuildStep& unit, const BuildStep& other) {
   return arithmetic_of(unit) == arithmetic_of(other);
 }
 
+void make_cubin_only(BuildStep& unit, const std::string& arch) {
+  // The virtual architecture sets __CUDA_ARCH__, so it stays what it was.
+  auto kept = flag_of("-arch=" + arch);
+  for (const auto& flag : unit.flags) {
+    kept = flag.name == "gencode" && image_of(flag).code == arch ? flag : kept;
+  }
+  std::erase_if(unit.flags, std::mem_fn(&Flag::is_architecture));
+  unit.flags.insert(unit.flags.end(), {kept, flag_of("-cubin")});
+  unit.output.replace_extension(".cubin");
+}
+
 void drop_steps(Target& target, const std::function<bool(const BuildStep&)>& is_dropped) {
   std::set<std::string> outputs;
   for (const auto& step : target.steps) {

@@ -31,6 +31,9 @@ bool has_same_arithmetic(const BuildStep& unit, const BuildStep& other);
 // Makes flags that ask for LTO ask for machine code.
 void remove_lto(std::vector<Flag>& flags);
 
+// Makes a compile without -rdc give the cubin of one of its architectures, and no host code.
+void make_cubin_only(BuildStep& unit, const std::string& arch);
+
 // Takes the steps out, and their outputs out of the steps that read them.
 void drop_steps(Target& target, const std::function<bool(const BuildStep&)>& is_dropped);
 // Compiles these objects without -rdc, and drops a device link that has nothing left to link.

@@ -57,10 +57,14 @@ Edit appended(const Path& path, const Words& lines) {
   return {Edit::Action::append, fmt::format("At the end of {}, add:", file), file, {}, {}, lines};
 }
 
-Edit replaced(const Path& path, std::int64_t line, const Words& lines) {
+Edit replaced(const Path& path, std::int64_t first_line, std::int64_t last_line,
+              const Words& lines) {
   const std::string file = proximate(path);
-  const auto instruction = fmt::format("In {}, replace line {} with:", file, line);
-  return {Edit::Action::replace, instruction, file, line, line, lines};
+  const auto place = first_line == last_line ? fmt::format("line {}", first_line)
+                                             : fmt::format("lines {} to {}", first_line, last_line);
+  const auto instruction = fmt::format(
+      fmt::runtime(lines.empty() ? "In {}, delete {}." : "In {}, replace {} with:"), file, place);
+  return {Edit::Action::replace, instruction, file, first_line, last_line, lines};
 }
 
 Words lines_of(const Path& file) {
@@ -154,12 +158,19 @@ bool is_shared_with_others(const Target& target, const Units& units) {
 
 std::string cmake_text(const std::string& text) { return escaped(text, "\\\"$;"); }
 
-std::string cmake_expression_text(const std::string& text) {
-  std::string result;
-  for (const char letter : cmake_text(text)) {
-    result += letter == ',' ? "$<COMMA>" : letter == '>' ? "$<ANGLE-R>" : std::string(1, letter);
-  }
-  return result;
+std::string cmake_options(const Words& words, const char* expression) {
+  return joined(words, " ", [&](const std::string& word) {
+    std::string text;
+    for (const char letter : cmake_text(word)) {
+      text += letter == ',' ? "$<COMMA>" : letter == '>' ? "$<ANGLE-R>" : std::string(1, letter);
+    }
+    return fmt::format("\"$<{}:{}>\"", expression, text);
+  });
+}
+
+std::string cmake_compile_options(const std::string& owner, const Words& words) {
+  return fmt::format("target_compile_options({} PRIVATE {})", owner,
+                     cmake_options(words, "$<COMPILE_LANGUAGE:CUDA>"));
 }
 
 std::string cmake_path(const Target& target, const Path& file) {
@@ -254,6 +265,17 @@ std::optional<Edit> after_meson_project(const Target& target, const Words& lines
   return replaced(target.build_file, line, all);
 }
 
-std::string make_text(const std::string& text) { return escaped(escaped(text, "#"), "$", '$'); }
+std::string appended_flags(const BuildStep& unit, const Words& flags) {
+  return std::string(
+      scan::trimmed(unit.appended_flags + " " + joined(flags, " ", std::identity())));
+}
+
+Edit exported_in_make(const Target& target, const std::string& value) {
+  auto edit = appended(target.build_file,
+                       {"export NVCC_APPEND_FLAGS = " + escaped(escaped(value, "#"), "$", '$')});
+  edit.instruction =
+      fmt::format("At the end of {}, add this, and then build from clean:", *edit.file);
+  return edit;
+}
 
 } // namespace callcost

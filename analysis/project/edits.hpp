@@ -16,7 +16,11 @@ using Edits = std::vector<Edit>;
 Edit by_hand(const std::string& instruction, const Words& lines = {});
 Edit created(const Path& path, const Words& lines);
 Edit appended(const Path& path, const Words& lines);
-Edit replaced(const Path& path, std::int64_t line, const Words& lines);
+Edit replaced(const Path& path, std::int64_t first_line, std::int64_t last_line,
+              const Words& lines);
+inline Edit replaced(const Path& path, std::int64_t line, const Words& lines) {
+  return replaced(path, line, line, lines);
+}
 
 Words lines_of(const Path& file);
 
@@ -38,8 +42,10 @@ std::string link_command_of(const Target& target, const BuildStep& device_link);
 bool is_shared_with_others(const Target& target, const Units& units);
 
 std::string cmake_text(const std::string& text);
-// As cmake_text, for a place inside a generator expression.
-std::string cmake_expression_text(const std::string& text);
+// Each word inside a generator expression, as in "$<DEVICE_LINK:-dlto>".
+std::string cmake_options(const Words& words, const char* expression);
+// The line that adds the words to each CUDA compile of a CMake target.
+std::string cmake_compile_options(const std::string& owner, const Words& words);
 std::string cmake_path(const Target& target, const Path& file);
 // The CMake targets that hold the units.
 std::set<std::string> cmake_owners(const Target& target, const Units& units);
@@ -55,8 +61,10 @@ std::string meson_list(const Words& words);
 // Adds the lines after the call of project(), where arguments for the whole project must stand.
 std::optional<Edit> after_meson_project(const Target& target, const Words& lines);
 
-// A variable's value as a line of a Makefile spells it.
-std::string make_text(const std::string& text);
+// The value of NVCC_APPEND_FLAGS that adds the flags to those that the unit has from it.
+std::string appended_flags(const BuildStep& unit, const Words& flags);
+// Has the Makefile give each nvcc command that value of NVCC_APPEND_FLAGS.
+Edit exported_in_make(const Target& target, const std::string& value);
 
 template <typename Items, typename Format>
 std::string joined(const Items& items, const char* separator, Format format) {

@@ -27,6 +27,14 @@ std::string reader_name(const BuildRunner& build_runner, const std::string& arch
   }
 }
 
+// The nvlink of early CUDA 12 marks its sm_90a code as sm_90.
+std::string key_in(const BuildRunner& build_runner, const Path& binary, const std::string& arch) {
+  const bool may_lack_mark = arch == "sm_90a" &&
+                             build_runner.toolkit().release() < CudaRelease{12, 8} &&
+                             std::ranges::count(architectures_in(build_runner, binary), arch) == 0;
+  return may_lack_mark ? "sm_90" : architecture_key(arch);
+}
+
 // One line for each symbol: a letter (Undefined, Kernel, Variable or Defined), then its name. A
 // function has another if its Address is taken, or it makes an Indirect call.
 std::string list_symbols(const Path& object, const BinaryReaders& readers) {
@@ -53,19 +61,17 @@ std::string list_symbols(const Path& object, const BinaryReaders& readers) {
 } // namespace
 
 std::vector<Kernel> kernels_in(const BuildRunner& build_runner, const Path& binary,
-                               const std::string& arch) {
-  // The nvlink of early CUDA 12 marks its sm_90a code as sm_90.
-  const bool may_lack_mark = arch == "sm_90a" &&
-                             build_runner.toolkit().release() < CudaRelease{12, 8} &&
-                             std::ranges::count(architectures_in(build_runner, binary), arch) == 0;
+                               const std::string& arch, Depth depth) {
+  const auto key = key_in(build_runner, binary, arch);
   const auto is_wanted = [&](const Entry& entry) {
-    return architecture_key(entry.kernel.arch) ==
-           (may_lack_mark ? "sm_90" : architecture_key(arch));
+    return architecture_key(entry.kernel.arch) == key;
   };
-  const auto text = build_runner.cached(binary, arch + reader_name(build_runner, arch), [&] {
+  const auto topic =
+      arch + reader_name(build_runner, arch) + (depth == Depth::inlining ? " inlined" : "");
+  const auto text = build_runner.cached(binary, topic, [&] {
     std::vector<Kernel> kernels;
     const auto depth_of = [&](const Entry& entry) {
-      return is_wanted(entry) ? Depth::code : Depth::name;
+      return is_wanted(entry) ? depth : Depth::name;
     };
     for (auto& entry :
          read_binary(binary, proximate(binary), depth_of, readers_of(build_runner)).entries) {
@@ -76,6 +82,24 @@ std::vector<Kernel> kernels_in(const BuildRunner& build_runner, const Path& bina
     return kernels_to_text(kernels);
   });
   return parse_kernels(text, "what the cache knows of " + binary.string());
+}
+
+std::int64_t code_bytes_in(const BuildRunner& build_runner, const Path& binary,
+                           const std::string& arch) {
+  const auto key = key_in(build_runner, binary, arch);
+  return std::stoll(build_runner.cached(binary, "code bytes " + arch, [&] {
+    const TemporaryFolder folder;
+    std::uint64_t total = 0;
+    for (const auto& file : cubins_of(binary, folder.path(), readers_of(build_runner))) {
+      const auto bytes = read_file(file);
+      const auto cubin = parse_cubin(bytes);
+      for (const auto& section : cubin.sections) {
+        const bool is_code = section.name.starts_with(".text.");
+        total += is_code && architecture_key(cubin.arch) == key ? section.size : 0;
+      }
+    }
+    return std::to_string(total);
+  }));
 }
 
 Words architectures_in(const BuildRunner& build_runner, const Path& binary) {

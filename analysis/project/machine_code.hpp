@@ -4,6 +4,7 @@
 
 #include "model/project.hpp"
 #include "project/build_runner.hpp"
+#include "tools/binaries.hpp"
 
 #include <set>
 
@@ -11,7 +12,11 @@ namespace callcost {
 
 // The binary's kernels for one architecture, with their code.
 std::vector<Kernel> kernels_in(const BuildRunner& build_runner, const Path& binary,
-                               const std::string& arch);
+                               const std::string& arch, Depth depth = Depth::code);
+
+// The bytes of all its machine code for that architecture, without line tables or constants.
+std::int64_t code_bytes_in(const BuildRunner& build_runner, const Path& binary,
+                           const std::string& arch);
 
 // The architectures that the binary has machine code for.
 Words architectures_in(const BuildRunner& build_runner, const Path& binary);

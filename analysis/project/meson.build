@@ -8,12 +8,16 @@ project_sources = files(
   'edits.cpp',
   'machine_code.cpp',
   'memory_file.cpp',
+  'modules.cpp',
   'overlay.cpp',
   'patch.cpp',
   'program_runner.cpp',
   'reconstruction.cpp',
   'recording.cpp',
+  'replay_client.cpp',
+  'rewriter.cpp',
   'targets.cpp',
+  'trace.cpp',
 )
 json_sources += files('compile_database_json.cpp', 'recording_json.cpp')
 

@@ -9,11 +9,17 @@ namespace callcost {
 // The build generates this function, which holds the compiled overlay_library.cpp.
 std::string_view overlay_library_bytes();
 
-OverlaidRun run_overlaid(Process process, const Path& own_folder) {
+OverlaidRun run_overlaid(Process process, const Path& own_folder,
+                         const std::map<Path, std::string>& patched_files) {
   static const MemoryFile library(overlay_library_bytes());
   const TemporaryFolder scratch;
   const Path list = scratch.path() / "reads";
   write_file(list, "");
+  for (const auto& [file, text] : patched_files) {
+    const auto copy = own_folder / "written" / file.relative_path();
+    create_directories(copy.parent_path());
+    write_file(copy, text);
+  }
   process.environment.insert(
       {{"LD_PRELOAD", library.path() + " " + environment_variable("LD_PRELOAD")},
        {"CALLCOST_OVERLAY_OWN", own_folder / ""},

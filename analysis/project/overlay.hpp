@@ -17,7 +17,9 @@ struct OverlaidRun {
 };
 
 // The process may write in `own_folder`, which is canonical, and in its TMPDIR. Any other file that
-// it writes lands under own_folder/written, where it also finds it again.
-OverlaidRun run_overlaid(Process process, const Path& own_folder);
+// it writes lands under own_folder/written, where it also finds it again. It reads the texts of
+// `patched_files` in place of those files.
+OverlaidRun run_overlaid(Process process, const Path& own_folder,
+                         const std::map<Path, std::string>& patched_files);
 
 } // namespace callcost

@@ -55,7 +55,7 @@ Path patch_root(const Edits& edits, const Path& root) {
   return common;
 }
 
-std::string unified_diff(const Edits& edits, const Path& root) {
+std::map<Path, std::string> patched_texts(const Edits& edits) {
   std::map<Path, std::string> texts;
   for (const auto& edit : edits) {
     if (edit.action != Edit::Action::by_hand) {
@@ -64,9 +64,13 @@ std::string unified_diff(const Edits& edits, const Path& root) {
       text = edited(text, edit);
     }
   }
+  return texts;
+}
+
+std::string unified_diff(const Edits& edits, const Path& root) {
   const TemporaryFolder folder;
   std::string patch;
-  for (const auto& [file, text] : texts) {
+  for (const auto& [file, text] : patched_texts(edits)) {
     write_file(folder.path() / "edited", text);
     // The tab tells `patch` where a name with spaces ends.
     const auto name = file.lexically_relative(root).string() + "\t";

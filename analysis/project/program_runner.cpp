@@ -1,24 +1,23 @@
 #include "project/program_runner.hpp"
 
 #include "model/error.hpp"
-#include "model/names.hpp"
+#include "model/replay.hpp"
 #include "project/memory_file.hpp"
 #include "project/targets.hpp"
 #include "read/scan.hpp"
-#include "read/symbol.hpp"
 #include "system/environment.hpp"
 #include "system/process.hpp"
-#include "tools/meson_folder.hpp"
+#include "tools/cupti_libraries.hpp"
 
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <sstream>
 
 namespace callcost {
 
-// The build generates this function, which holds the compiled swap_library.cpp.
+// The build generates these functions, which hold the compiled swap_library.cpp and harness/replay.
 std::string_view swap_library_bytes();
+std::string_view replay_library_bytes();
 
 namespace {
 
@@ -38,74 +37,27 @@ std::optional<fs::file_time_type> written_at(const Path& file) {
   return is_regular_file(file) ? std::optional(last_write_time(file)) : std::nullopt;
 }
 
-// harness/inject/injection.cpp writes the trace, and defines its format.
-void add_trace(const std::string& text, ProgramRun& run) {
-  if (!text.ends_with("end\n")) {
-    run.fault = "it ended without running its exit handlers, so its launches were not recorded";
-  }
-  std::istringstream lines(text);
-  for (std::string kind, symbol; lines >> kind;) {
-    LaunchShape shape;
-    std::int64_t device = 0;
-    std::int64_t launches = 0;
-    if (kind == "error") {
-      std::getline(lines >> std::ws, run.fault.emplace());
-    } else if (kind == "kernel" && lines >> device >> shape.registers >> shape.block_size >>
-                                       shape.dynamic_shared_bytes >> launches >> shape.total_ns >>
-                                       symbol) {
-      auto& trace = run.kernels[stable_name(symbol)];
-      trace.launches += launches;
-      trace.total_ns += shape.total_ns;
-      if (shape.total_ns > trace.slowest.total_ns) {
-        trace.slowest = shape;
-      }
-      run.devices.insert(device);
-    }
-  }
-}
+// A trace of so many takes about 100 MB.
+constexpr int most_listed_launches = 2'000'000;
 
-// CUPTI's headers use the types of their own release's cuda.h, so downloads go by release.
-MesonProject tracer_project(const Toolkit& toolkit) {
-  const auto release = toolkit.release();
-  const auto added = installation().downloads / "cupti" / release.text();
-  const bool is_named_by_major = release.major == 12; // the wheels of later ones share one name
-  const auto wheel =
-      added / "nvidia" / (is_named_by_major ? "cuda_cupti" : fmt::format("cu{}", release.major));
-  const auto extras = toolkit.root / "extras/CUPTI";
-  // Each home is the folder of cupti.h, and that of the library.
-  std::vector<std::pair<Path, Path>> homes;
-  std::ranges::transform(toolkit.library_folders, std::back_inserter(homes),
-                         [&](const Path& folder) { return std::pair(toolkit.headers, folder); });
-  homes.emplace_back(extras / "include", extras / "lib64");
-  homes.emplace_back(wheel / "include", wheel / "lib");
-  for (const auto& [headers, folder] : homes) {
-    const auto library = folder / fmt::format("libcupti.so.{}", release.major);
-    if (exists(headers / "cupti.h") && exists(library)) {
-      return {installation().source_root / "harness/inject",
-              {"-Dtoolkit_headers=" + toolkit.headers.string(),
-               "-Dcupti_headers=" + headers.string(), "-Dcupti_library=" + library.string()}};
-    }
+Variables variables_for(const RunOptions& options, const Path& traces) {
+  if (options.replay_folder.empty()) {
+    return {{"CALLCOST_TRACE_FOLDER", traces},
+            {"CALLCOST_TRACE_LAUNCHES",
+             std::to_string(options.lists_launches ? most_listed_launches : 0)}};
   }
-  const auto package =
-      fmt::format("nvidia-cuda-cupti{}=={}.*", is_named_by_major ? "-cu12" : "", release.text());
-  throw tool_failed(fmt::format("timing a program needs CUPTI, which this toolkit lacks ({})",
-                                toolkit.nvcc.string()),
-                    "Install it with: " +
-                        quoted_command({"python3", "-m", "pip", "install", "--no-deps", "--target",
-                                        added, package}));
+  static const MemoryFile library(replay_library_bytes());
+  // A launch that waited for the GPU would wait for the gate, which opens after the last launch.
+  return {{"CALLCOST_REPLAY_LIBRARY", library.path()},
+          {replay_folder_variable, options.replay_folder},
+          {"CUDA_LAUNCH_BLOCKING", ""}};
 }
 
 } // namespace
 
 const Path& ProgramRunner::tracer() const {
   if (tracer_.empty()) {
-    // Each toolkit has a folder, so that no audit rebuilds the library that another is using.
-    const auto name = short_hash(toolkit_.root.string()).substr(0, 8);
-    const MesonFolder folder(tracer_project(toolkit_), installation().cache / ("tracer-" + name));
-    if (const auto failure = folder.build({})) {
-      throw tool_failed("cannot build the library that records launches", *failure);
-    }
-    tracer_ = folder.path() / "libcallcost-trace.so";
+    tracer_ = tracer_library(toolkit_);
   }
   return tracer_;
 }
@@ -136,17 +88,17 @@ ProgramRunner::ProgramRunner(UserCommand command, const std::vector<Path>& binar
   }
 }
 
-ProgramRun ProgramRunner::run(const Path& binary, std::optional<double> patience_seconds) const {
+ProgramRun ProgramRunner::run(const Path& binary, const RunOptions& options) const {
   const TemporaryFolder scratch;
   const auto traces = scratch.path() / "traces";
   create_directory(traces);
-  Process process{
-      .arguments = command_.words,
-      .environment = {{"CUDA_INJECTION64_PATH", tracer()}, {"CALLCOST_TRACE_FOLDER", traces}},
-      .keeps_users_tmpdir = true};
+  Process process{.arguments = command_.words,
+                  .environment = variables_for(options, traces),
+                  .keeps_users_tmpdir = true};
+  process.environment["CUDA_INJECTION64_PATH"] = tracer();
   process.input = command_.input.empty() ? process.input : command_.input;
-  if (patience_seconds) {
-    process.silence_limit = std::chrono::duration<double>(*patience_seconds);
+  if (options.patience_seconds) {
+    process.silence_limit = std::chrono::duration<double>(*options.patience_seconds);
   }
   for (const auto index : program_words_) {
     process.arguments[index] = absolute(binary);
@@ -173,7 +125,7 @@ ProgramRun ProgramRunner::run(const Path& binary, std::optional<double> patience
     throw Error(ExitCode::interrupted, "interrupted", "");
   }
   const auto said = scan::trimmed(finished.errors, " \r\n");
-  ProgramRun run{finished.how_it_ended(), std::string(said.substr(said.rfind('\n') + 1))};
+  ProgramRun run{{}, finished.how_it_ended(), std::string(said.substr(said.rfind('\n') + 1))};
   run.seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - started).count();
   run.has_succeeded = finished.succeeded();
   run.outputs["standard output"] = std::move(finished.output);
@@ -188,7 +140,7 @@ ProgramRun ProgramRunner::run(const Path& binary, std::optional<double> patience
     run.fault = "it " + run.ending;
   } else if (!libraries_.empty() && !exists(swap_mark)) {
     run.fault = "the command did not load that library, or an exact copy of it";
-  } else if (run.kernels.empty() && !run.fault) {
+  } else if (run.kernels.empty() && !run.fault && options.replay_folder.empty()) {
     run.fault = "it launched no kernel, and " + run.ending;
   }
   if (run.fault) {

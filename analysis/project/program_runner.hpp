@@ -3,11 +3,11 @@
 // Runs the user's command once, with another program in place of theirs, and traces its kernels.
 
 #include "model/project.hpp"
+#include "project/trace.hpp"
 #include "system/toolkit.hpp"
 
 #include <map>
 #include <optional>
-#include <set>
 
 namespace callcost {
 
@@ -17,28 +17,17 @@ struct UserCommand {
   Words compared_files;
 };
 
-// The launches of one kernel that had the same block size, shared memory and registers.
-struct LaunchShape {
-  double total_ns = 0;
-  std::int64_t block_size = 0;
-  std::int64_t dynamic_shared_bytes = 0;
-  std::int64_t registers = 0;
+struct RunOptions {
+  std::optional<double> patience_seconds; // the program is stopped once it is silent for this long
+  bool lists_launches = false;
+  Path replay_folder; // with a job, which is then done in place of tracing
 };
 
-struct KernelTrace {
-  std::int64_t launches = 0;
-  double total_ns = 0;
-  LaunchShape slowest; // the shape whose launches took most time
-};
-
-struct ProgramRun {
-  std::string ending;               // as in "exited with 0"
-  std::string last_words;           // the last line of its standard error
-  std::optional<std::string> fault; // why its times cannot be used
+struct ProgramRun : Trace {
+  std::string ending;     // as in "exited with 0"
+  std::string last_words; // the last line of its standard error
   // Standard output and each compared file; empty for a file that it did not write.
   std::map<std::string, std::optional<std::string>> outputs;
-  std::map<std::string, KernelTrace> kernels; // by stable_name
-  std::set<std::int64_t> devices;
   double seconds = 0;
   bool has_succeeded = false;
 };
@@ -53,8 +42,7 @@ public:
   // the program's toolkit, or throws with the command that installs one.
   const Path& tracer() const;
 
-  // The program is stopped once it has been silent for `patience_seconds`.
-  [[nodiscard]] ProgramRun run(const Path& binary, std::optional<double> patience_seconds) const;
+  [[nodiscard]] ProgramRun run(const Path& binary, const RunOptions& options) const;
 
 private:
   UserCommand command_;

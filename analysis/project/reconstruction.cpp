@@ -222,7 +222,9 @@ std::vector<Target> reconstruct_targets(const Steps& compiles, const Path& folde
                       member.source.string(), folder.string()),
           "Build the project, unstripped, or name the program with --binary.");
     }
-    member.has_own_command = std::ranges::count(compiles, member.output, &BuildStep::output) == 1;
+    // A command that also links names the program, which nvcc would not take as an input.
+    member.has_own_command = scan::is_among(member.output.extension().string(), {".o", ".obj"}) &&
+                             std::ranges::count(compiles, member.output, &BuildStep::output) == 1;
     member.output += member.has_own_command ? "" : fmt::format(".{}.o", sources.size());
   }
   add_target(binary.empty() ? Path() : canonical(binary), members, targets);

@@ -26,7 +26,8 @@ CallKind kind_of_call(const Cubin& cubin, const std::string& callee) {
   return from_driver ? CallKind::runtime : kind_of_callee(callee);
 }
 
-void add_calls(const Cubin& cubin, const Function& caller, std::vector<Call>& calls) {
+void add_calls(const Cubin& cubin, const Listing& listing, const Function& caller,
+               std::vector<Call>& calls) {
   std::map<std::tuple<std::string, std::string, OptionalCount>, std::size_t> known;
   for (std::size_t index = 0; index < caller.instructions.size(); ++index) {
     const auto& instruction = caller.instructions[index];
@@ -40,6 +41,10 @@ void add_calls(const Cubin& cubin, const Function& caller, std::vector<Call>& ca
       calls.push_back({callee.empty() ? std::nullopt : std::optional(stable_name(callee)),
                        kind_of_call(cubin, callee), instruction.known_file(), instruction.line,
                        stable_name(caller.symbol)});
+      for (const auto* target : callee.empty() ? indirect_candidates(cubin, listing, caller)
+                                               : std::vector<const Function*>()) {
+        calls.back().targets.push_back(stable_name(target->symbol));
+      }
     } else {
       ++calls[entry->second].sites;
     }
@@ -91,6 +96,26 @@ bool add_spills(const Cubin& cubin, const Function& function, std::vector<Spill>
     spills.push_back(std::move(spill));
   }
   return all_known;
+}
+
+void add_stack_accesses(const Cubin& cubin, const Function& function,
+                        std::vector<StackAccess>& accesses) {
+  const auto* section = cubin.find_section(function.section);
+  std::map<std::pair<std::string, OptionalCount>, std::size_t> known;
+  for (const auto& instruction : function.instructions) {
+    if (stack_use_of(section, instruction) != StackUse::local) {
+      continue;
+    }
+    const auto [entry, is_new] =
+        known.try_emplace({instruction.file, instruction.line}, accesses.size());
+    if (is_new) {
+      accesses.push_back(
+          {stable_name(function.symbol), instruction.known_file(), instruction.line});
+    }
+    auto& access = accesses[entry->second];
+    (instruction.mnemonic() == "STL" ? access.store_bytes : access.load_bytes) +=
+        access_bytes(instruction);
+  }
 }
 
 // Counts spills as ptxas does: the function's own, and only those in local memory.
@@ -182,7 +207,8 @@ Code read_code(const Cubin& cubin, const Listing& listing, const std::string& ke
             .all_spills_known = true};
   for (const auto* function : reached) {
     code.instructions += std::ssize(function->instructions);
-    add_calls(cubin, *function, code.calls);
+    add_calls(cubin, listing, *function, code.calls);
+    add_stack_accesses(cubin, *function, code.stack_accesses);
     code.all_spills_known &= add_spills(cubin, *function, code.spills);
   }
   const auto& own = reached[0]->instructions;

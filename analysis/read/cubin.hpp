@@ -76,8 +76,12 @@ bool makes_calls(const Cubin& cubin, const Symbol& kernel);
 // Registers, stack and shared memory, as `cuobjdump -res-usage` gives them. Spills are unknown.
 std::vector<Kernel> kernels_of(const Cubin& cubin);
 
-// Every place that holds the kernel's register count. Throws if there is none.
-std::vector<FileField> register_count_fields(std::string_view cubin_bytes,
-                                             const std::string& kernel_symbol);
+// `cubin_bytes` are those that the symbol was read from, or a copy.
+void set_register_count(const Symbol& function, std::int64_t registers, std::string& cubin_bytes);
+
+// The cubin with a higher register count for one kernel, so that fewer warps fit. Unlike padding
+// with shared memory, that takes nothing from the L1 cache. Throws if the kernel has no count.
+std::string with_register_count(std::string cubin_bytes, const std::string& kernel_symbol,
+                                std::int64_t registers);
 
 } // namespace callcost

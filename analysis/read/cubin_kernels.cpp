@@ -64,15 +64,23 @@ std::vector<Kernel> kernels_of(const Cubin& cubin) {
   return kernels;
 }
 
-std::vector<FileField> register_count_fields(std::string_view cubin_bytes,
-                                             const std::string& kernel_symbol) {
+void set_register_count(const Symbol& function, std::int64_t registers, std::string& cubin_bytes) {
+  for (const auto& field : function.register_fields) {
+    cubin_bytes.replace(field.offset, field.width, field.width, '\0');
+    cubin_bytes[field.offset] = static_cast<char>(registers);
+  }
+}
+
+std::string with_register_count(std::string cubin_bytes, const std::string& kernel_symbol,
+                                std::int64_t registers) {
   const auto cubin = parse_cubin(cubin_bytes);
   const auto* kernel = cubin.find_symbol(kernel_symbol);
   if (kernel == nullptr || kernel->register_fields.empty()) {
     throw bad_input("the cubin has no register count for " + kernel_symbol,
                     "Name the kernel by its mangled symbol.");
   }
-  return kernel->register_fields;
+  set_register_count(*kernel, registers, cubin_bytes);
+  return cubin_bytes;
 }
 
 } // namespace callcost

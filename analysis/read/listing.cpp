@@ -44,13 +44,9 @@ void drop_padding(std::vector<Instruction>& instructions, std::string_view last_
 
 class ListingParser {
 public:
-  explicit ListingParser(std::string_view generated_folder) : generated_folder_(generated_folder) {}
-
   void take_line(std::string_view line) {
     if (take(line, "/*")) {
       take_instruction(line);
-    } else if (take(line, "//## File \"")) {
-      take_source_line(line);
     } else if (take(line, ".section\t") || take(line, ".section ")) {
       end_function();
       section_ = trimmed(take_until(line, ','));
@@ -87,37 +83,13 @@ private:
                  std::string(announced_original_), namesakes_[announced_original_]++};
   }
 
-  // `a.cu", line 7`, and perhaps ` inlined at ...`. Under -gi, the place that it is inlined at
-  // follows on a line of its own, and so on outwards.
-  void take_source_line(std::string_view text) {
-    constexpr std::string_view between = "\", line ";
-    constexpr std::size_t longest_path = 4096;
-    const auto end = text.find(between);
-    if (end > longest_path) {
-      return;
-    }
-    const auto file = text.substr(0, end);
-    text.remove_prefix(end + between.size());
-    const auto line = take_number(text);
-    if (!is_in_chain_ || is_generated(file_, generated_folder_)) {
-      file_ = file;
-      line_ = line;
-    }
-    is_in_chain_ = text.starts_with(" inlined at ");
-    if (function_ && !generated_folder_.empty()) {
-      lines_.insert({line.value_or(0), file});
-    }
-  }
-
   void take_instruction(std::string_view text) {
     const auto address = take_number(text, 16);
     if (!function_ || !address || !take(text, "*/")) {
       return;
     }
     text = trimmed(text.substr(0, text.rfind(';')), " \t{}");
-    is_in_chain_ = false;
-    Instruction instruction{
-        .address = static_cast<std::uint64_t>(*address), .file = std::string(file_), .line = line_};
+    Instruction instruction{.address = static_cast<std::uint64_t>(*address)};
     if (text.starts_with('@')) {
       instruction.predicate = take_until(text, ' ');
     }
@@ -147,20 +119,14 @@ private:
     if (function_) {
       drop_padding(function_->instructions, last_label_, last_label_at_);
       classify_stack_use(*function_);
-      for (const auto& [line, file] : std::exchange(lines_, {})) {
-        function_->lines.emplace(file, line);
-      }
       listing_.index.emplace(function_->symbol, listing_.functions.size());
       listing_.functions.push_back(std::move(*function_));
     }
     function_.reset();
     has_return_address_ = false;
-    // A helper has no lines of its own, and must not get those of the function before it.
-    file_ = last_label_ = next_label_ = {};
-    line_.reset();
+    last_label_ = next_label_ = {};
   }
 
-  std::string_view generated_folder_;
   Listing listing_;
   std::optional<Function> function_;
   std::string_view section_;
@@ -168,15 +134,37 @@ private:
   std::string_view announced_original_;
   std::unordered_map<std::string_view, std::size_t> namesakes_;
   bool announced_kernel_ = false;
-  std::string_view file_;
-  OptionalCount line_;
-  bool is_in_chain_ = false;
   bool has_return_address_ = false;
-  std::set<std::pair<std::int64_t, std::string_view>> lines_; // a listing repeats each many times
   std::string_view next_label_;
   std::string_view last_label_;
   std::size_t last_label_at_ = 0;
 };
+
+// The lines come from the cubin, since those that nvdisasm prints have the faults of ptxas's table.
+void add_source_lines(const LineTable& lines, std::string_view generated_folder,
+                      Function& function) {
+  const LineRow* last = nullptr;
+  for (auto& instruction : function.instructions) {
+    const auto* row = lines.row_at(function.section, instruction.address);
+    if (row == nullptr) {
+      continue;
+    }
+    const bool is_new = std::exchange(last, row) != row && !generated_folder.empty();
+    for (const auto* each = row; is_new && each != nullptr; each = each->inlined_at) {
+      if (each->file != nullptr) {
+        function.lines.emplace(*each->file, each->line);
+      }
+    }
+    while (row->file != nullptr && row->inlined_at != nullptr &&
+           is_generated(*row->file, generated_folder)) {
+      row = row->inlined_at;
+    }
+    if (row->file != nullptr) {
+      instruction.file = *row->file;
+      instruction.line = row->line;
+    }
+  }
+}
 
 } // namespace
 
@@ -194,12 +182,17 @@ const Function* Listing::find(const std::string& symbol) const {
   return found == index.end() ? nullptr : &functions[found->second];
 }
 
-Listing parse_listing(std::string_view text, std::string_view generated_folder) {
-  ListingParser parser(generated_folder);
+Listing parse_listing(std::string_view text, const LineTable& lines,
+                      std::string_view generated_folder) {
+  ListingParser parser;
   while (!text.empty()) {
     parser.take_line(trimmed(take_until(text, '\n')));
   }
-  return parser.finish();
+  auto listing = parser.finish();
+  for (auto& function : listing.functions) {
+    add_source_lines(lines, generated_folder, function);
+  }
+  return listing;
 }
 
 } // namespace callcost

@@ -3,6 +3,7 @@
 #include "model/function_lines.hpp"
 #include "model/kernel.hpp"
 #include "model/products.hpp"
+#include "read/line_table.hpp"
 
 #include <array>
 #include <string>
@@ -31,6 +32,7 @@ struct Instruction {
   std::string call_target; // a direct call's symbol
   bool is_call = false;
   StackUse stack_use = StackUse::none;
+  OptionalCount live_registers; // see read/inlining.hpp
 
   // "STL" of "STL.64".
   [[nodiscard]] std::string_view mnemonic() const;
@@ -59,8 +61,9 @@ struct Listing {
   [[nodiscard]] const Function* find(const std::string& symbol) const;
 };
 
-// read/reach.hpp gives the functions that a kernel reaches, which takes the cubin as well.
-// A variant's listing comes with the folder of its generated units.
-Listing parse_listing(std::string_view text, std::string_view generated_folder = {});
+// `text` and `lines` are of one cubin. A variant's listing comes with the folder of its generated
+// units. read/reach.hpp gives the functions that a kernel reaches.
+Listing parse_listing(std::string_view text, const LineTable& lines,
+                      std::string_view generated_folder = {});
 
 } // namespace callcost

@@ -26,25 +26,6 @@ OptionalCount value_of(const Function& function, std::size_t index, int number) 
   return source == "RZ" ? OptionalCount(0) : take_immediate(source);
 }
 
-std::vector<const Function*> indirect_candidates(const Cubin& cubin, const Listing& listing,
-                                                 const Function& caller) {
-  const auto* calling = symbol_of(cubin, caller);
-  std::vector<const Function*> candidates;
-  for (const auto& function : listing.functions) {
-    // In a whole program, ptxas copies into the kernel's section all that it might call.
-    if (function.section == caller.section && function.symbol.starts_with('$')) {
-      if (kind_of_callee(function.symbol) != CallKind::helper) {
-        candidates.push_back(&function);
-      }
-    } else if (const auto* symbol = symbol_of(cubin, function);
-               calling != nullptr && symbol != nullptr && !function.is_kernel &&
-               std::ranges::count(calling->calls_signatures, symbol->address_taken_as) > 0) {
-      candidates.push_back(&function);
-    }
-  }
-  return candidates;
-}
-
 } // namespace
 
 const Symbol* symbol_of(const Cubin& cubin, const Function& function) {
@@ -96,6 +77,25 @@ std::string callee_of(const Cubin& cubin, const Function& caller, std::size_t in
   // A defined function's address in a constant is only the first value of a function pointer.
   const auto& symbol = cubin.symbols[entry->symbol];
   return symbol.is_function && symbol.section == 0 ? std::string(symbol.name) : "";
+}
+
+std::vector<const Function*> indirect_candidates(const Cubin& cubin, const Listing& listing,
+                                                 const Function& caller) {
+  const auto* calling = symbol_of(cubin, caller);
+  std::vector<const Function*> candidates;
+  for (const auto& function : listing.functions) {
+    // In a whole program, ptxas copies into the kernel's section all that it might call.
+    if (function.section == caller.section && function.symbol.starts_with('$')) {
+      if (kind_of_callee(function.symbol) != CallKind::helper) {
+        candidates.push_back(&function);
+      }
+    } else if (const auto* symbol = symbol_of(cubin, function);
+               calling != nullptr && symbol != nullptr && !function.is_kernel &&
+               std::ranges::count(calling->calls_signatures, symbol->address_taken_as) > 0) {
+      candidates.push_back(&function);
+    }
+  }
+  return candidates;
 }
 
 std::vector<CallEdge> calls_made_by(const Cubin& cubin, const Listing& listing,

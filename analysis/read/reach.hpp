@@ -12,6 +12,10 @@ const Symbol* symbol_of(const Cubin& cubin, const Function& function);
 // calls printf and malloc through a constant whose relocation names them.
 std::string callee_of(const Cubin& cubin, const Function& caller, std::size_t index);
 
+// The functions that an indirect call of this caller may reach.
+std::vector<const Function*> indirect_candidates(const Cubin& cubin, const Listing& listing,
+                                                 const Function& caller);
+
 struct CallEdge {
   const Function* callee = nullptr;
   const Instruction* call = nullptr;

@@ -123,11 +123,14 @@ private:
   }
 
   void add_words(std::string_view line) {
-    while (!line.empty()) {
+    for (std::string word; !line.empty();) {
       const auto signs = scan::take_while(line, std::not_fn(is_ptx_word));
       open_.text += signs;
-      const std::string word(scan::take_while(line, is_ptx_word));
-      if (is_numbered(word)) {
+      // The compiler gives out a function's stack slots in an order that differs from unit to unit.
+      const bool follows_stack_pointer = word == "SP" || word == "SPL";
+      word = scan::take_while(line, is_ptx_word);
+      if (is_numbered(word) ||
+          (follows_stack_pointer && !word.empty() && scan::is_digit(word[0]))) {
         open_.text +=
             "$" + std::to_string(numbers_.try_emplace(word, numbers_.size()).first->second);
       } else if (word.empty() || signs.ends_with('%') || signs.ends_with('.') ||

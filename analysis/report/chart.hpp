@@ -57,7 +57,7 @@ struct LinePlot {
   struct Axis {
     std::string title;
     bool is_logarithmic = false;
-    std::vector<Tick> ticks;
+    std::vector<Tick> ticks; // with none, round numbers are chosen
   };
   struct Line {
     std::string label;
@@ -66,6 +66,7 @@ struct LinePlot {
   Axis x;
   Axis y;
   std::vector<Line> lines;
+  bool joins_points = true;
 };
 
 // Occupancy against registers, and below it each kernel's count, with an earlier one if it has one.
@@ -87,11 +88,23 @@ struct OccupancyPlot {
   std::vector<Row> rows;
 };
 
+// Boxes in rows, each within the width of the one above it.
+struct FlamePlot {
+  struct Box {
+    std::string label;
+    double row = 0;
+    double start = 0;
+    double size = 0;
+  };
+  std::string axis;
+  std::vector<Box> boxes;
+};
+
 struct Chart {
   std::string name; // by which `report --chart` asks for it
   std::string title;
   std::string caption;
-  std::variant<RatioPlot, SpreadPlot, StackPlot, LinePlot, OccupancyPlot> plot;
+  std::variant<RatioPlot, SpreadPlot, StackPlot, LinePlot, OccupancyPlot, FlamePlot> plot;
 };
 
 } // namespace callcost

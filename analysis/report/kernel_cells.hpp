@@ -17,6 +17,10 @@ std::string occupancy_field(const std::optional<Occupancy>& occupancy); // a bar
 void add_time_cells(const std::optional<Timing>& timing, const std::optional<Ratio>& ratio,
                     Cells& row);
 
+inline constexpr const char* stack_access_legend =
+    "These lines use the stack without spilling. They index an array at run time, pass a "
+    "variable's address to a call, or call a maths function that keeps a table there.";
+
 std::string kind_word(CallKind kind);
 std::string kind_word(const Spill& spill);
 std::string file_name(const std::string& path);

@@ -1,4 +1,5 @@
 report_sources = files(
+  'counter_table.cpp',
   'csv.cpp',
   'document.cpp',
   'figure_columns.cpp',

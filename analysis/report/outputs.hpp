@@ -10,8 +10,9 @@
 
 namespace callcost {
 
-// The first line of a patch. `patch` and `git apply` pass over the text before a diff.
-inline constexpr const char* patch_mark = "This is the advice of callcost audit.\n\n";
+// A patch begins so, and then names the command. `patch` and `git apply` pass over the text before
+// a diff.
+inline constexpr const char* patch_mark = "This is the advice of callcost ";
 
 struct OutputFile {
   enum class Kind { result, page, chart, patch };

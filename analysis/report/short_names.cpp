@@ -167,6 +167,12 @@ void add_names(std::set<std::string>& names, const Kernel& kernel) {
   }
   for (const auto& call : kernel.code->calls) {
     names.insert({call.caller, call.callee.value_or("")});
+    names.insert(call.targets.begin(), call.targets.end());
+  }
+  if (kernel.inlining) {
+    for (const auto& function : kernel.inlining->functions) {
+      names.insert(function.peak.function);
+    }
   }
 }
 

@@ -1,5 +1,6 @@
 stats_sources = files(
   'signed_rank.cpp',
+  'strata.cpp',
   'ticks.cpp',
   'verdicts.cpp',
 )

@@ -21,6 +21,27 @@ std::string quote_briefly(const std::string& printed) {
   return quote;
 }
 
+// The arguments must outlive the reader.
+std::function<void(std::string_view)>
+message_reader(decltype(ChildReply::messages)& messages, std::string& other_lines,
+               const std::function<void(std::string_view)>& on_event) {
+  return by_lines([&](std::string_view line) {
+    const auto* mark = std::ranges::find_if(
+        message_marks, [&](const char* each) { return line.starts_with(each); });
+    if (mark == message_marks.end()) {
+      other_lines.append(line).append(line.empty() ? "" : "\n");
+      return;
+    }
+    const auto kind = static_cast<MessageKind>(mark - message_marks.begin());
+    line.remove_prefix(line.find(' ') + 1);
+    if (kind == MessageKind::event && on_event) {
+      on_event(line);
+    } else if (kind != MessageKind::beat) {
+      std::ranges::replace(messages[kind].emplace_back(line), message_newline, '\n');
+    }
+  });
+}
+
 } // namespace
 
 std::string ChildReply::text(MessageKind kind) const {
@@ -55,26 +76,19 @@ ChildFailure ChildReply::failure(const std::string& subject,
           reason + quote_briefly(finished.errors + (messages.empty() ? finished.output : ""))};
 }
 
+ChildReply read_messages(std::string_view text,
+                         const std::function<void(std::string_view)>& on_event) {
+  ChildReply reply;
+  message_reader(reply.messages, reply.finished.output, on_event)(text);
+  return reply;
+}
+
 ChildReply run_child(Process process, double timeout_seconds,
                      const std::function<void(std::string_view)>& on_event) {
   ChildReply reply;
   std::string other_lines;
   process.silence_limit = std::chrono::duration<double>(timeout_seconds);
-  process.on_output = by_lines([&](std::string_view line) {
-    const auto* mark = std::ranges::find_if(
-        message_marks, [&](const char* each) { return line.starts_with(each); });
-    if (mark == message_marks.end()) {
-      other_lines.append(line).append(line.empty() ? "" : "\n");
-      return;
-    }
-    const auto kind = static_cast<MessageKind>(mark - message_marks.begin());
-    line.remove_prefix(line.find(' ') + 1);
-    if (kind == MessageKind::event && on_event) {
-      on_event(line);
-    } else if (kind != MessageKind::beat) {
-      std::ranges::replace(reply.messages[kind].emplace_back(line), message_newline, '\n');
-    }
-  });
+  process.on_output = message_reader(reply.messages, other_lines, on_event);
   reply.finished = run_process(process);
   reply.finished.output = other_lines;
   return reply;

@@ -34,4 +34,8 @@ struct ChildReply {
 ChildReply run_child(Process process, double timeout_seconds,
                      const std::function<void(std::string_view)>& on_event = {});
 
+// The same for messages that were left in a file.
+ChildReply read_messages(std::string_view text,
+                         const std::function<void(std::string_view)>& on_event);
+
 } // namespace callcost

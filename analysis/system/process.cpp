@@ -225,6 +225,15 @@ private:
 
 } // namespace
 
+Moment seconds_from_now(double seconds) {
+  return Clock::now() +
+         std::chrono::duration_cast<Clock::duration>(std::chrono::duration<double>(seconds));
+}
+
+double seconds_until(Moment moment) {
+  return std::chrono::duration<double>(moment - Clock::now()).count();
+}
+
 std::string Finished::how_it_ended() const {
   switch (ending) {
   case Ending::exited:
@@ -263,7 +272,8 @@ Finished run_process(const Process& process) {
     if (!ready && interrupted()) {
       break;
     }
-    if (!ready && process.silence_limit && Clock::now() - last_heard > *process.silence_limit) {
+    if ((!ready && process.silence_limit && Clock::now() - last_heard > *process.silence_limit) ||
+        (process.deadline && Clock::now() > *process.deadline)) {
       child.stop(SIGKILL);
       finished.ending = Finished::Ending::timed_out;
       return finished;

@@ -12,6 +12,12 @@
 
 namespace callcost {
 
+using Moment = std::chrono::steady_clock::time_point;
+
+// A negative number gives a moment in the past.
+Moment seconds_from_now(double seconds);
+double seconds_until(Moment moment);
+
 struct Process {
   std::vector<std::string> arguments;             // never seen by a shell
   Path folder;                                    // empty for the current one
@@ -20,6 +26,7 @@ struct Process {
   std::function<void(std::string_view)> on_output;
   // The child is killed once it has printed nothing for this long.
   std::optional<std::chrono::duration<double>> silence_limit;
+  std::optional<Moment> deadline; // at which the child is killed
   Path input = "/dev/null";
   // A tool gets a TMPDIR of its own, which goes when the tool does. The user's own program keeps
   // theirs, and so does one that hands its environment to something that outlives it.

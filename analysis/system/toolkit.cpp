@@ -160,18 +160,22 @@ Path find_library(const Toolkit& toolkit, const std::string& name) {
                     "Install the whole toolkit, or name another with --nvcc.");
 }
 
+std::vector<Path> nvdisasm_candidates(const Path& preferred) {
+  std::vector<Path> candidates{preferred};
+  for (const auto& folder : split_at_colons(environment_variable("PATH"))) {
+    candidates.push_back(absolute(Path(folder) / "nvdisasm"));
+  }
+  std::erase_if(candidates, [](const Path& path) { return access(path.c_str(), X_OK) != 0; });
+  return candidates;
+}
+
 Path nvdisasm_for(const std::string& arch, const Path& preferred) {
   const auto last = last_reader_of(arch);
   if (!last) {
     return preferred;
   }
-  std::vector<Path> candidates{preferred};
-  for (const auto& folder : split_at_colons(environment_variable("PATH"))) {
-    candidates.push_back(absolute(Path(folder) / "nvdisasm"));
-  }
-  for (const auto& candidate : candidates) {
-    const auto version =
-        access(candidate.c_str(), X_OK) == 0 ? version_of(candidate) : std::nullopt;
+  for (const auto& candidate : nvdisasm_candidates(preferred)) {
+    const auto version = version_of(candidate);
     if (version && parse_release(*version).major <= *last) {
       return candidate;
     }

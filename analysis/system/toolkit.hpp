@@ -44,4 +44,7 @@ Path find_library(const Toolkit& toolkit, const std::string& name);
 // `arch`, and then an older one on PATH. Throws if there is none.
 Path nvdisasm_for(const std::string& arch, const Path& preferred);
 
+// The preferred one, and then those on PATH.
+std::vector<Path> nvdisasm_candidates(const Path& preferred);
+
 } // namespace callcost

@@ -3,6 +3,7 @@
 #include "metrics/selection.hpp"
 #include "model/error.hpp"
 #include "read/code.hpp"
+#include "read/inlining.hpp"
 #include "read/scan.hpp"
 #include "read/stack_screen.hpp"
 #include "read/symbol.hpp"
@@ -19,6 +20,7 @@
 
 #include <algorithm>
 #include <fstream>
+#include <future>
 #include <mutex>
 #include <set>
 
@@ -41,22 +43,53 @@ ReadAt reader_of(std::ifstream& file, const Path& path) {
   };
 }
 
-std::string disassemble(const Path& cubin, const std::string& arch, const BinaryReaders& readers) {
-  Process nvdisasm{{nvdisasm_for(arch, readers.nvdisasm)}};
-  nvdisasm.arguments.insert(nvdisasm.arguments.end(), listing_flags.begin(), listing_flags.end());
-  nvdisasm.arguments.push_back(absolute(cubin));
-  auto finished = run_process(nvdisasm);
-  if (!finished.succeeded()) {
-    throw tool_failed(fmt::format("nvdisasm {}: {}", finished.how_it_ended(),
-                                  scan::trimmed(finished.errors, " \n")),
-                      "If a later toolkit built the code, put that toolkit first on PATH.");
+// An nvdisasm lists the code of an earlier toolkit, but may not count its live registers.
+std::optional<std::string> live_register_listing(Path path, const Cubin& cubin,
+                                                 const BinaryReaders& readers) {
+  // nvdisasm refuses to count where a function has 255 registers. The top two are never named, so
+  // it gets a copy that claims one fewer.
+  constexpr std::int64_t refused_count = 255;
+  std::optional<TemporaryFolder> folder;
+  if (std::ranges::count(cubin.symbols, refused_count, &Symbol::registers) > 0) {
+    auto bytes = read_file(path);
+    for (const auto& symbol : cubin.symbols) {
+      if (symbol.registers == refused_count) {
+        set_register_count(symbol, refused_count - 1, bytes);
+      }
+    }
+    path = folder.emplace().path() / "fewer.cubin";
+    write_file(path, bytes);
   }
-  return std::move(finished.output);
+  for (const auto& nvdisasm : nvdisasm_candidates(readers.nvdisasm)) {
+    try {
+      return disassemble(path, cubin.arch, {readers.cuobjdump, nvdisasm}, live_register_flags);
+    } catch (const Error&) {
+      stop_if_interrupted();
+    }
+  }
+  return std::nullopt;
+}
+
+void add_inlining(const Cubin& cubin, Listing& listing, const LineTable& lines,
+                  const std::optional<std::string>& live_registers,
+                  const std::vector<Entry*>& entries) {
+  if (live_registers) {
+    add_live_registers(*live_registers, listing);
+  } else {
+    warn(fmt::format("{}: nvdisasm cannot count the live registers of its {} code. Add the "
+                     "nvdisasm of the toolkit that built it to PATH.",
+                     entries[0]->source, cubin.arch));
+  }
+  for (auto* entry : entries) {
+    entry->kernel.inlining = read_inlining(cubin, listing, lines, entry->kernel);
+  }
 }
 
 // Returns false if nvdisasm cannot read the cubin.
 bool add_code(const Path& path, const Cubin& cubin, const std::vector<Entry*>& entries,
-              const BinaryReaders& readers) {
+              bool with_inlining, const BinaryReaders& readers) {
+  auto live_registers = std::async(with_inlining ? std::launch::async : std::launch::deferred,
+                                   [&] { return live_register_listing(path, cubin, readers); });
   std::string text;
   try {
     text = disassemble(path, cubin.arch, readers);
@@ -67,9 +100,13 @@ bool add_code(const Path& path, const Cubin& cubin, const std::vector<Entry*>& e
                      entries[0]->source, cubin.arch, error.what()));
     return false;
   }
-  const auto listing = parse_listing(text);
+  const LineTable lines(cubin);
+  auto listing = parse_listing(text, lines);
   for (auto* entry : entries) {
     add_machine_code(cubin, listing, entry->kernel);
+  }
+  if (with_inlining) {
+    add_inlining(cubin, listing, lines, live_registers.get(), entries);
   }
   return true;
 }
@@ -81,9 +118,11 @@ std::vector<Entry> read_cubin(const Path& path, const std::string& origin, const
   auto entries = entries_of(kernels_of(cubin), origin);
   const auto doubtful = kernels_with_doubtful_stack(cubin);
   std::vector<Entry*> wanted;
+  bool with_inlining = false;
   for (auto& entry : entries) {
     const auto depth = depth_of(entry);
-    if (depth == Depth::code ||
+    with_inlining |= depth == Depth::inlining;
+    if (depth >= Depth::code ||
         (depth == Depth::figures && doubtful.contains(entry.kernel.symbol))) {
       wanted.push_back(&entry);
     }
@@ -91,7 +130,8 @@ std::vector<Entry> read_cubin(const Path& path, const std::string& origin, const
   if (wanted.empty()) {
     return entries;
   }
-  if (add_code(path, cubin, wanted, readers)) {
+  if (add_code(path, cubin, wanted, with_inlining && cubin.find_section(".debug_line") != nullptr,
+               readers)) {
     demangle_long_names(entries);
     return entries;
   }
@@ -114,7 +154,9 @@ std::vector<Entry> read_cubins(const std::vector<Path>& cubins, const std::strin
     stop_if_interrupted();
     of_each[index] = read_cubin(cubins[index], origin, depth_of, readers);
     const std::lock_guard lock(console);
-    progress(fmt::format("read cubin {} of {} in {}", ++done, cubins.size(), origin));
+    if (cubins.size() > 1) {
+      progress(fmt::format("read cubin {} of {} in {}", ++done, cubins.size(), origin));
+    }
   });
   std::vector<Entry> entries;
   for (auto& of_one : of_each) {
@@ -168,6 +210,20 @@ Inventory read_thin_archive(const Path& path, const std::string& origin, const D
 
 } // namespace
 
+std::string disassemble(const Path& cubin, const std::string& arch, const BinaryReaders& readers,
+                        std::span<const char* const> flags) {
+  Process nvdisasm{{nvdisasm_for(arch, readers.nvdisasm)}};
+  nvdisasm.arguments.insert(nvdisasm.arguments.end(), flags.begin(), flags.end());
+  nvdisasm.arguments.push_back(absolute(cubin));
+  auto finished = run_process(nvdisasm);
+  if (!finished.succeeded()) {
+    throw tool_failed(fmt::format("nvdisasm {}: {}", finished.how_it_ended(),
+                                  scan::trimmed(finished.errors, " \n")),
+                      "If a later toolkit built the code, put that toolkit first on PATH.");
+  }
+  return std::move(finished.output);
+}
+
 Content content_of_file(const Path& path) {
   std::ifstream file(path, std::ios::binary);
   return content_of(reader_of(file, path)(0, telling_bytes));
@@ -176,6 +232,11 @@ Content content_of_file(const Path& path) {
 bool holds_code(Content content) {
   return content == Content::cubin || content == Content::fatbin || content == Content::host_code ||
          content == Content::archive || content == Content::thin_archive;
+}
+
+std::vector<Path> cubins_of(const Path& binary, const Path& folder, const BinaryReaders& readers) {
+  return content_of_file(binary) == Content::cubin ? std::vector{binary}
+                                                   : extract_cubins(binary, folder, readers);
 }
 
 Inventory read_binary(const Path& path, const std::string& origin, const DepthOf& depth_of,

@@ -47,45 +47,20 @@ private:
 
   void take(const Event& event) {
     last_ = event;
-    switch (event.kind) {
-    case EventKind::started:
-    case EventKind::working:
-      break;
-    case EventKind::sized:
-      outcome_.elements = event.elements;
-      break;
-    case EventKind::verified:
-      outcome_.candidates[event.name] = {Status::measured, {}, event.max_error, event.checked};
-      break;
-    case EventKind::wrong:
-      outcome_.candidates[event.name] = {Status::wrong, event.message, event.max_error};
-      outcome_.trials.clear(); // The wrong candidate may have spoilt the others' data.
-      break;
-    case EventKind::failed:
-      outcome_.candidates[event.name] = {Status::failed, event.message};
-      break;
-    case EventKind::warning:
-      outcome_.warnings.push_back(event.message);
-      break;
-    case EventKind::candidates:
-      timing_since_ = outcome_.trials.empty() ? Clock::now() : timing_since_;
-      outcome_.trials.push_back(event.candidates);
-      break;
-    case EventKind::load:
-      for (std::size_t index = 0; index < event.load_ns.size(); ++index) {
-        if (!event.load_ns[index].empty()) {
-          outcome_.trials.back().at(index).samples_ns.push_back(event.load_ns[index]);
-        }
-      }
+    timing_since_ = outcome_.trials.empty() ? Clock::now() : timing_since_;
+    take_event(event, outcome_);
+    if (event.kind == EventKind::load) {
       outcome_.timing_seconds = std::chrono::duration<double>(Clock::now() - timing_since_).count();
-      break;
-    case EventKind::finished:
+    } else if (event.kind == EventKind::finished) {
       conclude_comparison();
       return;
     }
+    const char* doing = job_.settings.task == JobTask::count ? "reading the counters of"
+                        : outcome_.trials.empty()            ? "verifying"
+                                                             : "timing";
     progress(fmt::format(
-        "{} {} ({} of {}){}", outcome_.trials.empty() ? "verifying" : "timing",
-        comparison().group.name, total_ - job_.comparisons.size() + 1, total_,
+        "{} {} ({} of {}){}", doing, comparison().group.name, total_ - job_.comparisons.size() + 1,
+        total_,
         comparison().repeats > 1
             ? fmt::format(", trial {} of {}", outcome_.trials.size(), comparison().repeats)
             : ""));
@@ -135,6 +110,61 @@ private:
 };
 
 } // namespace
+
+void take_event(const Event& event, ComparisonOutcome& outcome) {
+  switch (event.kind) {
+  case EventKind::started:
+  case EventKind::working:
+  case EventKind::finished:
+    break;
+  case EventKind::sized:
+    outcome.elements = event.elements;
+    break;
+  case EventKind::verified:
+    outcome.candidates[event.name] = {Status::measured, {}, event.max_error, event.checked};
+    break;
+  case EventKind::wrong:
+    outcome.candidates[event.name] = {Status::wrong, event.message, event.max_error};
+    outcome.trials.clear(); // The wrong candidate may have spoilt the others' data.
+    break;
+  case EventKind::failed:
+    outcome.candidates[event.name] = {Status::failed, event.message};
+    break;
+  case EventKind::counted:
+    if (event.counters) {
+      outcome.counters[event.name] = *event.counters;
+    }
+    if (event.executed) {
+      outcome.executed[event.name] = *event.executed;
+    }
+    break;
+  case EventKind::warning:
+    outcome.warnings.push_back(event.message);
+    break;
+  case EventKind::candidates:
+    outcome.trials.push_back(event.candidates);
+    break;
+  case EventKind::load:
+    for (std::size_t index = 0; index < event.load_ns.size(); ++index) {
+      if (!event.load_ns[index].empty()) {
+        outcome.trials.back().at(index).samples_ns.push_back(event.load_ns[index]);
+      }
+    }
+    break;
+  case EventKind::compared:
+    outcome.memory_differences[event.name] = event.message;
+    break;
+  }
+}
+
+void take_warnings(std::vector<std::string>& warnings, const ComparisonOutcome& outcome) {
+  for (const auto& warning : outcome.warnings) {
+    if (std::ranges::count(warnings, warning) == 0) {
+      warnings.push_back(warning);
+      warn(warning);
+    }
+  }
+}
 
 Path default_harness() { return installation().programs / "callcost-harness"; }
 

@@ -22,8 +22,14 @@ struct ComparisonOutcome {
   std::map<std::string, CandidateOutcome> candidates;
   std::vector<std::vector<TimedCandidate>> trials; // one for each repeat; the last may be cut short
   double timing_seconds = 0;                       // of wall time, since the first trial began
+  std::map<std::string, Counters> counters;        // by candidate, as is the next
+  std::map<std::string, InstructionCounts> executed;
+  std::map<std::string, std::string> memory_differences; // in replay; empty where it is the same
   std::vector<std::string> warnings;
 };
+
+void take_event(const Event& event, ComparisonOutcome& outcome);
+void take_warnings(std::vector<std::string>& warnings, const ComparisonOutcome& outcome);
 
 Path default_harness();
 

@@ -38,6 +38,7 @@ Uses long_symbols(std::vector<Entry>& entries) {
       }
       for (auto& call : code->calls) {
         consider(call.caller);
+        std::ranges::for_each(call.targets, consider);
         if (call.callee) {
           consider(*call.callee);
         }
@@ -45,6 +46,14 @@ Uses long_symbols(std::vector<Entry>& entries) {
       for (auto& spill : code->spills) {
         consider(spill.function);
       }
+      std::ranges::for_each(code->stack_accesses, consider, &StackAccess::function);
+    }
+    if (auto& inlining = entry.kernel.inlining) {
+      for (auto& function : inlining->functions) {
+        consider(function.peak.function);
+      }
+      std::ranges::for_each(inlining->tree, consider, &InlineNode::function);
+      std::ranges::for_each(inlining->peak, consider, &SourcePlace::function);
     }
   }
   return uses;

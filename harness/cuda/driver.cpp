@@ -84,6 +84,22 @@ CUfunction function_in(const Module& module, const std::string& symbol) {
   return function;
 }
 
+GlobalVariable global_in(const Module& module, const std::string& symbol) {
+  GlobalVariable variable;
+  check(driver().cuModuleGetGlobal(&variable.address, &variable.size, module.get(), symbol.c_str()),
+        "find a symbol");
+  return variable;
+}
+
+std::vector<ParameterPlace> parameters_of(CUfunction function) {
+  std::vector<ParameterPlace> all;
+  for (ParameterPlace next;
+       driver().parameter_info(function, all.size(), &next.offset, &next.size) == CUDA_SUCCESS;) {
+    all.push_back(next);
+  }
+  return all;
+}
+
 TimerEvent make_event() {
   CUevent event = nullptr;
   check(driver().cuEventCreate(&event, CU_EVENT_DEFAULT), "create an event");
@@ -111,6 +127,13 @@ void DeviceMemory::upload(const void* source, std::size_t size) const {
 
 void DeviceMemory::download(void* target, std::size_t size, std::size_t offset) const {
   check(driver().cuMemcpyDtoH(target, address() + offset, size), "copy from the GPU");
+}
+
+PinnedMemory::PinnedMemory(std::size_t size) {
+  void* start = nullptr;
+  check(driver().cuMemHostAlloc(&start, size, CU_MEMHOSTALLOC_DEVICEMAP), "pin memory");
+  start_.reset(start);
+  check(driver().cuMemHostGetDevicePointer(&device_address_, start, 0), "map pinned memory");
 }
 
 } // namespace callcost

@@ -7,6 +7,7 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <vector>
 
 namespace callcost {
 
@@ -23,7 +24,11 @@ namespace callcost {
   EACH(cuModuleLoadData) EACH(cuModuleUnload) EACH(cuModuleGetFunction) EACH(cuFuncGetAttribute) \
   EACH(cuFuncSetAttribute) EACH(cuLaunchKernel) EACH(cuStreamCreate) EACH(cuEventCreate) \
   EACH(cuEventDestroy) EACH(cuEventRecord) EACH(cuEventQuery) \
-  EACH(cuCtxGetLimit) EACH(cuCtxSetLimit) EACH(cuModuleGetGlobal)
+  EACH(cuCtxGetLimit) EACH(cuCtxSetLimit) EACH(cuModuleGetGlobal) EACH(cuMemFreeHost) \
+  EACH(cuStreamDestroy) EACH(cuCtxGetCurrent) EACH(cuCtxGetDevice) EACH(cuCtxSynchronize) \
+  EACH(cuMemcpy) EACH(cuPointerGetAttribute) EACH(cuMemGetAccess) EACH(cuFuncGetModule) \
+  EACH(cuKernelGetFunction) EACH(cuFuncSetCacheConfig) EACH(cuLaunchKernelEx) \
+  EACH(cuStreamCopyAttributes)
 // clang-format on
 
 // Reached at run time, so that the harness starts on a machine that has no driver.
@@ -54,6 +59,26 @@ using Module = std::unique_ptr<CUmod_st, Unload>;
 Module load_module(const std::string& cubin);
 CUfunction function_in(const Module& module, const std::string& symbol);
 
+struct GlobalVariable {
+  CUdeviceptr address = 0;
+  std::size_t size = 0;
+};
+GlobalVariable global_in(const Module& module, const std::string& symbol);
+
+struct ParameterPlace {
+  std::size_t offset = 0;
+  std::size_t size = 0;
+
+  bool operator==(const ParameterPlace&) const = default;
+};
+// The driver must have `parameter_info`.
+std::vector<ParameterPlace> parameters_of(CUfunction function);
+
+struct DestroyStream {
+  void operator()(CUstream stream) const { driver().cuStreamDestroy(stream); }
+};
+using Stream = std::unique_ptr<CUstream_st, DestroyStream>;
+
 struct DestroyEvent {
   void operator()(CUevent event) const { driver().cuEventDestroy(event); }
 };
@@ -77,6 +102,23 @@ private:
   };
   std::unique_ptr<CUdeviceptr, Free> address_;
   std::size_t size_ = 0;
+};
+
+// Host memory that kernels can read and write.
+class PinnedMemory {
+public:
+  PinnedMemory() = default;
+  explicit PinnedMemory(std::size_t size);
+
+  [[nodiscard]] void* on_host() const { return start_.get(); }
+  [[nodiscard]] CUdeviceptr device_address() const { return device_address_; }
+
+private:
+  struct Free {
+    void operator()(void* start) const { driver().cuMemFreeHost(start); }
+  };
+  std::unique_ptr<void, Free> start_;
+  CUdeviceptr device_address_ = 0;
 };
 
 } // namespace callcost

@@ -18,7 +18,7 @@ namespace {
 constexpr std::uint64_t gate_timeout_ns = 200'000'000;
 constexpr std::uint64_t largest_heap = std::uint64_t{1} << 30;
 
-int attribute(CUdevice device, CUdevice_attribute which) {
+int attribute_of(CUdevice device, CUdevice_attribute which) {
   int value = 0;
   check(driver().cuDeviceGetAttribute(&value, which, device), "ask about the GPU");
   return value;
@@ -28,6 +28,16 @@ CUdevice handle_of(int ordinal) {
   CUdevice device = 0;
   check(driver().cuDeviceGet(&device, ordinal), "find the GPU");
   return device;
+}
+
+int current_ordinal() {
+  CUdevice current = 0;
+  check(driver().cuCtxGetDevice(&current), "find the context's GPU");
+  int ordinal = 0;
+  while (handle_of(ordinal) != current) {
+    ++ordinal;
+  }
+  return ordinal;
 }
 
 Device describe_device(int ordinal) {
@@ -43,9 +53,9 @@ Device describe_device(int ordinal) {
           .name = name.data(),
           .uuid = nvml().format_uuid(std::as_bytes(std::span(uuid.bytes))),
           .arch = fmt::format("sm_{}{}",
-                              attribute(handle, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR),
-                              attribute(handle, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR)),
-          .multiprocessors = attribute(handle, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT),
+                              attribute_of(handle, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR),
+                              attribute_of(handle, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR)),
+          .multiprocessors = attribute_of(handle, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT),
           .memory_bytes = memory,
           .driver_cuda = release ? std::optional(release->text()) : std::nullopt};
 }
@@ -83,14 +93,18 @@ DeviceList list_gpus() {
   }
 }
 
-Gpu::Gpu(const JobSettings& settings)
-    : timeout_(settings.timeout_seconds), is_profiled_(settings.task == JobTask::launch) {
-  check(driver().cuInit(0), "start the NVIDIA driver");
-  device_ = describe_device(settings.device);
-  const CUdevice handle = handle_of(settings.device);
-  CUcontext context = nullptr;
-  check(driver().cuDevicePrimaryCtxRetain(&context, handle), "create a context");
-  check(driver().cuCtxSetCurrent(context), "enter the context");
+Gpu::Gpu(const JobSettings& settings, Context context)
+    : timeout_(settings.timeout_seconds),
+      timeout_name_(context == Context::primary ? "the --timeout" : "its limit"),
+      is_profiled_(settings.task == JobTask::launch) {
+  if (context == Context::primary) {
+    check(driver().cuInit(0), "start the NVIDIA driver");
+    CUcontext primary = nullptr;
+    check(driver().cuDevicePrimaryCtxRetain(&primary, handle_of(settings.device)),
+          "create a context");
+    check(driver().cuCtxSetCurrent(primary), "enter the context");
+  }
+  device_ = describe_device(context == Context::primary ? settings.device : current_ordinal());
   if (settings.needs_heap) {
     // Set-up kernels run at every load, and what they take with `new` is never given back. The
     // heap cannot grow once a kernel has used it.
@@ -99,18 +113,20 @@ Gpu::Gpu(const JobSettings& settings)
         "enlarge the device heap");
   }
   // A blocking stream, so that copies and fills on the default stream keep their order with it.
-  check(driver().cuStreamCreate(&stream_, CU_STREAM_DEFAULT), "create a stream");
+  CUstream stream = nullptr;
+  check(driver().cuStreamCreate(&stream, CU_STREAM_DEFAULT), "create a stream");
+  stream_.reset(stream);
   instrument_ = load_module(read_file(settings.instrument));
   drained_ = make_event();
-
-  void* flag = nullptr;
-  check(driver().cuMemHostAlloc(&flag, sizeof(unsigned), CU_MEMHOSTALLOC_DEVICEMAP), "pin memory");
-  check(driver().cuMemHostGetDevicePointer(&opened_on_device_, flag, 0), "map pinned memory");
-  opened_ = static_cast<volatile unsigned*>(flag);
-  *opened_ = ticket_;
+  // A user's program loads kernels lazily, and to load one behind the gate would wait for the gate.
+  for (const char* kernel : {"gate", "spin"}) {
+    function_in(instrument_, kernel);
+  }
+  opened_ = PinnedMemory(sizeof ticket_);
+  open_gate();
   if (settings.cold_l2) {
-    eviction_ = DeviceMemory(
-        2 * static_cast<std::size_t>(attribute(handle, CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE)));
+    eviction_ =
+        DeviceMemory(2 * static_cast<std::size_t>(attribute(CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE)));
     eviction_.fill(1);
   }
 }
@@ -122,9 +138,22 @@ std::uint64_t Gpu::free_bytes() const {
   return free;
 }
 
+int Gpu::attribute(CUdevice_attribute which) const {
+  return attribute_of(handle_of(device_.ordinal), which);
+}
+
+std::vector<std::string> Gpu::disturbances() const {
+  auto found = nvml().disturbances(device_.uuid);
+  if (!has_gate_) {
+    found.emplace_back("Launches could not be queued ahead, so each time includes a wait for the "
+                       "host. Run it with no profiler, debugger or sanitizer attached.");
+  }
+  return found;
+}
+
 void Gpu::launch_grid(const char* kernel, unsigned blocks, unsigned threads, void** arguments) {
   check(driver().cuLaunchKernel(function_in(instrument_, kernel), blocks, 1, 1, threads, 1, 1, 0,
-                                stream_, arguments, nullptr),
+                                stream(), arguments, nullptr),
         "launch a kernel of the harness");
 }
 
@@ -135,12 +164,13 @@ void Gpu::close_gate() {
   gate_closed_ = std::chrono::steady_clock::now();
   ++ticket_;
   std::uint64_t timeout_ns = gate_timeout_ns;
-  std::array<void*, 3> arguments{&opened_on_device_, &ticket_, &timeout_ns};
+  CUdeviceptr opened = opened_.device_address();
+  std::array<void*, 3> arguments{&opened, &ticket_, &timeout_ns};
   launch_grid("gate", 1, 1, arguments.data());
 }
 
 bool Gpu::open_gate() {
-  *opened_ = ticket_;
+  *static_cast<volatile unsigned*>(opened_.on_host()) = ticket_;
   return !has_gate_ || std::chrono::steady_clock::now() - gate_closed_ <
                            std::chrono::nanoseconds(gate_timeout_ns);
 }
@@ -194,8 +224,7 @@ std::chrono::nanoseconds Gpu::move_local_memory() {
     check(driver().cuCtxSetLimit(CU_LIMIT_STACK_SIZE, bytes), "restore the stack size");
   }
   const int threads =
-      device_.multiprocessors *
-      attribute(handle_of(device_.ordinal), CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR);
+      device_.multiprocessors * attribute(CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR);
   const std::uint64_t freed_bytes =
       static_cast<std::uint64_t>(threads) * (stack_bytes + between) + spacer.size();
   return std::chrono::nanoseconds(static_cast<std::int64_t>(freed_bytes / cleared_bytes_per_ns));
@@ -216,7 +245,7 @@ void Gpu::await(CUevent event, const std::string& suspect, bool is_only_suspect,
       abandon(is_only_suspect ? suspect : "", fmt::format("{} faulted: {}", what, describe(state)));
     }
     if (Clock::now() - start > timeout_) {
-      abandon(suspect, fmt::format("{} hung: one launch ran past the --timeout of {} s", what,
+      abandon(suspect, fmt::format("{} hung: one launch ran past {} of {} s", what, timeout_name_,
                                    timeout_.count()));
     }
     beat();
@@ -225,7 +254,7 @@ void Gpu::await(CUevent event, const std::string& suspect, bool is_only_suspect,
 }
 
 void Gpu::await_all(const std::string& suspect, const char* what) {
-  if (const auto state = driver().cuEventRecord(drained_.get(), stream_); state != CUDA_SUCCESS) {
+  if (const auto state = driver().cuEventRecord(drained_.get(), stream()); state != CUDA_SUCCESS) {
     abandon(suspect, fmt::format("{} faulted: {}", what, describe(state)));
   }
   await(drained_.get(), suspect, true, what);

@@ -20,11 +20,17 @@ struct DeviceCopy {
 // One device's context and stream, and the harness's own kernels on it.
 class Gpu {
 public:
-  explicit Gpu(const JobSettings& settings);
+  // The primary context of the settings' device, or the one that a user's program has made current.
+  enum class Context { primary, current };
+
+  explicit Gpu(const JobSettings& settings, Context context = Context::primary);
 
   [[nodiscard]] const Device& device() const { return device_; }
-  [[nodiscard]] CUstream stream() const { return stream_; }
+  [[nodiscard]] CUstream stream() const { return stream_.get(); }
   [[nodiscard]] std::uint64_t free_bytes() const;
+  [[nodiscard]] int attribute(CUdevice_attribute which) const;
+  // What may be spoiling the times just now, each with its remedy.
+  [[nodiscard]] std::vector<std::string> disturbances() const;
 
   // Arguments must have the very types that the kernel in instrument.cu declares.
   template <typename... Arguments> void launch_own(const char* kernel, Arguments... arguments) {
@@ -38,7 +44,6 @@ public:
   bool open_gate();
   // From here on nothing is held back.
   void give_up_gate() { has_gate_ = false; }
-  [[nodiscard]] bool has_gate() const { return has_gate_; }
 
   void queue(const DeviceCopy& copy);
 
@@ -69,11 +74,11 @@ private:
 
   Device device_;
   std::chrono::duration<double> timeout_;
-  CUstream stream_ = nullptr;
+  const char* timeout_name_;
+  Stream stream_;
   Module instrument_;
   TimerEvent drained_;
-  volatile unsigned* opened_ = nullptr;
-  CUdeviceptr opened_on_device_ = 0;
+  PinnedMemory opened_; // the ticket of the last gate that was opened
   unsigned ticket_ = 0;
   std::chrono::steady_clock::time_point gate_closed_;
   bool has_gate_ = true;

@@ -1,7 +1,6 @@
 #include "cuda/gpu_target.hpp"
 
-#include "cuda/health.hpp"
-#include "cuda/kernel_bench.hpp"
+#include "cuda/launcher.hpp"
 #include "verify/sizes.hpp"
 
 #include <map>
@@ -74,32 +73,27 @@ public:
 
   std::unique_ptr<CandidateBench> bench(const std::vector<Candidate>& candidates,
                                         bool is_careful) override {
-    return std::make_unique<KernelBench>(gpu_, buffers_, candidates, cold_l2_, is_careful);
+    std::vector<std::shared_ptr<Launchable>> launchers;
+    launchers.reserve(candidates.size());
+    for (const auto& candidate : candidates) {
+      launchers.push_back(std::make_shared<Launcher>(gpu_, candidate, buffers_));
+    }
+    return std::make_unique<KernelBench>(gpu_, std::move(launchers), cold_l2_, is_careful);
   }
 
   std::optional<Timer> timer() override { return timer_; }
 
   [[nodiscard]] double overhead_ns() const override {
-    constexpr double ns_per_copy = 3e3;
-    constexpr double copied_bytes_per_ns = 500;
-    double overhead = cold_l2_ ? 100e3 : 12e3;
+    double overhead = cold_l2_ ? 100e3 : launch_overhead_ns;
     for (std::size_t position = 0; position < group_.arguments.size(); ++position) {
       if (group_.arguments[position].is_restored()) {
-        overhead +=
-            ns_per_copy + static_cast<double>(buffers_.at(position).size()) / copied_bytes_per_ns;
+        overhead += copy_overhead_ns(buffers_.at(position).size());
       }
     }
     return overhead;
   }
 
-  std::vector<std::string> disturbances() override {
-    auto found = nvml().disturbances(gpu_.device().uuid);
-    if (!gpu_.has_gate()) {
-      found.emplace_back("Launches could not be queued ahead, so each time includes a wait for the "
-                         "host. Run it with no profiler, debugger or sanitizer attached.");
-    }
-    return found;
-  }
+  std::vector<std::string> disturbances() override { return gpu_.disturbances(); }
 
 private:
   Gpu& gpu_;

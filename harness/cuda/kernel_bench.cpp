@@ -1,5 +1,6 @@
 #include "cuda/kernel_bench.hpp"
 
+#include "cuda/counters.hpp"
 #include "cuda/health.hpp"
 
 #include <algorithm>
@@ -23,21 +24,35 @@ constexpr long long waking_cycles = 30'000'000;
 
 } // namespace
 
-KernelBench::KernelBench(Gpu& gpu, const Buffers& buffers, const std::vector<Candidate>& candidates,
-                         bool cold_l2, bool is_careful)
-    : gpu_(gpu), batch_size_(is_careful ? 1 : largest_batch), timer_(gpu, cold_l2, is_careful) {
-  launchers_.reserve(candidates.size());
-  for (const auto& candidate : candidates) {
-    const auto restores = launchers_.emplace_back(gpu, candidate, buffers).restore_count();
+KernelBench::KernelBench(Gpu& gpu, std::vector<std::shared_ptr<Launchable>> launchers, bool cold_l2,
+                         bool is_careful)
+    : gpu_(gpu), launchers_(std::move(launchers)), batch_size_(is_careful ? 1 : largest_batch),
+      cold_l2_(cold_l2), timer_(gpu, cold_l2, is_careful) {
+  for (const auto& launcher : launchers_) {
+    const auto restores = launcher->restore_count();
     const auto fitting = largest_batch * entries_per_launch / (entries_per_launch + restores);
     batch_size_ = std::min(batch_size_, std::max<std::size_t>(fitting, 1));
   }
 }
 
 void KernelBench::launch(std::size_t index) {
-  launchers_[index].restore();
-  launchers_[index].launch();
-  gpu_.await_all(launchers_[index].candidate().name);
+  launchers_[index]->restore();
+  launchers_[index]->launch();
+  gpu_.await_all(launchers_[index]->candidate().name);
+}
+
+Counters KernelBench::count(std::size_t index, const std::string& library) {
+  auto& launcher = *launchers_[index];
+  const auto restore = [&] {
+    launcher.restore();
+    if (cold_l2_) {
+      gpu_.evict_l2();
+    }
+  };
+  return CounterReader(library).measure(restore, [&] {
+    launcher.launch();
+    gpu_.await_all(launcher.candidate().name);
+  });
 }
 
 void KernelBench::reload(const std::vector<std::size_t>& order) {
@@ -55,7 +70,7 @@ void KernelBench::reload(const std::vector<std::size_t>& order) {
     gpu_.await_all("");
   }
   for (const auto index : order) {
-    launchers_[index].reload();
+    launchers_[index]->reload();
   }
   loaded_at_ = Clock::now();
 }
@@ -74,9 +89,9 @@ std::vector<double> KernelBench::time_ns(const std::vector<std::size_t>& sequenc
     std::vector<TimedLaunch> launches;
     launches.reserve(batch.size());
     for (const auto index : batch) {
-      launches.push_back({launchers_[index].candidate().name,
-                          [this, index] { launchers_[index].launch(); },
-                          [this, index] { launchers_[index].restore(); }});
+      launches.push_back({launchers_[index]->candidate().name,
+                          [this, index] { launchers_[index]->launch(); },
+                          [this, index] { launchers_[index]->restore(); }});
     }
     const auto batch_ns = timer_.time_ns(launches);
     times_ns.insert(times_ns.end(), batch_ns.end() - count, batch_ns.end());

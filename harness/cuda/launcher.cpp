@@ -12,11 +12,8 @@ void check_parameters(CUfunction function, const KernelLaunch& launch) {
     return;
   }
   std::string taken;
-  std::size_t offset = 0;
-  std::size_t size = 0;
-  for (std::size_t position = 0;
-       driver().parameter_info(function, position, &offset, &size) == CUDA_SUCCESS; ++position) {
-    taken += fmt::format("{}{}", position == 0 ? "" : ", ", size);
+  for (const auto& parameter : parameters_of(function)) {
+    taken += fmt::format("{}{}", taken.empty() ? "" : ", ", parameter.size);
   }
   std::string given;
   for (const auto& parameter : launch.parameters) {
@@ -36,7 +33,7 @@ Launcher::Launcher(Gpu& gpu, const Candidate& candidate, const Buffers& buffers)
     : gpu_(gpu), buffers_(buffers), candidate_(candidate), cubin_(read_file(candidate.cubin)),
       plan_(plan_launches(candidate, buffers.host(), buffers.addresses())),
       dynamic_shared_bytes_(static_cast<unsigned>(buffers.host().group().dynamic_shared_bytes)) {
-  reload();
+  Launcher::reload();
   check_registers();
   check_parameters(function_, plan_.kernel);
 }
@@ -57,10 +54,7 @@ std::vector<DeviceCopy> Launcher::set_symbols() {
   for (std::size_t index = 0; index < plan_.symbols.size(); ++index) {
     const auto& copy = candidate_.symbol_copies[index];
     const auto& bytes = plan_.symbols[index];
-    CUdeviceptr address = 0;
-    std::size_t size = 0;
-    check(driver().cuModuleGetGlobal(&address, &size, loads_.back().get(), copy.mangled.c_str()),
-          "find a symbol");
+    const auto [address, size] = global_in(loads_.back(), copy.mangled);
     check(driver().cuMemcpyHtoD(address, bytes.data(), bytes.size()), "set a symbol");
     if (!copy.is_constant) {
       changeable.push_back({.to = address, .bytes = size});

@@ -1,24 +1,24 @@
 #pragma once
 
 #include "cuda/buffers.hpp"
+#include "cuda/kernel_bench.hpp"
 #include "verify/launch_plan.hpp"
 
 namespace callcost {
 
 // A candidate, ready to launch on a group's buffers.
-class Launcher {
+class Launcher : public Launchable {
 public:
   // Throws if it does not load, or does not take the group's arguments.
   Launcher(Gpu& gpu, const Candidate& candidate, const Buffers& buffers);
 
-  [[nodiscard]] const Candidate& candidate() const { return candidate_; }
+  [[nodiscard]] const Candidate& candidate() const override { return candidate_; }
   // Loads the code again, sets its symbols and runs its set-up kernels. Earlier loads stay, or the
   // new one would get the address that the last had.
-  void reload();
-  // Queues the copies that undo what the last launch of any candidate wrote.
-  void restore();
-  [[nodiscard]] std::size_t restore_count() const { return restores_.size(); }
-  void launch();
+  void reload() override;
+  void restore() override;
+  [[nodiscard]] std::size_t restore_count() const override { return restores_.size(); }
+  void launch() override;
 
 private:
   void check_registers() const;

@@ -1,4 +1,4 @@
-# `callcost audit -- COMMAND` builds this, since it links to the CUPTI of the user's own toolkit.
+# `audit` and `run --explain` build this, since it links to the CUPTI of the user's own toolkit.
 project(
   'callcost-trace',
   'cpp',
@@ -15,9 +15,19 @@ library = get_option('cupti_library')
 
 shared_module(
   'callcost-trace',
-  'injection.cpp',
+  ['driver_calls.cpp', 'injection.cpp'],
   cpp_args: headers,
   link_args: [library, '-Wl,-rpath,' + import('fs').parent(library)],
-  dependencies: dependency('threads'),
+  dependencies: [dependency('threads'), meson.get_compiler('cpp').find_library('dl')],
+  gnu_symbol_visibility: 'hidden',
+)
+
+shared_module(
+  'callcost-counters',
+  ['cupti_profiler.cpp', 'instruction_counts.cpp', 'range_counters.cpp'],
+  # CUPTI's parameters are given by name, and the rest must be zero.
+  cpp_args: [headers, '-Wno-missing-field-initializers'],
+  link_args: [library, '-Wl,-rpath,' + import('fs').parent(library)],
+  dependencies: meson.get_compiler('cpp').find_library('dl'),
   gnu_symbol_visibility: 'hidden',
 )

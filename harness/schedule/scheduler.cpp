@@ -4,6 +4,7 @@
 #include "stats/verdicts.hpp"
 
 #include <algorithm>
+#include <chrono>
 #include <numeric>
 #include <set>
 
@@ -16,6 +17,11 @@ constexpr double least_charge_ns = 125e3;
 // A long kernel overruns its budget even at one round a load. Past this factor it gets no further
 // checkpoint, and may stay undecided.
 constexpr double most_overrun = 5;
+// A module load runs the set-up kernels, which can take far longer than the launches. No further
+// checkpoint is begun if, at the pace of the last load, it would take longer than this.
+constexpr std::chrono::seconds longest_checkpoint{60};
+// Loading a kernel's code into the caches takes microseconds, which are lost in a launch this long.
+constexpr double long_launch_ns = 20e6;
 
 Indices indices_below(std::size_t count) {
   Indices all(count);
@@ -57,13 +63,14 @@ Indices rounds_within(double budget_ns, const std::vector<TimedCandidate>& candi
   return rounds;
 }
 
-// The first launch of a module load finds no code in the caches, and is not kept.
+// The first launch of a module load finds no code in the caches, and is not kept unless it is long.
 ObservationNs time_module_load(Bench& bench, Indices active, const Indices& rounds,
-                               BalancedOrder& order, Random& random) {
-  std::ranges::shuffle(active, random);
-  bench.reload(active);
+                               const std::vector<double>& cost_ns, BalancedOrder& order,
+                               Random& random) {
   std::ranges::shuffle(active, random);
   Indices sequence = active;
+  std::erase_if(sequence, [&](std::size_t index) { return cost_ns[index] >= long_launch_ns; });
+  const std::size_t dropped = sequence.size();
   std::size_t most_rounds = 0;
   for (const auto index : active) {
     most_rounds = std::max(most_rounds, rounds[index]);
@@ -74,7 +81,7 @@ ObservationNs time_module_load(Bench& bench, Indices active, const Indices& roun
   }
   const auto times = bench.time_ns(sequence);
   ObservationNs load(rounds.size());
-  for (std::size_t place = active.size(); place < sequence.size(); ++place) {
+  for (std::size_t place = dropped; place < sequence.size(); ++place) {
     load[sequence[place]].push_back(times[place]);
   }
   return load;
@@ -145,8 +152,14 @@ void sample(Bench& bench, std::vector<TimedCandidate>& candidates, const Samplin
   const double budget_ns = budget.seconds_per_candidate * 1e9;
   const auto rounds = rounds_within(budget_ns, candidates, cost_ns);
 
+  std::chrono::duration<double> last_reload{};
   const auto observe = [&](const Indices& active, BalancedOrder& order, std::size_t taken) {
-    const auto load = time_module_load(bench, active, rounds, order, random);
+    auto shuffled = active;
+    std::ranges::shuffle(shuffled, random);
+    const auto started = std::chrono::steady_clock::now();
+    bench.reload(shuffled);
+    last_reload = std::chrono::steady_clock::now() - started;
+    const auto load = time_module_load(bench, active, rounds, cost_ns, order, random);
     for (const auto index : active) {
       candidates[index].samples_ns.push_back(load[index]);
     }
@@ -157,6 +170,9 @@ void sample(Bench& bench, std::vector<TimedCandidate>& candidates, const Samplin
   const auto still_needed = [&](const Indices& active, std::size_t taken, std::size_t next) {
     if (taken < budget.least_loads) {
       return active;
+    }
+    if (last_reload * static_cast<double>(next - taken) > longest_checkpoint) {
+      return Indices{};
     }
     const auto conclusions = conclude(candidates);
     std::set<std::size_t> needed;

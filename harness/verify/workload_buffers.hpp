@@ -17,6 +17,10 @@ public:
   // scratch buffers are restored first. Throws if it cannot be launched. A candidate that faults or
   // hangs is reported, and ends the process.
   virtual void launch(std::size_t index) = 0;
+  // The hardware counters of one such launch. `library` is the job's.
+  virtual Counters count(std::size_t /*index*/, const std::string& /*library*/) {
+    return {.reason = "only a GPU has them."};
+  }
 };
 
 // A group's inputs and outputs on a GPU or the CPU, and the means to run candidates on them. Every

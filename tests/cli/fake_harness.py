@@ -22,7 +22,8 @@ def send(kind, text):
 
 def emit(kind, **fields):
     blank = {"name": "", "message": "", "max_error": None, "checked": 0, "elements": [0, 0, 0]}
-    send("event", json.dumps({"kind": kind, **blank, "candidates": [], "load_ns": [], **fields}))
+    blank |= {"candidates": [], "load_ns": [], "counters": None, "executed": None}
+    send("event", json.dumps({"kind": kind, **blank, **fields}))
 
 
 def give_up(cause):
@@ -82,6 +83,16 @@ def time_together(candidates, is_careful):
         emit("load", load_ns=[[t * w] * 2 for t, w in zip(times, wobble, strict=True)])
 
 
+def count(candidate):
+    """The executed instructions are the candidate's time, unless "counters" says otherwise."""
+    name, does = candidate["name"], SCRIPT.get("counters")
+    emit("working", name=name)
+    if does == "crashes":
+        os.kill(os.getpid(), signal.SIGKILL)
+    values = [None] * 5 if does else [behaviour(candidate), 0, 4096, 0.5, 0.25]
+    emit("counted", name=name, counters={"values": values, "reason": does})
+
+
 def main():
     if sys.argv[1] == "--devices":
         device = {
@@ -106,6 +117,11 @@ def main():
             "sized",
             elements=[width // (4 if job["settings"]["memory_limit_bytes"] else 1), height, depth],
         )
+        if job["settings"]["task"] == "count":
+            for candidate in comparison["candidates"]:
+                count(candidate)
+            emit("finished")
+            continue
         admitted = [candidate for candidate in comparison["candidates"] if verify(candidate)]
         for _ in range(comparison["repeats"] if admitted else 0):
             time_together(admitted, comparison["is_careful"])

@@ -21,15 +21,15 @@ if does == "rounds":
         file.write(b"\1\1")
 
 time_ns = (does if isinstance(does, float) else 5e5) * random.uniform(1, 1.0001)
-lines = ["kernel 0 16 32 0 1 2000 _Z6surveyPfi"]
+lines = ["kernel 0 16 32 0 1 1 2000 _Z6surveyPfi"]
 if does != "idles":
     # Two shapes of launch, of which the second takes longer.
     symbol = "__nv_static_4_main__Z7advancePfi"
     lines += [
-        f"kernel 0 16 {size} 0 {n} {time_ns * n / 3} {symbol}" for size, n in [(32, 1), (96, 2)]
+        f"kernel 0 16 {size} 0 {n} {n} {time_ns * n / 3} {symbol}" for size, n in [(32, 1), (96, 2)]
     ]
 if isinstance(does, dict):
-    lines = [f"kernel 0 {count} 256 0 1 {time_ns} {symbol}" for symbol, count in does.items()]
+    lines = [f"kernel 0 {count} 256 0 1 1 {time_ns} {symbol}" for symbol, count in does.items()]
 with open(os.path.join(os.environ["CALLCOST_TRACE_FOLDER"], "1"), "w") as trace:
     trace.write("\n".join(lines) + ("\n" if does == "dies" else "\nend\n"))
 sys.exit(5 if does == "exits" else 0)

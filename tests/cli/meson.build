@@ -11,12 +11,14 @@ cli_suites = [
   'drivers',
   'environment',
   'experiment_errors',
+  'explain',
   'gate_evidence',
   'gates',
   'generator',
   'host',
   'includes',
   'inspect_binaries',
+  'inspect_inlined',
   'inspect_logs',
   'kernel_data',
   'matrix',
@@ -27,6 +29,7 @@ cli_suites = [
   'phases',
   'record',
   'repeat',
+  'replay',
   'report',
   'rewriter',
   'rewriting',
@@ -38,12 +41,14 @@ cli_suites = [
   'summary',
   'supervision',
   'toolkits',
+  'tune',
+  'tune_patches',
   'tutorial',
   'usage',
   'wheel',
 ]
 # These start first, so that no core waits at the end for one of them.
-longest_suites = ['audit_builds', 'audit_cmake', 'audit_patches', 'rewriting', 'wheel']
+longest_suites = ['audit_builds', 'audit_meaning', 'audit_patches', 'explain', 'repeat', 'rewriting', 'tune', 'wheel']
 
 cli_environment = {
   'CALLCOST': callcost.full_path(),
@@ -81,19 +86,22 @@ test(
 
 # First, since they are the longest. The GPU's lock keeps other tests out of their timings.
 gpu_suites = {}
-foreach suite : ['audit_on_gpu', 'host_on_gpu', 'on_gpu']
+foreach suite : ['audit_on_gpu', 'explain_on_gpu', 'host_on_gpu', 'on_gpu', 'tune_on_gpu']
   gpu_suites += {suite: files(f'test_@suite@.py')}
 endforeach
 # One for each API, so that the summary names an API that was skipped.
 foreach api : ['cuda', 'thrust', 'opencl', 'vulkan']
   gpu_suites += {f'phases_on_gpu/@api@': [files('test_phases_on_gpu.py'), '-k', f'test_@api@_']}
 endforeach
+foreach part : ['Faithful', 'Unfaithful', 'FromPython']
+  gpu_suites += {f'replay_on_gpu/@part@': [files('test_replay_on_gpu.py'), part]}
+endforeach
 foreach suite, arguments : gpu_suites
   test(
     suite,
     python,
     args: arguments,
-    depends: [callcost, harness, builder, tracer],
+    depends: [callcost, harness, builder, tracer, counters],
     env: cli_environment,
     suite: 'gpu',
     priority: 3,

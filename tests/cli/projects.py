@@ -49,6 +49,14 @@ def hashes_of(build):
     return {kernel["name"]: kernel["code_hash"] for kernel in build["kernels"]}
 
 
+def changes_of(build):
+    return [(each["change"], each["function"], each["value"]) for each in build["changes"]]
+
+
+def winner_of(result):
+    return next((builds_of(result)[a["build"]] for a in result["advice"] if a["recommended"]), None)
+
+
 def calls_in(build):
     return sum(kernel["call_sites"] for kernel in build["kernels"])
 
@@ -103,11 +111,11 @@ class ProjectTest(CliTest):
         return done.stdout
 
     @classmethod
-    def audit(cls, *arguments, program=CALLCOST, expect=0, **options):
+    def audit(cls, *arguments, program=CALLCOST, expect=0, verb="audit", **options):
         """The result, with the text that came with it under "text"."""
         saved = cls.home / "result.json"
         done = subprocess.run(
-            [program, "audit", "--build-dir", cls.home / "our cache", "--json", saved, *arguments],
+            [program, verb, "--build-dir", cls.home / "our cache", "--json", saved, *arguments],
             cwd=cls.project,
             capture_output=True,
             text=True,
@@ -118,6 +126,10 @@ class ProjectTest(CliTest):
         assert done.returncode == expect, done.stdout + done.stderr
         result = json.loads(saved.read_text()) if expect < 2 else {}
         return result | {"text": " ".join((done.stdout + done.stderr).split())}
+
+    @classmethod
+    def tune(cls, *arguments, **options):
+        return cls.audit("../build.json", *arguments, verb="tune", **options)
 
     def write_database(self, *commands):
         """Writes a compile_commands.json of the commands, each of which names one source."""
@@ -178,3 +190,12 @@ class SmallProject(ProjectTest):
             (self.project / name).write_text(text)
             if text.startswith("#!"):
                 (self.project / name).chmod(0o755)
+
+
+class Tuned(SmallProject):
+    def assert_patch_gives_winner(self, result, binary, *build_command):
+        self.command("patch", "-p1", "--fuzz=0", "--binary", "-i", self.home / "tuned.patch")
+        self.command(*build_command)
+        built = hashes_of(self.result("inspect", "--calls", binary))
+        self.assertEqual(built, hashes_of(winner_of(result)))
+        self.assertNotEqual(built, hashes_of(result["builds"][0]))

@@ -148,13 +148,19 @@ class BadBuilds(CliTest):
                 self.assert_refused(["audit", "."], cause)
 
     def test_one_command_that_compiles_and_links_a_whole_program(self):
-        (self.folder / "k.cu").write_text("__global__ void k(int* p) { *p = 1; }\nint main() {}\n")
+        (self.folder / "k.cu").write_text(
+            "__device__ __noinline__ float f(float x) { return sinf(x); }\n"
+            "__global__ void k(int* p) { *p = f(*p); }\nint main() {}\n"
+        )
         words = [shutil.which(os.environ["NVCC"]), "-arch=sm_90", "--keep", "k.cu", "-o", "k"]
         text = json.dumps([{"directory": str(self.folder), "file": "k.cu", "arguments": words}])
         (self.folder / "compile_commands.json").write_text("\ufeff" + text)
         builds = self.result("audit", ".", "--build-dir", "cache")["builds"]
-        self.assertEqual([b["status"] for b in builds], ["static", "skipped", "skipped", "skipped"])
+        self.assertEqual([b["status"] for b in builds], ["static", *["skipped"] * 3, "static"])
         self.assertEqual(list(kernels_of(builds[0])), ["k(int*)"])
+        own, relocatable = (build["kernels"][0] for build in (builds[0], builds[-1]))
+        self.assertEqual((builds[-1]["name"], relocatable["code_change"]), ("rdc", "changed"))
+        self.assertGreater(relocatable["registers"], own["registers"])
         self.assertEqual(
             sorted(os.listdir(self.folder)), ["cache", "compile_commands.json", "k.cu"]
         )

@@ -31,7 +31,7 @@ class OnGpu(ProjectTest):
             with self.subTest(target):
                 result = self.audit(
                     *("build", "--target", target, "--only=lto", "--seconds=0"),
-                    *("--compare", "out.bin", "--", program, "out.bin"),
+                    *("--timing=runs", "--compare", "out.bin", "--", program, "out.bin"),
                 )
                 own, lto = builds_of(result).values()
                 self.assertIs(result["agrees_with_binary"], True)
@@ -51,7 +51,8 @@ class DriverCalls(ProjectTest):
         # For "native", nvcc opens the GPU from under the audit's overlay.
         self.command("nvcc", "-arch=native", "k.cu", "-o", "k")
         self.write_database("nvcc -arch=native k.cu -o k")
-        (build,) = self.audit(".", "--only=as-built", "--seconds=0", "--", "./k")["builds"]
+        options = ("--only=as-built", "--seconds=0", "--timing=runs")
+        (build,) = self.audit(".", *options, "--", "./k")["builds"]
         self.assertEqual([kernel["launches"] for kernel in build["kernels"]], [1] * 5)
         self.assertEqual(build["caveats"], [])
 

@@ -12,7 +12,7 @@ ROOT = Path(__file__).resolve().parents[2]
 BASE = {"system", "stats", "model"}
 SHARED = {"metrics", "read", *BASE}
 BELOW_FEATURES = {"project", "tools", "report", "schedule", *SHARED}
-FEATURES = ("experiment", "inspect", "audit", "host", "phases")
+FEATURES = ("experiment", "inspect", "audit", "tune", "host", "phases")
 # What each layer may include besides itself. A file belongs to the first folder that holds it.
 LAYERS = {
     "analysis/model": set(),
@@ -26,6 +26,8 @@ LAYERS = {
     **{f"analysis/{feature}": BELOW_FEATURES for feature in FEATURES},
     # `phases` checks outputs with the harness's judge, against the built-in workloads' references.
     "analysis/phases": {"harness", "variants", *BELOW_FEATURES},
+    # `tune` is an audit whose builds are found by a search.
+    "analysis/tune": {"audit", *BELOW_FEATURES},
     "analysis/cli": {*FEATURES, *BELOW_FEATURES},
     "harness/schedule": BASE,
     "harness": {"schedule", *BASE},

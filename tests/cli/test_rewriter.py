@@ -243,7 +243,7 @@ class Lifting(SourceTest):
     def test_a_projects_source_need_not_be_utf_8(self):
         source = self.file_of(b"int f() {\n  return 1; // h\xf6he\n}\n")
         answer = self.ask("--function=f", "--header=f.cuh", f"--source={source}", "nvcc")
-        self.assertIn(b"header\t2\t  return 1; // h\xf6he\n", answer)
+        self.assertIn(b"header\t2\t  return 1; // h\xf6he\0", answer)
 
 
 if __name__ == "__main__":

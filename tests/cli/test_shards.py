@@ -171,6 +171,8 @@ class Shards(FakeGpuTest):
         self.assertIn("Shard 2 of 2", self.callcost("report", stored[1]).stdout)
         rows = json.loads(stored[1].read_text())["variants"]
         for before, after in zip(rows, self.merged(*stored)["variants"], strict=True):
+            for call in after["calls"] or []:
+                self.assertEqual(call.pop("targets"), [])  # a later field
             self.assertEqual(before, {field: after[field] for field in before})
 
 

@@ -48,7 +48,7 @@ class Summary(CliTest):
         self.assertEqual(
             lines[0], "workload pasted forceinline noinline rdc-same-unit rdc lto pointer virtual"
         )
-        self.assertIn("ecef-f32 same same 1.006x 1.017x 1.37x same 2.34x 2.35x", lines)
+        self.assertIn("ecef-f32 same same 1.013x 1.037x 1.42x same 2.25x 2.25x", lines)
         self.assertIn("ecef-discarded EMPTY EMPTY EMPTY EMPTY - EMPTY - -", lines)
         self.assertLess(self.text[self.text.index("Summary") :].count("\n"), 32)
 
@@ -66,6 +66,23 @@ class Summary(CliTest):
         self.assertIn("too noisy", self.key)
         self.assertIn("1.10x as long with -rdc across files (partly undecided)", self.findings)
         self.assertNotIn("worst case", self.findings)
+
+    def test_a_sweep_of_call_sites_says_from_how_many_a_call_wins(self):
+        def sweep(*verdicts):
+            for sites, verdict in zip((1, 4, 16, 64), verdicts, strict=True):
+                axis = f"/SITES={sites}"
+                call = [RUN["variants"][1]["calls"][0] | {"sites": sites}]
+                shared = {"group": "a" + axis}
+                yield variant("a/inline" + axis, instructions=100 * sites, **shared)
+                yield variant(
+                    "a/noinline" + axis, 0.9, verdict, instructions=128, calls=call, **shared
+                )
+
+        self.report(*sweep("slower", "faster", "same", "faster"))
+        self.assertIn("With 64 call sites in a, inlining gives 50x the code", self.findings)
+        self.assertIn("less code from 4 sites on, and is faster from 64 sites on.", self.findings)
+        self.report(*sweep("faster", "faster", "faster", "undecided"))
+        self.assertIn("is faster at none of these counts.", self.findings)
 
     def test_rows_with_no_ratio_say_why(self):
         lines = self.report(

@@ -120,18 +120,17 @@ class Supervision(FakeGpuTest):
         script |= {"header": 1.05e6, "ecef-f32/rdc": 1.4e6}
         rdc = self.fake_run(script, "ecef-f32/rdc", options=["--explain"])["ecef-f32/rdc"]
         shares = {"occupancy": 0.75, "codegen": 0.1, "call": 0.05, "unexplained": 0.1}
+        shares["by_reference"] = 0
         self.assertEqual({key: round(share, 2) for key, share in rdc["cause"].items()}, shares)
         self.assertIn(rdc["remedies"][0]["remedy"], ("lto", "no-rdc"))
         self.assertIn("register-cap 1.14 (worse)", self.prose)
         self.assertIn("Add -dlto", self.prose)
         held = next(control for control in rdc["controls"] if "held" in control["control"])
         # A control that went through local memory would bring a cost of its own.
-        self.assertEqual(
-            {control["stack_bytes"] for control in rdc["controls"]}, {rdc["stack_bytes"]}
-        )
-        self.assertLess(
-            max(control["instructions"] for control in rdc["controls"][1:]), rdc["instructions"]
-        )
+        inlined = rdc["controls"][1:-1]
+        self.assertEqual({control["stack_bytes"] for control in inlined}, {rdc["stack_bytes"]})
+        self.assertLess(max(control["instructions"] for control in inlined), rdc["instructions"])
+        self.assertEqual(rdc["controls"][-1]["registers"], rdc["registers"])
         inspected = self.result("inspect", held["cubin"])["kernels"][0]
         self.assertEqual(inspected["registers"], held["registers"])
         self.assertIn("unexplained", self.callcost("report", "result.json").stdout)

@@ -9,6 +9,7 @@
 #include "metrics/sorting.hpp"
 #include "read/code.hpp"
 #include "read/content.hpp"
+#include "read/line_table.hpp"
 #include "read/log.hpp"
 #include "read/stack_screen.hpp"
 
@@ -42,12 +43,11 @@ void fuzz_binary(std::string_view input) {
     return std::string(input.substr(offset, size));
   });
   kernels_with_doubtful_stack(parse_cubin(input));
+  static_cast<void>(LineTable(parse_cubin(input)).row_at(".text.k", 0));
   uncompiled_code_in(input);
   for (auto& kernel : kernels_of(parse_cubin(input))) {
-    for (const auto field : register_count_fields(input, kernel.symbol)) {
-      if (field.offset + field.width > input.size()) {
-        std::abort();
-      }
+    if (with_register_count(std::string(input), kernel.symbol, 100).size() != input.size()) {
+      std::abort();
     }
     occupancy_of({std::move(kernel)}, {});
   }
@@ -55,8 +55,8 @@ void fuzz_binary(std::string_view input) {
 
 void fuzz_listing(std::string_view input) {
   const auto [text, bytes] = halves(input);
-  const auto listing = parse_listing(text);
   const auto cubin = parse_cubin(bytes);
+  const auto listing = parse_listing(text, LineTable(cubin));
   for (const auto& function : listing.functions) {
     Kernel kernel{.symbol = function.symbol};
     add_machine_code(cubin, listing, kernel);

@@ -110,11 +110,11 @@ TEST_CASE("a build that failed gets no advice, and unchanged or unread code is n
   CHECK(ranking(audit_of({same, unread, wrong})) == "(lto) (unity)");
 }
 
-TEST_CASE("every kind of build is advised, and the report says what it is") {
+TEST_CASE("every kind of build that is a remedy is advised, and the report says what it is") {
   for (const auto& kind : build_kinds) {
     const auto name = std::string(kind.name) + (kind.functions != nullptr ? ":space::f" : "");
     const auto audit = audit_of({build_with(name, 0)});
-    CHECK(ranking(audit) == name);
+    CHECK(ranking(audit) == (kind.is_remedy() ? name : ""));
     const auto text = render_text(audit_document(audit, false, false));
     CHECK(text.find(name + " " + std::string(kind.about.substr(0, 30))) != std::string::npos);
     CHECK(std::ranges::count(build_kinds, kind.effort, &BuildKind::effort) == 1);

@@ -17,6 +17,9 @@ TEST_CASE("a cell sorts by its final figure") {
   CHECK(value_of_cell("+1.5%") == 1.5);
   CHECK(value_of_cell("-7%") == -7);
   CHECK(value_of_cell("1e+03") == 1000);
+  CHECK(value_of_cell("2.50 M (2.00x)") == 2.5e6);
+  CHECK(value_of_cell("4.50 kB") == 4500);
+  CHECK(value_of_cell("512 B (2.00x)") == 512);
 }
 
 TEST_CASE("a cell with no figure has no value, and never 0") {

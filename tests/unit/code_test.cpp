@@ -5,6 +5,8 @@
 
 #include <doctest/doctest.h>
 
+#include <numeric>
+
 #include <random>
 
 using namespace callcost;
@@ -22,7 +24,7 @@ Built build(const std::string& arch, const std::string& rdc) {
   static const auto toolkit = find_toolkit();
   const TemporaryFolder folder;
   const auto cubin = folder.path() / "seed.cubin";
-  output_of({{toolkit.nvcc, "-arch=" + arch, "-rdc=" + rdc, "-cubin",
+  output_of({{toolkit.nvcc, "-arch=" + arch, "-rdc=" + rdc, "-lineinfo", "-cubin",
               Path(FIXTURES) / "../fuzz/seed.cu", "-o", cubin}});
   return {read_file(cubin), output_of({{toolkit.nvdisasm, "-c", "-g", cubin}})};
 }
@@ -38,7 +40,7 @@ std::string stack_uses(const std::vector<std::string>& instructions) {
   for (const auto& instruction : instructions) {
     text += "/*10000*/ " + instruction + " ;\n";
   }
-  const auto listing = parse_listing(text);
+  const auto listing = parse_listing(text, LineTable(Cubin()));
   std::string letters;
   for (const auto& instruction : listing.functions.at(0).instructions) {
     letters += std::string_view(".splu").at(static_cast<std::size_t>(instruction.stack_use));
@@ -54,7 +56,6 @@ TEST_CASE("a listing gives each instruction's parts, and drops the padding") {
         .type           k,@function
         .other          k,@"STO_CUDA_ENTRY STV_DEFAULT"
 k:
-	//## File "/a b/k.cu", line 7
         /*1fff0*/              @!P0 CALL.ABS.NOINC `(_Z1fv) ;
         /*20000*/                   CALL.REL.NOINC `(.L_x_1) ;
 .L_x_1:
@@ -62,14 +63,13 @@ k:
 .L_x_2:
         /*20020*/                   BRA `(.L_x_2);
         /*20030*/                   NOP;
-)");
+)",
+                                     LineTable(Cubin()));
   const auto& instructions = listing.find("k")->instructions;
   REQUIRE(instructions.size() == 3);
   CHECK(instructions[0].address == 0x1fff0);
   CHECK(instructions[0].text() == "@!P0 CALL.ABS.NOINC `(_Z1fv)");
   CHECK(instructions[0].call_target == "_Z1fv");
-  CHECK(instructions[0].file == "/a b/k.cu");
-  CHECK(instructions[0].line == 7);
   CHECK(!instructions[1].is_call);
 }
 
@@ -88,7 +88,7 @@ TEST_CASE("stack traffic is told apart by what the slot holds") {
 
 TEST_CASE("an indirect call reaches the functions whose address is taken") {
   for (const auto& [bytes, text] : builds()) {
-    const auto listing = parse_listing(text);
+    const auto listing = parse_listing(text, LineTable(Cubin()));
     const auto reached = reached_functions(parse_cubin(bytes), listing, kernel_symbol);
     CHECK(reached.size() == listing.functions.size());
     CHECK(reached.at(0)->symbol == kernel_symbol);
@@ -98,19 +98,15 @@ TEST_CASE("an indirect call reaches the functions whose address is taken") {
 
 TEST_CASE("a register count can be raised in place, which changes the hash") {
   for (const auto& [bytes, text] : builds()) {
-    auto raised = bytes;
-    const auto fields = register_count_fields(bytes, kernel_symbol);
-    CHECK(fields.size() == 2);
-    for (const auto field : fields) {
-      CHECK(bytes[field.offset] == *kernels_of(parse_cubin(bytes)).at(0).resources.registers);
-      raised[field.offset] = 100;
-    }
+    const auto raised = with_register_count(bytes, kernel_symbol, 100);
+    CHECK(std::inner_product(bytes.begin(), bytes.end(), raised.begin(), 0, std::plus(),
+                             std::not_equal_to()) == 2);
     const TemporaryFolder folder;
     write_file(folder.path() / "raised.cubin", raised);
     const auto dump =
         output_of({{installation().cuobjdump, "-res-usage", folder.path() / "raised.cubin"}});
     CHECK(dump.find("REG:100 ") != std::string::npos);
-    const auto listing = parse_listing(text);
+    const auto listing = parse_listing(text, LineTable(Cubin()));
     CHECK(read_code(parse_cubin(raised), listing, kernel_symbol).hash !=
           read_code(parse_cubin(bytes), listing, kernel_symbol).hash);
   }
@@ -128,7 +124,8 @@ TEST_CASE("a damaged cubin or listing is read or refused, and a truncated cubin 
       text[dice() % text.size()] = static_cast<char>(dice());
     }
     try {
-      read_code(parse_cubin(bytes), parse_listing(text), kernel_symbol);
+      const auto cubin = parse_cubin(bytes);
+      read_code(cubin, parse_listing(text, LineTable(cubin)), kernel_symbol);
     } catch (const Error&) {
       ++refused;
     }

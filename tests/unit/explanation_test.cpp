@@ -52,7 +52,7 @@ std::vector<std::string> names_of(const auto& items) {
 
 TEST_CASE_FIXTURE(Rdc, "each control is held at the variant's occupancy") {
   const auto steps = control_steps(slower, built);
-  REQUIRE(steps.size() == 3);
+  REQUIRE(steps.size() == 4);
   CHECK(steps[0].before.occupancy->active_warps == 64);
   CHECK_FALSE(steps[0].before.is_held);
   for (const auto& step : steps) {
@@ -65,29 +65,30 @@ TEST_CASE_FIXTURE(Rdc, "a control that needs more registers takes its partner do
   built["w/rdc/control=sealed-and-called"] = row_with(128, "called");
   const auto steps = control_steps(slower, built);
   CHECK(steps[1].after.occupancy->active_warps == 32);
-  CHECK(steps[2].before.occupancy->active_warps == 16);
-  CHECK(steps[2].after.occupancy->active_warps == 16);
+  CHECK(steps[3].before.occupancy->active_warps == 16);
+  CHECK(steps[3].after.occupancy->active_warps == 16);
 }
 
 TEST_CASE_FIXTURE(Rdc, "shares come from the controls' times, and the rest stays unexplained") {
   auto steps = control_steps(slower, built);
   // 100 becomes 130 held, 135 sealed and 139 with the call; the variant takes 150.
-  const std::array<double, 4> times{100, 130, 135, 139};
-  for (std::size_t step = 0; step < 3; ++step) {
+  const std::array<double, 5> times{100, 130, 135, 135, 139};
+  for (std::size_t step = 0; step < 4; ++step) {
     steps[step].before.ratio = exactly(times.at(step) / 100);
     steps[step].after.ratio = exactly(times.at(step + 1) / times.at(step));
   }
   auto cause = cause_from(exactly(1.5), steps);
   CHECK(*cause.occupancy == doctest::Approx(0.6));
   CHECK(*cause.codegen == doctest::Approx(0.1));
+  CHECK(*cause.by_reference == 0);
   CHECK(*cause.call == doctest::Approx(0.08));
   CHECK(cause.unexplained == doctest::Approx(0.22));
 
-  steps[2].after.ratio = exactly(2); // far beyond the variant itself
+  steps[3].after.ratio = exactly(2); // far beyond the variant itself
   CHECK_FALSE(cause_from(exactly(1.5), steps).call);
-  steps[2].after.ratio = Ratio{"", 1.03, 0.8, 1.3};
+  steps[3].after.ratio = Ratio{"", 1.03, 0.8, 1.3};
   CHECK_FALSE(cause_from(exactly(1.5), steps).call);
-  steps[2].after.ratio.reset();
+  steps[3].after.ratio.reset();
   cause = cause_from(exactly(1.5), steps);
   CHECK_FALSE(cause.call);
   CHECK(cause.unexplained == doctest::Approx(0.3));
@@ -96,19 +97,48 @@ TEST_CASE_FIXTURE(Rdc, "shares come from the controls' times, and the rest stays
 
 TEST_CASE_FIXTURE(Rdc, "hard barriers are used only where they bring back lost work") {
   variant.kernel.code->instructions = 220;
-  auto& hard = *built["w/rdc/control=hard-sealed-and-called"].kernel.code;
-  hard.calls = {{"callcost_empty"}};
-  hard.instructions = 215;
-  built["w/rdc/control=sealed-and-called"].kernel.code->instructions = 205;
+  built["w/rdc/control=hard-sealed-and-called"].kernel.code->calls = {{"callcost_empty"}};
+  built["w/rdc/control=hard-sealed"].kernel.code->instructions = 215;
+  built["w/rdc/control=sealed"].kernel.code->instructions = 205;
   CHECK(control_steps(slower, built)[1].after.kernel.code->hash == "sealed");
-  built["w/rdc/control=sealed-and-called"].kernel.code->instructions = 20;
+  built["w/rdc/control=sealed"].kernel.code->instructions = 20;
   CHECK(control_steps(slower, built)[1].after.kernel.code->hash == "hard");
 }
 
-TEST_CASE_FIXTURE(Rdc, "the empty call saves as many registers as the real callee") {
-  variant.kernel.code->spills = {{.function = "f", .kind = SpillKind::save, .store_bytes = 60},
-                                 {.function = "f", .kind = SpillKind::pressure, .store_bytes = 8}};
-  CHECK(control_builds(slower).at(1).boundary_spec.saved_words == 15);
+TEST_CASE_FIXTURE(Rdc, "the empty function has a frame only if the real callee saves something") {
+  const auto has_frame = [&] { return control_builds(slower).at(1).boundary_spec.has_frame; };
+  variant.kernel.name = "kernel";
+  auto& code = *variant.kernel.code;
+  code.calls = {{.callee = "f", .caller = "kernel"},
+                {.callee = "divide", .kind = CallKind::helper, .caller = "kernel"}};
+  code.spills = {{.function = "f", .kind = SpillKind::pressure, .store_bytes = 8},
+                 {.function = "divide", .kind = SpillKind::save, .store_bytes = 8}};
+  CHECK_FALSE(has_frame());
+  SUBCASE("registers") {
+    code.spills[0].kind = SpillKind::save;
+    CHECK(has_frame());
+  }
+  SUBCASE("a convergence barrier, which only the ABI saves") {
+    code.calls[1].caller = "f";
+    CHECK(has_frame());
+    spec.boundary_spec.link = Link::none;
+    CHECK_FALSE(has_frame());
+  }
+}
+
+TEST_CASE_FIXTURE(Rdc, "references have a step only if hiding them moves something to the stack") {
+  CHECK(control_builds(slower).size() == 4);
+  variant.kernel.resources.stack_bytes = 56;
+  CHECK(control_builds(slower).size() == 6);
+  built["w/rdc/control=sealed-values"] = row_with(30, "values");
+  CHECK(control_steps(slower, built)[2].before.kernel.code->hash == "sealed");
+
+  built["w/rdc/control=sealed"].kernel.resources.stack_bytes = 56;
+  const auto steps = control_steps(slower, built);
+  CHECK(steps[1].after.kernel.code->hash == "values");
+  CHECK((steps[2].share == &Cause::by_reference));
+  CHECK(steps[2].before.kernel.code->hash == "values");
+  CHECK(steps[2].after.kernel.code->hash == "sealed");
 }
 
 TEST_CASE_FIXTURE(Rdc, "the remedies aim at the baseline's occupancy") {

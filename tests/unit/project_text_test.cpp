@@ -1,7 +1,9 @@
 #include "project/commands.hpp"
 #include "read/build_text.hpp"
+#include "read/unit_text.hpp"
 
 #include <doctest/doctest.h>
+#include <fmt/core.h>
 
 using namespace callcost;
 
@@ -58,4 +60,17 @@ TEST_CASE("an archive is known however ar is called") {
     CHECK(archive.flags.back() == input_flag("/b/x.o"));
   }
   CHECK(steps_in("ar t l.a").empty());
+}
+
+TEST_CASE("the order of a function's stack slots is no change, but reading another slot is") {
+  const auto text_of = [](int first, int second, int read) {
+    return ptx_definitions(
+               fmt::format(".func f()\n{{\nst.u64 [%SP+{}], %rd1;\nadd.u64 %rd2, %SP, {};\n"
+                           "ld.u64 %rd3, [%SP+{}];\n}}\n",
+                           first, second, read))
+        .at("f")
+        .text;
+  };
+  CHECK(text_of(0, 8, 0) == text_of(8, 0, 8));
+  CHECK(text_of(0, 8, 0) != text_of(0, 8, 8));
 }

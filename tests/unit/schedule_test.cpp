@@ -135,3 +135,11 @@ TEST_CASE("a long kernel stops at the first checkpoint, unless more loads are as
   CHECK(sampled(bench, 2, random, {.least_loads = checkpoints[1]})[1].samples_ns.size() ==
         checkpoints[1]);
 }
+
+TEST_CASE("the first launch of a module load is kept only if the kernel is long") {
+  Random random(3);
+  FakeBench bench({1e6, 100e6, 1e6}, 1e-9, random);
+  const auto candidates = sampled(bench, 2, random);
+  CHECK(candidates[0].samples_ns[0][0] == doctest::Approx(1e6));
+  CHECK(candidates[1].samples_ns[0][0] == doctest::Approx(150e6));
+}

@@ -1,6 +1,7 @@
 #include "model/error.hpp"
 #include "system/child_client.hpp"
 #include "system/lto.hpp"
+#include "system/machine.hpp"
 #include "system/process.hpp"
 
 #include <doctest/doctest.h>
@@ -97,4 +98,23 @@ TEST_CASE("the last register cap reaches an LTO link, however it is spelt") {
   const auto flags = link_flags({"-maxrregcount=64", "-Xptxas", "-O2,--maxrregcount,32"});
   CHECK(flags.linker == Words{"-maxrregcount=32"});
   CHECK(flags.assembler == Words{"-O2"});
+}
+
+TEST_CASE("the memory that is available is the least that the host and any control group leave") {
+  const TemporaryFolder root;
+  const auto put = [&](const char* file, const char* text) {
+    create_directories((root.path() / file).parent_path());
+    write_file(root.path() / file, text);
+  };
+  put("proc/meminfo", "MemTotal: 99 kB\nMemAvailable: 10 kB\n");
+  put("proc/self/cgroup", "4:memory:/old\n0::/job/step\n");
+  put("sys/fs/cgroup/job/step/memory.max", "max\n");
+  put("sys/fs/cgroup/job/step/memory.current", "1\n");
+  CHECK(available_memory_bytes(root.path()) == 10240);
+  put("sys/fs/cgroup/job/memory.max", "5000\n");
+  put("sys/fs/cgroup/job/memory.current", "1000\n");
+  CHECK(available_memory_bytes(root.path()) == 4000);
+  put("sys/fs/cgroup/memory/memory.limit_in_bytes", "300\n");
+  put("sys/fs/cgroup/memory/memory.usage_in_bytes", "400\n");
+  CHECK(available_memory_bytes(root.path()) == 0);
 }

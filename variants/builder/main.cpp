@@ -32,7 +32,6 @@ Recipe read_recipe(const Path& file, const Path& matrix) {
   read_optional(json, "target", recipe.target);
   read_optional(json, "environment", recipe.environment);
   read_optional(json, "arch", recipe.arch);
-  read_optional(json, "lists_inlining", recipe.lists_inlining);
   read_optional(json, "flags", recipe.flags);
   read_optional(json, "include", recipe.include);
   for (const auto& [name, text] : json.at("units").items()) {

@@ -108,10 +108,8 @@ std::vector<Step> steps_of(const Recipe& recipe, const Toolkit& toolkit, const P
   if (is_linked) {
     steps.push_back(link_step(recipe, toolkit, jit_linker, objects));
   }
-  Arguments disassemble{nvdisasm_for(recipe.arch, toolkit.nvdisasm), product_name(recipe)};
-  if (recipe.lists_inlining) {
-    disassemble.insert(disassemble.begin() + 1, "-gi");
-  }
+  // -g is for the user who reads the listing.
+  Arguments disassemble{nvdisasm_for(recipe.arch, toolkit.nvdisasm), "-g", product_name(recipe)};
   disassemble.insert(disassemble.begin() + 1, listing_flags.begin(), listing_flags.end());
   steps.push_back({disassemble, listing_file, false});
   return steps;

@@ -17,7 +17,6 @@ struct Recipe {
   Link link = Link::none;
   Path nvcc;
   std::string arch;
-  bool lists_inlining = false; // the listing has the places that each line was inlined at
   std::vector<std::string> flags;
   std::vector<std::string> include;
   std::map<std::string, std::string> environment;

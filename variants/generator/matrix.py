@@ -35,9 +35,9 @@ class Boundary:
     keeps_call: bool = False
     by_default: bool = True
     on_cpu: bool = True
-    control: str = ""  # for --explain: "sealed", or "sealed-and-called"
+    control: str = ""  # for --explain: "sealed-values", "sealed" or "sealed-and-called"
     is_hard_seal: bool = False
-    saved_words: int = 0  # that the control's empty callee stores and loads again
+    has_frame: bool = False  # the control's empty callee has the real one's frame
 
 
 @dataclass(frozen=True)

@@ -80,8 +80,6 @@ def plan_variant(plan: Plan, variant: Variant, workload: Table) -> dict[str, Any
         nvcc=variant.nvcc,
         arch=variant.arch,
         flags=variant.flags,
-        # To find inlined copies, and a forwarder's callers. It makes a listing slower to read.
-        lists_inlining=variant.boundary_spec.keeps_call or rewriter.is_routed,
         include=list(map(str, include_folders(sources, sources.kernel, *sources.callees))),
     )
     return {

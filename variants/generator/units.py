@@ -239,9 +239,6 @@ class Rewriter:
                 endings=self.endings(unit, launch) if name == "kernel" else [],
             )
             bodies += bodies_of(callees)
-        if self.spec.control == "sealed-and-called" and self.spec.placement == "own-unit":
-            empty = "controls/empty_function.cu.j2"
-            texts["empty"] = fill(empty, boundary_spec=self.spec, qualifier="")
         return texts, list(dict.fromkeys(bodies))
 
     def recipe(self, launch: Launcher) -> dict[str, Any]:

@@ -20,9 +20,12 @@ struct AsBuilt {
   const BuildRunner& build_runner;
   const Target& target;
   std::string arch;
-  AuditedBuild build;
+  const Audit& audit;
   Units units;                        // the sources that are compiled with -rdc
   std::vector<DeviceSymbols> symbols; // one for each of `units`
+  std::function<void()> count_calls; // gives the kernels of `build` their executed calls, if it can
+
+  [[nodiscard]] const AuditedBuild& build() const { return audit.builds[0]; }
 };
 
 // A kind changes `target`, which starts as a copy of the user's, and adds to `build` the edits that
@@ -48,9 +51,12 @@ struct BuildKind {
   std::string_view about; // completes a sentence that starts with the build's name
   ModifyBuild& modify;    // a reference, so that a row which stops short does not compile
   ChooseFunctions* functions = nullptr; // if set, there is a build NAME:FUNCTION for each
+
+  // A remedy is for a project with -rdc. Any other kind only shows a cost to a project without it.
+  [[nodiscard]] constexpr bool is_remedy() const { return effort > 0; }
 };
 
-ModifyBuild use_lto, use_unity, drop_rdc, move_to_header;
+ModifyBuild use_lto, use_unity, drop_rdc, move_to_header, use_rdc;
 ChooseFunctions functions_to_move;
 
 // The report lists the builds in this order.
@@ -61,6 +67,7 @@ inline constexpr auto build_kinds = std::to_array<BuildKind>({
      drop_rdc},
     {"move", 4, "moves that function into a header, so that its callers can inline it",
      move_to_header, functions_to_move},
+    {"rdc", 0, "adds -rdc to each source, to show what separate compilation would cost", use_rdc},
 });
 
 // The kind is null for as-built, and for the other binary of --against.

@@ -79,12 +79,6 @@ bool suits_all(const BuildStep& unit, const Steps& steps) {
   });
 }
 
-// The value of NVCC_APPEND_FLAGS that adds the flags to those that the unit has from it.
-std::string appended_flags(const BuildStep& unit, const Words& flags) {
-  return std::string(
-      scan::trimmed(unit.appended_flags + " " + joined(flags, " ", std::identity())));
-}
-
 // Before 3.18, CMake kept a target's link options from its device link, and a project that allows
 // such a version still does.
 bool asks_for_old_cmake(const Path& file) {
@@ -104,11 +98,6 @@ bool asks_for_old_cmake(const Path& file) {
 
 // INTERPROCEDURAL_OPTIMIZATION would turn on the host's LTO too, which was not measured.
 Edits lto_in_cmake(const Target& target, const Words& link) {
-  const auto options = [](const Words& words, const char* expression) {
-    return joined(words, " ", [&](const auto& word) {
-      return fmt::format("\"$<{}:{}>\"", expression, cmake_expression_text(word));
-    });
-  };
   Words lines;
   for (const auto& owner : cmake_owners(target, target.relocatable_units())) {
     std::vector<Path> relocatable;
@@ -127,9 +116,7 @@ Edits lto_in_cmake(const Target& target, const Words& link) {
     const auto for_sources = cmake_source_property(target, relocatable, {owner},
                                                    "APPEND PROPERTY COMPILE_OPTIONS " +
                                                        joined(flags, " ", std::identity()));
-    std::ranges::copy(has_others ? for_sources
-                                 : Words{fmt::format("target_compile_options({} PRIVATE {})", owner,
-                                                     options(flags, "$<COMPILE_LANGUAGE:CUDA>"))},
+    std::ranges::copy(has_others ? for_sources : Words{cmake_compile_options(owner, flags)},
                       std::back_inserter(lines));
   }
   for (const auto& step : target.steps) {
@@ -137,7 +124,7 @@ Edits lto_in_cmake(const Target& target, const Words& link) {
       // A static library leaves its device link to the programs that use it.
       lines.push_back(fmt::format("target_link_options({} {} {})", owner_of(step, target.name),
                                   step.has_own_command ? "PRIVATE" : "INTERFACE",
-                                  options(link, "DEVICE_LINK")));
+                                  cmake_options(link, "DEVICE_LINK")));
     }
   }
   Edits edits{appended(target.build_file, lines)};
@@ -209,10 +196,7 @@ Edits lto_edits(const Target& target, const LtoFlags& flags) {
     return lto_behind_wrapper(target, value);
   }
   if (target.system == BuildSystem::make && suits_build && !target.may_hide_flags) {
-    auto edit = appended(target.build_file, {"export NVCC_APPEND_FLAGS = " + make_text(value)});
-    edit.instruction =
-        fmt::format("At the end of {}, add this, and then build from clean:", *edit.file);
-    return {edit};
+    return {exported_in_make(target, value)};
   }
   // Meson's project arguments do not reach a subproject, and only nvcc's link takes LTO's flags.
   if (target.system == BuildSystem::meson && suits_build && target.steps.back().runs_nvcc() &&

@@ -7,15 +7,12 @@
 
 #include <fmt/core.h>
 
+#include <utility>
+
 namespace callcost {
 namespace {
 
-std::string function_of(std::string_view name) {
-  // A member's `const` or `&` follows its parameters.
-  const auto end = name.rfind(')');
-  const bool is_qualified = end != std::string_view::npos && name.substr(end).starts_with(") ");
-  return std::string(without_signature(is_qualified ? name.substr(0, end + 1) : name));
-}
+std::string function_of(std::string_view name) { return std::string(without_signature(name)); }
 
 // The symbols that one unit needs and another defines, by function.
 std::map<std::string, std::set<std::string>> cross_unit_symbols(const AsBuilt& project) {
@@ -80,18 +77,12 @@ void add_source_edits(std::string_view before, const std::vector<SourceLine>& af
                    {.action = Edit::Action::replace, .file = file, .first_line = number});
     }
     auto& edit = edits[static_cast<std::size_t>(first)];
-    edit.last_line = last_changed = number;
+    last_changed = number;
     if (!scan::trimmed(line.text).empty()) {
       fresh.push_back(line.text);
     }
-    edit.lines.insert(edit.lines.end(), fresh.begin(), fresh.end());
-    fresh.clear();
-    const auto lines = edit.first_line == number
-                           ? fmt::format("line {}", number)
-                           : fmt::format("lines {} to {}", *edit.first_line, number);
-    edit.instruction = fmt::format(
-        fmt::runtime(edit.lines.empty() ? "In {}, delete {}." : "In {}, replace {} with:"), file,
-        lines);
+    fresh.insert(fresh.begin(), edit.lines.begin(), edit.lines.end());
+    edit = replaced(file, *edit.first_line, number, std::exchange(fresh, {}));
   }
 }
 
@@ -150,27 +141,38 @@ Path free_header_name(const Target& target, const Path& source, const std::strin
 }
 
 // The functions that are called across units, the most promising first.
+// How much a function's calls matter. An earlier field outranks a later one.
+struct MoveWeight {
+  std::int64_t executions = 0;    // where they were counted
+  std::int64_t registers_set = 0; // the kernels whose register count it decides
+  std::int64_t sites = 0;
+
+  auto operator<=>(const MoveWeight&) const = default;
+};
+
 Words cross_unit_functions(const AsBuilt& project) {
   const auto symbols = cross_unit_symbols(project);
-  // Functions rank by how many kernels' registers they set, and then by their call sites.
-  std::map<std::string, std::pair<std::int64_t, std::int64_t>> weights;
+  std::map<std::string, MoveWeight> weights;
   // A link that failed has no kernels, but names the function that needs too many registers.
   for (const auto& [function, spellings] : symbols) {
-    weights[function].second = std::ranges::count_if(spellings, [&](const auto& symbol) {
-      return scan::contains(project.build.reason.value_or(""), symbol);
+    weights[function].sites = std::ranges::count_if(spellings, [&](const auto& symbol) {
+      return scan::contains(project.build().reason.value_or(""), symbol);
     });
   }
-  for (const auto& row : project.build.kernels) {
+  for (const auto& row : project.build().kernels) {
+    for (const auto& call : row.executed_calls.value_or(std::vector<ExecutedCall>())) {
+      weights[function_of(call.callee)].executions += call.executions;
+    }
     if (const auto& code = row.kernel.code) {
-      ++weights[function_of(code->registers_set_by.value_or(""))].first;
+      ++weights[function_of(code->registers_set_by.value_or(""))].registers_set;
       for (const auto& call : code->calls) {
-        weights[function_of(call.callee.value_or(""))].second += call.sites;
+        weights[function_of(call.callee.value_or(""))].sites += call.sites;
       }
     }
   }
   Words functions;
   for (const auto& [function, weight] : weights) {
-    if (symbols.contains(function) && weight.second > 0) {
+    if (symbols.contains(function) && weight.sites > 0) {
       functions.push_back(function);
     }
   }
@@ -183,7 +185,7 @@ Words cross_unit_functions(const AsBuilt& project) {
 
 Words functions_to_move(const AsBuilt& project) {
   const auto& settings = project.settings;
-  const auto callees = cross_unit_functions(project);
+  auto callees = cross_unit_functions(project);
   for (const auto& function : settings.moves) {
     if (std::ranges::count(callees, function) == 0) {
       throw bad_input(
@@ -193,6 +195,13 @@ Words functions_to_move(const AsBuilt& project) {
               ? "No call in this target goes from one file to another."
               : fmt::format("Did you mean {}?", listed(nearest_names(function, callees), "or")));
     }
+  }
+  // The counts cost a run of the program, so they are taken only if they have a choice to make.
+  if (settings.most_moves > 0 && callees.size() > settings.most_moves &&
+      std::ranges::any_of(callees,
+                          [&](const auto& name) { return settings.asks_for("move:" + name); })) {
+    project.count_calls();
+    callees = cross_unit_functions(project);
   }
   Words chosen;
   for (const auto& function : callees) {

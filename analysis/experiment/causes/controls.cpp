@@ -1,6 +1,7 @@
 #include "experiment/causes/controls.hpp"
 
 #include "metrics/occupancy.hpp"
+#include "stats/shares.hpp"
 
 #include <fmt/core.h>
 
@@ -10,9 +11,7 @@
 namespace callcost {
 namespace {
 
-constexpr std::int64_t most_registers = 255;
-// A share whose margin is wider than this is not reported.
-constexpr double widest_margin = 1.0 / 3;
+constexpr const char* sealed_values = "sealed-values";
 constexpr const char* sealed = "sealed";
 constexpr const char* sealed_and_called = "sealed-and-called";
 
@@ -26,22 +25,26 @@ auto call_sites(const Row& row) {
                                [](const Call& call) { return call.kind != CallKind::helper; });
 }
 
-// The registers that a callee saves, on average. A helper's saves lie on a slow path that is seldom
-// taken, so they are left out.
-std::int64_t saved_words(const SlowerVariant& slower) {
-  const auto& code = *slower.variant->kernel.code;
-  std::int64_t bytes = 0;
-  for (const auto& spill : code.spills) {
-    const bool is_helper = std::ranges::any_of(code.calls, [&](const Call& call) {
-      return call.kind == CallKind::helper && call.callee == spill.function;
+// Whether the callee saves anything for its caller: registers, or under -rdc the convergence
+// barrier that its own calls need. A helper's saves lie on a slow path that is seldom taken.
+bool has_frame(const SlowerVariant& slower) {
+  const auto& kernel = slower.variant->kernel;
+  const auto is_helper = [&](const std::string& function) {
+    return std::ranges::any_of(kernel.code->calls, [&](const Call& call) {
+      return call.kind == CallKind::helper && call.callee == function;
     });
-    if (spill.kind == SpillKind::save && !is_helper) {
-      bytes += spill.store_bytes;
-    }
-  }
-  const auto words = bytes / 4 / std::ssize(slower.spec->functions);
-  // Behind a pointer, the empty function saves one register itself, for its stack frame.
-  return slower.spec->boundary_spec.call != "direct" && words > 1 ? words - 1 : words;
+  };
+  const bool saves_registers = std::ranges::any_of(kernel.code->spills, [&](const Spill& spill) {
+    return spill.kind == SpillKind::save && !is_helper(spill.function);
+  });
+  const bool makes_calls = std::ranges::any_of(kernel.code->calls, [&](const Call& call) {
+    return call.caller != kernel.name && !is_helper(call.caller);
+  });
+  return saves_registers || (makes_calls && slower.spec->boundary_spec.link == Link::rdc);
+}
+
+bool has_larger_stack(const Row& row, const Row& other) {
+  return row.kernel.stack().least > other.kernel.stack().least;
 }
 
 std::string derived_name(const SlowerVariant& slower, const std::string& control, bool is_hard) {
@@ -54,12 +57,13 @@ std::string derived_name(const SlowerVariant& slower, const std::string& control
 // bring back far more code than they add.
 bool needs_hard_seal(const SlowerVariant& slower, const BuiltRows& built) {
   constexpr std::int64_t own_instructions_per_site = 24;
-  const auto& soft = built.at(derived_name(slower, sealed_and_called, false));
-  const auto& hard = built.at(derived_name(slower, sealed_and_called, true));
-  if (!soft.is_sound() || !hard.is_sound()) {
+  const auto& soft = built.at(derived_name(slower, sealed, false));
+  const auto& hard = built.at(derived_name(slower, sealed, true));
+  const auto& calling = built.at(derived_name(slower, sealed_and_called, true));
+  if (!soft.is_sound() || !hard.is_sound() || !calling.is_sound()) {
     return false;
   }
-  const auto sites = *hard.kernel.calls();
+  const auto sites = *calling.kernel.calls();
   const auto gap = [&](const Row& row) {
     return std::abs(row.kernel.code->instructions - slower.variant->kernel.code->instructions);
   };
@@ -83,10 +87,13 @@ Control as_control(const Row& row, const std::string& name, const SlowerVariant&
 }
 
 Control held_at(Control control, std::int64_t warps, const SlowerVariant& slower) {
-  auto& registers = control.kernel.resources.registers;
-  while (control.occupancy && control.occupancy->active_warps > warps &&
-         registers < most_registers) {
-    ++*registers;
+  auto& resources = control.kernel.resources;
+  if (const auto registers =
+          registers_that_hold_at(warps, control.kernel.arch.value_or(""), resources,
+                                 static_cast<std::int64_t>(volume(control.block)),
+                                 static_cast<std::int64_t>(slower.group->dynamic_shared_bytes));
+      registers > resources.registers) {
+    resources.registers = registers;
     control.occupancy = occupancy_of(control, slower);
     control.is_held = true;
   }
@@ -114,11 +121,25 @@ ControlStep at_equal_occupancy(Share share, const Control& before, const Control
   return {share, held_at(before, warps, slower), held_at(after, warps, slower)};
 }
 
-std::optional<double>& part_of(Cause& cause, Share share) {
-  if (share == Share::occupancy) {
-    return cause.occupancy;
+// The steps from the baseline to a sealed callee, and on to one with an empty call.
+std::vector<ControlStep> sealing_steps(const Control& baseline, const SlowerVariant& slower,
+                                       const BuiltRows& built) {
+  const bool is_hard = needs_hard_seal(slower, built);
+  const auto control = [&](const char* kind, const char* suffix) {
+    return as_control(built.at(derived_name(slower, kind, is_hard)),
+                      fmt::format("sealed{}{}", is_hard ? " hard" : "", suffix), slower);
+  };
+  const auto inlined = control(sealed, "");
+  // If hiding the addresses moves nothing to the stack, all that it costs is the optimiser's loss.
+  auto in_registers = inlined;
+  if (has_larger_stack(*slower.variant, *slower.baseline)) {
+    const auto values = control(sealed_values, ", but for addresses");
+    in_registers = values.is_sound() && has_larger_stack(inlined, values) ? values : inlined;
   }
-  return share == Share::call ? cause.call : cause.codegen;
+  return {at_equal_occupancy(&Cause::codegen, baseline, in_registers, slower),
+          at_equal_occupancy(&Cause::by_reference, in_registers, inlined, slower),
+          at_equal_occupancy(&Cause::call, inlined,
+                             control(sealed_and_called, ", with an empty call"), slower)};
 }
 
 } // namespace
@@ -129,12 +150,15 @@ std::vector<DerivedVariant> control_builds(const SlowerVariant& slower) {
   }
   std::vector<DerivedVariant> builds;
   for (const bool is_hard : {false, true}) {
-    for (const std::string control : {sealed, sealed_and_called}) {
+    for (const std::string control : {sealed, sealed_and_called, sealed_values}) {
+      if (control == sealed_values && !has_larger_stack(*slower.variant, *slower.baseline)) {
+        continue;
+      }
       auto boundary_spec = slower.spec->boundary_spec;
       boundary_spec.control = control;
       boundary_spec.is_hard_seal = is_hard;
       boundary_spec.keeps_call = control == sealed_and_called;
-      boundary_spec.saved_words = boundary_spec.keeps_call ? saved_words(slower) : 0;
+      boundary_spec.has_frame = boundary_spec.keeps_call && has_frame(slower);
       builds.push_back({derived_name(slower, control, is_hard), slower.spec->name, boundary_spec});
     }
   }
@@ -146,21 +170,17 @@ std::vector<ControlStep> control_steps(const SlowerVariant& slower, const BuiltR
     return {};
   }
   const auto baseline = as_control(*slower.baseline, "the baseline", slower);
-  std::vector<ControlStep> steps{at_equal_occupancy(Share::occupancy, baseline, baseline, slower)};
+  std::vector<ControlStep> steps{at_equal_occupancy(&Cause::occupancy, baseline, baseline, slower)};
   steps[0].before = baseline;
   if (adds_the_call(slower)) {
-    const bool is_hard = needs_hard_seal(slower, built);
-    const std::string name = is_hard ? "sealed hard" : "sealed";
-    const auto inlined = as_control(built.at(derived_name(slower, sealed, is_hard)), name, slower);
-    const auto calling = as_control(built.at(derived_name(slower, sealed_and_called, is_hard)),
-                                    name + ", with an empty call", slower);
-    steps.push_back(at_equal_occupancy(Share::codegen, baseline, inlined, slower));
-    steps.push_back(at_equal_occupancy(Share::call, inlined, calling, slower));
+    std::ranges::copy(sealing_steps(baseline, slower, built), std::back_inserter(steps));
   } else if (call_sites(*slower.variant) == call_sites(*slower.baseline)) {
     // The variant makes no more calls than the baseline, so its own code is the control.
     const auto own = as_control(*slower.variant, "the variant's code", slower);
-    steps.push_back(at_equal_occupancy(Share::codegen, baseline, own, slower));
-    steps.push_back({Share::call, steps.back().after, steps.back().after});
+    steps.push_back(at_equal_occupancy(&Cause::codegen, baseline, own, slower));
+    for (const Share none : {&Cause::by_reference, &Cause::call}) {
+      steps.push_back({none, steps.back().after, steps.back().after});
+    }
   }
   return steps;
 }
@@ -170,25 +190,18 @@ Cause cause_from(const std::optional<Ratio>& overhead, const std::vector<Control
   if (!overhead || overhead->low <= 1) {
     return cause;
   }
-  const double whole = overhead->value - 1;
-  const double whole_margin = (overhead->high - overhead->low) / 2 / whole;
   for (const auto& [share, before, after] : steps) {
     if (!before.ratio || !after.ratio) {
       continue;
     }
-    const double scale = before.ratio->value / whole;
-    const double fraction = (after.ratio->value - 1) * scale;
-    const double margin =
-        std::hypot((after.ratio->high - after.ratio->low) / 2 * scale, fraction * whole_margin);
-    // A control that is further from the variant than the baseline is has a cost of its own, which
-    // the variant does not pay. It is no model of the variant, and nor is one built on it.
-    if (std::abs(cause.unexplained - fraction) > 1 + widest_margin) {
+    const auto measured = share_of(*overhead, before.ratio->value, *after.ratio);
+    if (!measured.is_plausible(cause.unexplained)) {
       break;
     }
-    if (margin <= widest_margin) {
-      part_of(cause, share) = fraction;
-      cause.unexplained -= fraction;
-      cause.margin = std::max(cause.margin.value_or(0), margin);
+    if (measured.is_known(cause.unexplained)) {
+      cause.*share = measured.fraction;
+      cause.unexplained -= measured.fraction;
+      cause.margin = std::max(cause.margin.value_or(0), measured.margin);
     }
   }
   return cause;

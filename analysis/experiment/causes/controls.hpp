@@ -7,15 +7,13 @@
 
 namespace callcost {
 
-enum class Share { occupancy, codegen, call };
-
 struct Control : Row {
   bool is_held = false; // its register count is to be raised to what `kernel` says
 };
 
 // Two builds that differ in one thing.
 struct ControlStep {
-  Share share = Share::occupancy;
+  Share share = &Cause::occupancy;
   Control before; // its ratio is to the baseline
   Control after;  // its ratio is to `before`
 };

@@ -1,6 +1,7 @@
 #include "experiment/causes/document.hpp"
 
 #include "experiment/findings.hpp"
+#include "report/counter_table.hpp"
 #include "report/kernel_cells.hpp"
 #include "report/page/parts.hpp"
 #include "report/quantities.hpp"
@@ -45,26 +46,36 @@ std::string remedies_of(const Variant& variant) {
   return text;
 }
 
-Table cause_table() {
-  return {{{"variant", Align::left},
-           {"ratio"},
-           {"occupancy"},
-           {"call"},
-           {"codegen"},
-           {"unexplained"},
-           {"margin"}}};
+// Most callees take nothing by reference, so that share is shown only where some variant has it.
+std::vector<ShareSpec> shown_shares(const std::vector<const Variant*>& variants) {
+  std::vector<ShareSpec> shown(share_table.begin(), share_table.end());
+  if (std::ranges::none_of(variants, [](const Variant* variant) {
+        return variant->cause && variant->cause->by_reference.value_or(0) != 0;
+      })) {
+    std::erase_if(shown, [](const ShareSpec& each) { return each.share == &Cause::by_reference; });
+  }
+  return shown;
+}
+
+Table cause_table(const std::vector<ShareSpec>& shares) {
+  Table table{{{"variant", Align::left}, {"ratio"}}};
+  for (const auto& each : shares) {
+    table.columns.push_back({each.name});
+  }
+  table.columns.insert(table.columns.end(), {{"unexplained"}, {"margin"}});
+  return table;
 }
 
 // The variant must have a cause and a ratio.
-std::vector<std::string> cause_row(const Variant& variant) {
+Cells cause_row(const Variant& variant, const std::vector<ShareSpec>& shares) {
   const auto& cause = *variant.cause;
-  return {variant.name,
-          format_ratio(*variant.ratio),
-          percent(cause.occupancy),
-          percent(cause.call),
-          percent(cause.codegen),
-          percent(cause.unexplained),
-          cause.margin ? "±" + percent(std::ceil(100 * *cause.margin) / 100) : "?"};
+  Cells row{variant.name, format_ratio(*variant.ratio)};
+  for (const auto& each : shares) {
+    row.push_back(percent(cause.*each.share));
+  }
+  row.push_back(percent(cause.unexplained));
+  row.push_back(cause.margin ? "±" + percent(std::ceil(100 * *cause.margin) / 100) : "?");
+  return row;
 }
 
 Cells remedy_row(const Variant& variant, const Remedy& remedy) {
@@ -77,6 +88,21 @@ Cells remedy_row(const Variant& variant, const Remedy& remedy) {
   return row;
 }
 
+std::vector<CountedRow> counted_rows(const std::vector<const Variant*>& variants,
+                                     std::string (*label)(const Variant&)) {
+  std::vector<CountedRow> rows;
+  for (const auto* variant : variants) {
+    if (!variant->counters) {
+      continue;
+    }
+    const auto baseline = std::ranges::find(variants, variant->baseline, &Variant::name);
+    const bool is_compared = variant->cause && baseline != variants.end();
+    rows.push_back(
+        {label(*variant), *variant->counters, is_compared ? (*baseline)->counters : std::nullopt});
+  }
+  return rows;
+}
+
 } // namespace
 
 Paragraph cause_legend() {
@@ -84,18 +110,24 @@ Paragraph cause_legend() {
       "Each share of the extra time is measured by a control, a build that changes one thing. For "
       "occupancy, the baseline's code runs with as few warps as the variant. For codegen, the "
       "callee is inlined but hidden from the optimiser, and built with the variant's flags. For "
-      "call, that build also calls an empty function that saves as many registers as the real one. "
+      "by_reference, which is shown where it is not 0, the caller's variables that are passed by "
+      "address also move to local memory. For call, that build also calls a function that has the "
+      "real one's frame, and does no work. "
       "A share is negative if its control ran faster, and unexplained is negative if the controls "
       "together cost more than the variant. margin is the widest 95% interval of a share, and ? "
       "means that no control could measure it. The launch geometry has no share of its own."};
 }
 
 void add_explanations(Document& document, const RunResult& result) {
-  auto causes = cause_table();
+  std::vector<const Variant*> variants;
+  std::ranges::transform(result.variants, std::back_inserter(variants),
+                         [](const Variant& variant) { return &variant; });
+  const auto shares = shown_shares(variants);
+  auto causes = cause_table(shares);
   List remedies;
   for (const auto& variant : result.variants) {
     if (variant.cause && variant.ratio) {
-      causes.rows.push_back(cause_row(variant));
+      causes.rows.push_back(cause_row(variant, shares));
       remedies.items.push_back(remedies_of(variant));
     }
   }
@@ -105,6 +137,14 @@ void add_explanations(Document& document, const RunResult& result) {
   document.emplace_back(Heading{"Why: where each slower variant's extra time comes from"});
   document.emplace_back(causes);
   document.emplace_back(cause_legend());
+  if (const auto rows = counted_rows(variants, [](const Variant& v) { return v.name; });
+      !rows.empty()) {
+    document.emplace_back(Heading{"What the GPU counted in each of them, and in its baseline"});
+    add_counter_table(document, "variant", rows);
+    if (has_counters(result)) {
+      document.emplace_back(counter_legend());
+    }
+  }
   document.emplace_back(Heading{
       "What helps: the best change, then the time with each change divided by the time without"});
   document.emplace_back(remedies);
@@ -112,16 +152,21 @@ void add_explanations(Document& document, const RunResult& result) {
 
 void add_cause_chart(Document& document, const GroupSummary& group,
                      const std::vector<const Variant*>& variants) {
-  StackPlot plot{"share of the extra time, %", {"occupancy", "call", "codegen", "unexplained"}};
-  const auto percent = [](std::optional<double> share) {
-    return share ? std::optional(100 * *share) : std::nullopt;
-  };
+  const auto shares = shown_shares(variants);
+  StackPlot plot{"share of the extra time, %"};
+  std::ranges::transform(shares, std::back_inserter(plot.parts), &ShareSpec::name);
+  // The palette's grey, which no measured share should have.
+  constexpr std::ptrdiff_t unexplained_place = 3;
+  plot.parts.insert(plot.parts.begin() + unexplained_place, "unexplained");
   for (const auto* variant : variants) {
     if (const auto& cause = variant->cause; cause && variant->ratio) {
-      plot.rows.push_back({label_of(*variant),
-                           format_ratio(*variant->ratio) + "x",
-                           {percent(cause->occupancy), percent(cause->call),
-                            percent(cause->codegen), percent(cause->unexplained)}});
+      std::vector<std::optional<double>> values;
+      for (const auto& each : shares) {
+        const auto& share = (*cause).*each.share;
+        values.push_back(share ? std::optional(100 * *share) : std::nullopt);
+      }
+      values.insert(values.begin() + unexplained_place, 100 * cause->unexplained);
+      plot.rows.push_back({label_of(*variant), format_ratio(*variant->ratio) + "x", values});
     }
   }
   if (!plot.rows.empty()) {
@@ -132,8 +177,22 @@ void add_cause_chart(Document& document, const GroupSummary& group,
   }
 }
 
+bool has_counters(const RunResult& result) {
+  return any_row(result, [](const Variant& variant) {
+    return variant.counters && variant.counters->values != Counters().values;
+  });
+}
+
+void add_counters(Document& document, const std::vector<const Variant*>& variants) {
+  if (const auto rows = counted_rows(variants, label_of); !rows.empty()) {
+    document.emplace_back(Heading{"What the GPU counted", Heading::Rank::minor});
+    add_counter_table(document, "variant", rows);
+  }
+}
+
 void add_remedies(Document& document, const std::vector<const Variant*>& variants) {
-  auto best = cause_table();
+  const auto shares = shown_shares(variants);
+  auto best = cause_table(shares);
   best.columns.insert(best.columns.end(), {{"best change", Align::left}, {"time after"}});
   Table all{{{"variant", Align::left},
              {"remedy", Align::left},
@@ -147,7 +206,7 @@ void add_remedies(Document& document, const std::vector<const Variant*>& variant
     if (!variant->cause || !variant->ratio) {
       continue;
     }
-    auto& row = best.rows.emplace_back(cause_row(*variant));
+    auto& row = best.rows.emplace_back(cause_row(*variant, shares));
     row.front() = label_of(*variant);
     const auto* cure = variant->best_remedy();
     row.insert(row.end(),

@@ -1,6 +1,7 @@
 #include "experiment/causes/explanation.hpp"
 
 #include "experiment/causes/controls.hpp"
+#include "experiment/causes/counting.hpp"
 #include "experiment/causes/remedies.hpp"
 #include "experiment/examine.hpp"
 #include "experiment/variant_choice.hpp"
@@ -26,18 +27,12 @@ struct Explanation {
   std::vector<Remedy> remedies;
 };
 
-// Copies a control's cubin with a higher register count in its header, so that fewer warps fit.
-// Unlike padding with shared memory, that takes nothing from the L1 cache.
 void raise_registers(Row& control, const Path& folder) {
-  auto bytes = read_file(*control.cubin);
   const auto registers = *control.kernel.resources.registers;
-  for (const auto& field : register_count_fields(bytes, control.kernel.symbol)) {
-    bytes.replace(field.offset, field.width, field.width, '\0');
-    bytes[field.offset] = static_cast<char>(registers);
-  }
   const Path held = folder / fmt::format("{}-{}.cubin", control.kernel.code->hash, registers);
   create_directories(folder);
-  write_file(held, bytes);
+  write_file(held,
+             with_register_count(read_file(*control.cubin), control.kernel.symbol, registers));
   control.cubin = proximate(held);
 }
 
@@ -136,11 +131,13 @@ void take_outcome(const CandidateSet& set, Explanation& explanation,
   for (auto& step : explanation.steps) {
     set.fill_in(step.after, step.before, outcome);
     set.fill_in(step.before, baseline, outcome);
-    if (!are_identical(step.before, baseline) &&
+    if (!are_identical(step.before, baseline) && step.before.name != variant.controls.back().name &&
         !are_identical(step.before, variant.controls.back())) {
       variant.controls.push_back(step.before);
     }
-    variant.controls.push_back(step.after);
+    if (step.after.name != variant.controls.back().name) {
+      variant.controls.push_back(step.after);
+    }
   }
   variant.cause = cause_from(again.ratio, explanation.steps);
   for (auto& remedy : explanation.remedies) {
@@ -217,6 +214,9 @@ void explain(RunResult& result, const Manifest& manifest, MatrixSettings matrix_
     take_warnings(result.warnings, outcome);
     after_group();
   });
+  if (!interrupted()) {
+    count_explained(result, manifest, matrix_settings.toolkits.at(0), matrix.paths(), settings);
+  }
 }
 
 } // namespace callcost

@@ -1,8 +1,20 @@
-"""Stacks, lines and staircases. Hatching, markers and labels say all that colour says."""
+"""Stacks, lines, staircases and flame graphs. Nothing is said by colour alone."""
 
 from itertools import cycle
 
-from canvas import AXIS, LEGEND, MARGIN, ROW, WIDTH, Canvas, Data, label, printable, room_for
+from canvas import (
+    AXIS,
+    LEGEND,
+    LETTER,
+    MARGIN,
+    ROW,
+    WIDTH,
+    Canvas,
+    Data,
+    label,
+    printable,
+    room_for,
+)
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
@@ -37,7 +49,7 @@ def stack(plot: Data, title: str, footnote: str) -> Figure:
 def lines(plot: Data, title: str, footnote: str) -> Figure:
     height = max(260, 21 * len(plot["lines"]))
     canvas = Canvas(MARGIN + height + AXIS, title, footnote)
-    left = 28 + room_for([tick["label"] for tick in plot["y"]["ticks"]])
+    left = 28 + room_for([tick["label"] for tick in plot["y"]["ticks"]] or ["0.000"])
     right = WIDTH - 64 - room_for([line["label"] for line in plot["lines"]])
     axes = canvas.axes(left, right, MARGIN, height)
     looks = zip(cycle(SERIES), cycle(MARKERS), cycle(["-", "--", "-.", ":", "-"]))
@@ -46,8 +58,8 @@ def lines(plot: Data, title: str, footnote: str) -> Figure:
             *([point[side] for point in line["points"]] for side in (0, 1)),
             color=COLOURS[series],
             marker=marker,
-            linestyle=dashes,
-            markersize=5,
+            linestyle=dashes if plot["joins_points"] else "",
+            markersize=5 if plot["joins_points"] else 7,
             clip_on=False,
         )[0]
         for line, (series, marker, dashes) in zip(plot["lines"], looks, strict=False)
@@ -58,7 +70,8 @@ def lines(plot: Data, title: str, footnote: str) -> Figure:
         ticks = [
             t for t in given["ticks"] if not given["is_logarithmic"] or low < t["value"] < high
         ]
-        axis.set_ticks([tick["value"] for tick in ticks], [tick["label"] for tick in ticks])
+        if given["ticks"]:
+            axis.set_ticks([tick["value"] for tick in ticks], [tick["label"] for tick in ticks])
         axis.set_label_text(given["title"])
     axes.minorticks_off()
     axes.grid()
@@ -114,6 +127,29 @@ def occupancy_curve(plot: Data, title: str, footnote: str) -> Figure:
     return canvas.figure
 
 
+def flame(plot: Data, title: str, footnote: str) -> Figure:
+    boxes = plot["boxes"]
+    rows = 1 + int(max((box["row"] for box in boxes), default=0))
+    whole = max((box["start"] + box["size"] for box in boxes), default=1)
+    canvas = Canvas(MARGIN + ROW * rows + AXIS, title, footnote)
+    left, right = MARGIN, WIDTH - 2 * MARGIN
+    axes = canvas.row_axes(left, right, MARGIN, rows)
+    axes.set(xlim=(0, whole), xlabel=printable(plot["axis"]))
+    axes.grid(False)
+    look: Data = {"facecolor": COLOURS["band"], "edgecolor": COLOURS["series-0"], "lw": 0.6}
+    scale = (right - left) / whole
+    for box in boxes:
+        axes.barh(box["row"], box["size"], height=0.88, left=box["start"], **look)
+        letters, name = int((box["size"] * scale - 4) / (LETTER * 0.8)), printable(box["label"])
+        if letters >= 5:
+            # A function's own name says more than its namespaces do.
+            name = name if len(name) <= letters else name.partition("<")[0].rpartition("::")[2]
+            shown = name if len(name) <= letters else name[: letters - 1] + "…"
+            place = left + box["start"] * scale + 3, MARGIN + ROW * (box["row"] + 0.5)
+            canvas.text(*place, shown, size=10)
+    return canvas.figure
+
+
 def draw_chart(plot: Data, title: str = "", footnote: str = "") -> Figure:
-    kinds = {draw.__name__: draw for draw in (ratios, spread, stack, lines, occupancy_curve)}
+    kinds = {draw.__name__: draw for draw in (ratios, spread, stack, lines, occupancy_curve, flame)}
     return kinds[plot["kind"]](plot, title, footnote)

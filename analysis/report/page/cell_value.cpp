@@ -9,6 +9,13 @@ namespace {
 
 double scale_of(std::string_view unit) {
   unit.remove_prefix(unit.starts_with(' ') ? 1 : 0);
+  // A counter's prefix, as in "12.3 M" or "4.10 kB (2.00x)".
+  const auto word = unit.substr(0, unit.find(' '));
+  if (const auto power = std::string_view("kMGTP").find(word.substr(0, 1));
+      !word.empty() && power != std::string_view::npos &&
+      (word.size() == 1 || word.substr(1) == "B")) {
+    return std::pow(1e3, static_cast<double>(power + 1));
+  }
   return unit == "s" ? 1e9 : unit == "ms" ? 1e6 : unit == "µs" ? 1e3 : 1;
 }
 

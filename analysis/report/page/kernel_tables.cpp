@@ -1,5 +1,6 @@
 #include "report/page/kernel_tables.hpp"
 
+#include "model/names.hpp"
 #include "report/kernel_cells.hpp"
 
 namespace callcost {
@@ -21,21 +22,33 @@ void add_code_tables(Document& document, const std::vector<ListedKernel>& kernel
                 {"stores"},
                 {"loads"},
                 {"at", text}}};
+  Table variables{
+      {{"kernel", text}, {context_title, text}, {"in", text}, {"stores"}, {"loads"}, {"at", text}}};
   for (const auto& [title, context, kernel] : kernels) {
     if (!kernel->code) {
       continue;
     }
     for (const auto& call : kernel->code->calls) {
-      calls.rows.push_back({title, context, call.callee.value_or("(through a pointer)"),
-                            kind_word(call.kind), std::to_string(call.sites),
-                            call.caller == kernel->name ? "the kernel" : call.caller,
-                            place_of(call.file, call.line)});
+      calls.rows.push_back(
+          {title, context,
+           call.callee.value_or(call.targets.empty()
+                                    ? "(through a pointer)"
+                                    : "(through a pointer) " + listed(call.targets, "or")),
+           kind_word(call.kind), std::to_string(call.sites),
+           call.caller == kernel->name ? "the kernel" : call.caller,
+           place_of(call.file, call.line)});
     }
     for (const auto& spill : kernel->code->spills) {
       spills.rows.push_back({title, context,
                              spill.function == kernel->name ? "the kernel" : spill.function,
                              kind_word(spill), std::to_string(spill.store_bytes),
                              std::to_string(spill.load_bytes), place_of(spill.file, spill.line)});
+    }
+    for (const auto& access : kernel->code->stack_accesses) {
+      variables.rows.push_back(
+          {title, context, access.function == kernel->name ? "the kernel" : access.function,
+           std::to_string(access.store_bytes), std::to_string(access.load_bytes),
+           place_of(access.file, access.line)});
     }
   }
   if (!calls.rows.empty()) {
@@ -52,6 +65,11 @@ void add_code_tables(Document& document, const std::vector<ListedKernel>& kernel
     document.emplace_back(
         Paragraph{"Sizes are in bytes. A call save is a callee storing its caller's register. "
                   "Pressure means that a value was stored because no register was free."});
+  }
+  if (!variables.rows.empty()) {
+    document.insert(document.end(),
+                    {Heading{"Stack variables"}, without_empty_columns(std::move(variables)),
+                     Paragraph{stack_access_legend}});
   }
 }
 

@@ -30,10 +30,12 @@ CALLCOST_JSON_FIELDS(StackPlot, axis, parts, rows)
 CALLCOST_JSON_FIELDS(LinePlot::Tick, value, label)
 CALLCOST_JSON_FIELDS(LinePlot::Axis, title, is_logarithmic, ticks)
 CALLCOST_JSON_FIELDS(LinePlot::Line, label, points)
-CALLCOST_JSON_FIELDS(LinePlot, x, y, lines)
+CALLCOST_JSON_FIELDS(LinePlot, x, y, lines, joins_points)
 CALLCOST_JSON_FIELDS(OccupancyPlot::Step, most_registers, percent)
 CALLCOST_JSON_FIELDS(OccupancyPlot::Row, label, note, registers, percent, earlier_registers)
 CALLCOST_JSON_FIELDS(OccupancyPlot, earlier, later, steps, rows)
+CALLCOST_JSON_FIELDS(FlamePlot::Box, label, row, start, size)
+CALLCOST_JSON_FIELDS(FlamePlot, axis, boxes)
 
 namespace {
 
@@ -58,7 +60,7 @@ void make_printable(Json& json) {
 } // namespace
 
 void to_json(Json& json, const Chart& chart) {
-  json = with_kind(chart.plot, {"ratios", "spread", "stack", "lines", "occupancy_curve"});
+  json = with_kind(chart.plot, {"ratios", "spread", "stack", "lines", "occupancy_curve", "flame"});
   json = {{"title", chart.title}, {"caption", chart.caption}, {"plot", std::move(json)}};
 }
 

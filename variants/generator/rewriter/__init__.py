@@ -7,6 +7,7 @@
     qualifiers, forwarding, separation, kernels     one kind of change each
     paste, locals, lookup            the one change that is made to call sites
     pieces, lifting                  moving a function to a header, for `audit`
+    spelling, hints, direct_calls    the patches of `tune`
 
 These modules find places. The text that goes there is in templates/.
 """

@@ -103,7 +103,8 @@ def load_file(path: Path) -> SourceFile:
 
 def load_in_any_encoding(path: Path) -> SourceFile:
     """For a project's source, which need not keep to an experiment's limits."""
-    loaded[path] = SourceFile(path, path.read_text("utf-8-sig", errors="surrogateescape"))
+    if path not in loaded:
+        loaded[path] = SourceFile(path, path.read_text("utf-8-sig", errors="surrogateescape"))
     return loaded[path]
 
 

@@ -5,14 +5,14 @@ import re
 import subprocess
 import tempfile
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 
 from settings import ExperimentError, is_file
 
-from rewriter.files import includes_in, load_file, reached_headers
+from rewriter.files import includes_in, load_file, load_in_any_encoding, reached_headers, tokens_in
 from rewriter.program import Program
 from rewriter.syntax import fill
 
@@ -41,7 +41,7 @@ class Compiler:
     folders: tuple[Path, ...]  # where the user's headers are, in the order of the search
     environment: tuple[tuple[str, str], ...]
     prelude: Path | None = None  # a header that each unit includes first
-    start: Path | None = None  # of the paths in `flags`
+    is_of_project: bool = False  # then it runs in the current folder, on files of any encoding
 
     def run(self, arguments: list[str], folder: Path | None = None) -> tuple[str, str]:
         variables = os.environ | dict(self.environment)
@@ -82,7 +82,7 @@ def toolkit_includes(compiler: Compiler) -> tuple[str, ...]:
 
 def is_plain(roots: tuple[Path, ...], compiler: Compiler) -> bool:
     """Whether the preprocessor would only join the files, so that it need not be started."""
-    if any(map(MACRO_FLAG.search, compiler.flags)):
+    if compiler.is_of_project or any(map(MACRO_FLAG.search, compiler.flags)):
         return False
     if not all(PLAIN_VALUE.fullmatch(value) for _, value in compiler.macros):
         return False
@@ -120,17 +120,29 @@ def joined(roots: tuple[Path, ...], folders: tuple[Path, ...]) -> str:
     return "\n".join(piece for root in roots for piece in (*pieces(root, ()), '# 1 "" 2'))
 
 
-def preprocessed(roots: tuple[Path, ...], compiler: Compiler) -> str:
+def preprocessed(roots: tuple[Path, ...], compiler: Compiler, asked: Iterable[str] = ()) -> str:
     # nvcc passes -I through a shell; the environment carries any path.
     environment = dict(compiler.environment) | {"CPATH": ":".join(map(str, compiler.folders))}
     searching = replace(compiler, environment=tuple(environment.items()))
     files = [load_file(root) for root in roots]
     with tempfile.TemporaryDirectory(prefix="callcost-") as folder:
-        text = fill("probe.cu.j2", compiler=compiler, files=files)
+        text = fill("probe.cu.j2", compiler=compiler, files=files, asked=asked)
         probe = Path(folder, "probe.cu")
         probe.write_text(text, encoding="utf-8", errors="surrogateescape")
         is_file(Path(compiler.nvcc))  # another compiler at that path may expand otherwise
-        return searching.run([*compiler.command(), str(probe)], compiler.start or probe.parent)[0]
+        start = None if compiler.is_of_project else probe.parent
+        return searching.run([*compiler.command(), str(probe)], start)[0]
+
+
+def expansions_of(
+    texts: list[str], roots: tuple[Path, ...], compiler: Compiler
+) -> dict[str, list[str]]:
+    """The tokens that each text gives at the end of the unit."""
+    answers = preprocessed(roots, compiler, texts).split("callcost_asks")[1:] if texts else []
+    return {
+        text: [token[0] for token in tokens_in(answer)]
+        for text, answer in zip(texts, answers, strict=True)
+    }
 
 
 programs: dict[tuple[tuple[Path, ...], Compiler | tuple[Path, ...]], Program] = {}
@@ -144,5 +156,6 @@ def read_program(roots: tuple[Path, ...], compiler: Compiler) -> Program:
     with locks.setdefault(key, threading.Lock()):
         if key not in programs:
             text = joined(roots, compiler.folders) if plain else preprocessed(roots, compiler)
-            programs[key] = Program.of_marked(text, roots, compiler.folders)
+            load = load_in_any_encoding if compiler.is_of_project else load_file
+            programs[key] = Program(compiler.folders, load).read_marked(text, roots)
         return programs[key]

@@ -4,7 +4,7 @@ The toolkit's headers and the system's are left out: nothing in them is ever cha
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -52,8 +52,11 @@ def is_identifier(word: str) -> bool:
 class Program:
     """A token is known by its index. `words` ends with empty ones, for looking ahead."""
 
-    def __init__(self, folders: tuple[Path, ...] = ()) -> None:
+    def __init__(
+        self, folders: tuple[Path, ...] = (), load: Callable[[Path], SourceFile] = load_file
+    ) -> None:
         self.folders = folders
+        self.load = load
         self.words: list[str] = []
         self.is_spaced: list[bool] = []  # from the token before
         self.places: list[tuple[Inclusion, int]] = []
@@ -61,13 +64,6 @@ class Program:
         self.pragmas: list[str] = []  # that a macro held, each as one token, until the next token
         self.size = 0
         self.partner: dict[int, int] = {}  # of each bracket
-
-    @staticmethod
-    def of_marked(marked: str, roots: tuple[Path, ...], folders: tuple[Path, ...]) -> "Program":
-        """From a preprocessor's output."""
-        program = Program(folders)
-        program.read(marked, roots)
-        return program.completed()
 
     @staticmethod
     def of_text(file: SourceFile) -> "Program":
@@ -83,7 +79,8 @@ class Program:
         self.words += [""] * 4
         return self
 
-    def read(self, marked: str, roots: tuple[Path, ...]) -> None:
+    def read_marked(self, marked: str, roots: tuple[Path, ...]) -> "Program":
+        """From a preprocessor's output."""
         stack: list[Inclusion | None] = []  # None for a file that is not the user's
         toolkit = None
         folders = [folder.resolve() for folder in self.folders]
@@ -107,10 +104,11 @@ class Program:
                 left.parent.children[int(line) - 1] = left
             if stack and stack[-1]:
                 self.add_tokens(text, stack[-1], int(line))
+        return self.completed()
 
     def enter(self, path: Path, parent: Inclusion | None) -> Inclusion | None:
         try:
-            self.inclusions.append(Inclusion(load_file(path), parent))
+            self.inclusions.append(Inclusion(self.load(path), parent))
         except ExperimentError:  # too large, or not UTF-8: the compiler alone reads it
             return None
         return self.inclusions[-1]
