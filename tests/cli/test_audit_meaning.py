@@ -58,6 +58,12 @@ class Meaning(SmallProject):
         callee = "__device__ float f(float x) { return gain * x; }\n"
         self.assert_all_say(self.changes("", callee, header), "static variable gain")
 
+    def test_a_variable_that_stays_behind_is_still_the_one_that_the_function_reads(self):
+        callee = "__constant__ float gain = 2;\n__device__ float f(float x) { return gain * x; }\n"
+        self.assertEqual(self.changes("", callee, only=["move:f"]), [None])
+        own = "static __constant__ float gain = 3;\n"
+        self.assert_all_say(self.changes(own, callee, only=["move:f"]), "f.cu", 1)
+
     def test_a_counter_in_a_private_helper_or_on_the_host(self):
         callee = (
             "static __device__ int bump() { static int count; return ++count; }\n"

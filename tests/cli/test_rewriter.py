@@ -192,6 +192,26 @@ class Lifting(SourceTest):
             "HD int Other::at() { return 0; }\n",
         )
 
+    def test_a_device_variable_that_no_header_declares_stays_and_gets_a_declaration(self):
+        for definition, declaration in [
+            ("__constant__ unsigned *v[1];", "extern __constant__ unsigned *v[1];"),
+            ("__device__ int v[] = {1, 2};", "extern __device__ int v[];"),
+            ("__device__ Pair<1, 2> v{3, 4};", "extern __device__ Pair<1, 2> v;"),
+            ("__device__ int u = max<1, 2>(), *v(0);", "extern __device__ int u, *v;"),
+            ('extern "C" __device__ int v = 1;', 'extern "C" __device__ int v;'),
+            ("__device__ __align__(16) int v;", "extern __device__ __align__(16) int v;"),
+        ]:
+            with self.subTest(definition):
+                header, source = self.lift(f"{definition}\nint f() {{ return !v; }}")
+                self.assertEqual(header.splitlines()[1], declaration)
+                self.assertIn(definition, source)
+        header, _ = self.lift("struct P { int n; };\n__device__ P v;\nint f() { return v.n; }")
+        self.assertIn("struct P { int n; };\nextern __device__ P v;\n", header)
+        header, _ = self.lift("extern __device__ int v;\n__device__ int v;\nint f() { return v; }")
+        self.assertEqual(header.count("int v;"), 1)
+        for other in "int v;", "__shared__ int v;":
+            self.assertNotIn("extern", self.lift(f"{other}\nint f() {{ return v; }}")[0])
+
     def test_a_name_that_holds_the_word_operator_is_not_taken_for_an_operator(self):
         definitions = {
             "operator+": "Vec operator+(Vec a, Vec b) {}",

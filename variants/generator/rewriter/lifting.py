@@ -4,10 +4,10 @@ from dataclasses import dataclass
 from enum import Enum, auto
 
 from rewriter.callees import parts_of
-from rewriter.declarations import Kind
+from rewriter.declarations import Kind, Scope, declarations_of
 from rewriter.declarators import INLINING
 from rewriter.edits import applied
-from rewriter.files import SourceFile
+from rewriter.files import SourceFile, tokens_in
 from rewriter.pieces import Piece, pieces_of
 from rewriter.program import Program
 from rewriter.syntax import parts
@@ -22,7 +22,7 @@ class CannotLift(Exception):
 class Fate(Enum):
     STAYS = auto()
     COPIED = auto()
-    DECLARED = auto()  # it stays, and the header gets its prototype
+    DECLARED = auto()  # it stays, and the header gets its declaration
     MOVED = auto()
 
 
@@ -43,8 +43,8 @@ def is_private(file: SourceFile, piece: Piece) -> bool:
     return is_unnamed or bool(head & {"static", "constexpr", *INLINING - {"__noinline__"}})
 
 
-def fate_of_helper(file: SourceFile, piece: Piece) -> Fate:
-    """Of a piece that the moved code names."""
+def fate_of_helper(file: SourceFile, piece: Piece, externs: set[Scope]) -> Fate:
+    """Of a piece that the moved code names. `externs` are the variables that have a declaration."""
     each = piece.declaration
     if not each or each.is_instantiation:
         return Fate.STAYS
@@ -62,7 +62,12 @@ def fate_of_helper(file: SourceFile, piece: Piece) -> Fate:
             f"it uses {each.declares[-1]}, a variable private to its source, "
             "of which each caller would get a copy"
         )
-    return Fate.STAYS
+    # `extern __shared__` would mean dynamic shared memory.
+    is_on_device = each.head & {"__device__", "__constant__", "__managed__"}
+    is_plain = each.kind is Kind.VARIABLE and not each.templates and "__shared__" not in each.head
+    is_member = each.name and each.name.qualifiers
+    is_declared = is_member or each.full_name in externs
+    return Fate.DECLARED if is_on_device and is_plain and not is_declared else Fate.STAYS
 
 
 def defines(piece: Piece, function: tuple[str, ...]) -> bool:
@@ -74,8 +79,14 @@ def defines(piece: Piece, function: tuple[str, ...]) -> bool:
     return each.full_name[-1] == function[-1] and all(part in names for part in each.full_name)
 
 
-def fates_of(file: SourceFile, pieces: list[Piece], function: str) -> dict[Piece, Fate]:
-    wanted = parts_of(function)
+def fates_of(program: Program, function: str) -> dict[Piece, Fate]:
+    file, pieces, wanted = program.inclusions[0].file, pieces_of(program), parts_of(function)
+    externs = {
+        (*each.scope, name)
+        for each in declarations_of(program)
+        if "extern" in each.head
+        for name in each.declares
+    }
     candidates = [each for each in pieces if defines(each, wanted)]
     exact = [
         each for each in candidates if each.declaration and each.declaration.full_name == wanted
@@ -95,8 +106,10 @@ def fates_of(file: SourceFile, pieces: list[Piece], function: str) -> dict[Piece
         for each in pieces:
             is_named = each.declaration and user.mentions.intersection(each.declaration.declares)
             if is_named and fates[each] is Fate.STAYS:
-                fates[each] = fate_of_helper(file, each)
-                pending += [each] if fates[each] is Fate.MOVED else []
+                fates[each] = fate_of_helper(file, each, externs)
+                # Of a function that stays, the header needs nothing that its body names.
+                is_written = fates[each] is Fate.DECLARED and not each.body
+                pending += [each] if fates[each] is Fate.MOVED or is_written else []
     for each in pieces:
         if each.start > last:
             fates[each] = Fate.STAYS  # it follows all its users, so something else declares it
@@ -109,9 +122,29 @@ def numbered(text: str, first: int) -> list[Line]:
     return list(enumerate(text.removesuffix("\n").split("\n"), start=first))
 
 
+def without_initialisers(text: str, names: list[str]) -> str:
+    """Of a declaration of the variables of those names."""
+    tokens = [*tokens_in(text)]
+    words = [token[0] for token in tokens]
+    gaps, start, depth = [], 0, 0
+    for at, word in enumerate(words):
+        opens = word in ("=", "{") or (word == "(" and words[at - 1] in names)
+        following = next((each for each in words[at + 1 :] if each != "*"), "") if not depth else ""
+        if not depth and not start and opens:
+            start = tokens[at - 1].end()
+        elif not depth and start and (word == ";" or (word == "," and following in names)):
+            gaps.append((start, tokens[at].start(), ""))
+            start = 0
+        depth += (word in ("(", "[", "{")) - (word in (")", "]", "}"))
+    return applied(text, gaps)
+
+
 def in_header(file: SourceFile, piece: Piece, fate: Fate) -> str:
     syntax = parts("moved.j2")
     each, text = piece.declaration, file.text[piece.start : piece.end]
+    if fate is Fate.DECLARED and each and each.is_variable:
+        declaration = without_initialisers(text, each.declares)
+        return declaration if text.startswith("extern") else str(syntax.extern(declaration))
     if fate is Fate.DECLARED:
         return str(syntax.prototype(file.text[piece.start : piece.body].rstrip()))
     if not each or each.kind is not Kind.FUNCTION or not each.body:
@@ -168,5 +201,5 @@ def remainder_of(file: SourceFile, fates: dict[Piece, Fate], header_name: str) -
 def lifted(program: Program, function: str, header_name: str) -> Lifted:
     """`function` is qualified, and has no signature: its overloads move together."""
     file = program.inclusions[0].file
-    fates = fates_of(file, pieces_of(program), function)
+    fates = fates_of(program, function)
     return Lifted(header_of(file, fates), remainder_of(file, fates, header_name))
