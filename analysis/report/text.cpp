@@ -14,7 +14,8 @@ std::size_t width_of(std::string_view text) {
   return static_cast<std::size_t>(std::ranges::count_if(printable(text), starts_character));
 }
 
-// Breaks at spaces, and inside a word only if the word alone is too wide.
+// Breaks at spaces, and inside a word only if the word alone is too wide, then after a `::` if it
+// has one.
 std::vector<std::string> wrapped(std::string_view text, std::size_t width) {
   std::vector<std::string> lines;
   while (true) {
@@ -30,6 +31,9 @@ std::vector<std::string> wrapped(std::string_view text, std::size_t width) {
     }
     const auto space = text.rfind(' ', end);
     const bool at_space = space != std::string_view::npos && space > 0;
+    if (const auto scope = text.substr(0, end).rfind("::"); scope != std::string_view::npos) {
+      end = scope + 2;
+    }
     lines.emplace_back(text.substr(0, at_space ? space : end));
     text.remove_prefix(at_space ? space + 1 : end);
   }

@@ -23,6 +23,13 @@ TEST_CASE("long text wraps within the width and loses nothing") {
   CHECK(std::ranges::count(text, 'x') == 900);
 }
 
+TEST_CASE("a long name wraps between its scopes") {
+  const std::string outer(60, 'a');
+  const std::string inner(60, 'b');
+  const auto text = render_text({Table{{{"name", Align::left}}, {{outer + "::" + inner}}}});
+  CHECK(text == "name\n" + outer + "::\n" + inner + "\n");
+}
+
 TEST_CASE("a name cannot drive the terminal") {
   CHECK(render_text({Paragraph{"a\033[2Jb\r"}}) == "a [2Jb \n");
 }
