@@ -75,6 +75,18 @@ Trial* Search::find(const Proposals& proposals) {
   return found == trials_.end() ? nullptr : &*found;
 }
 
+// A trial is taken to need at least as long to compile as to be timed.
+double Search::trial_cost() const {
+  return std::max(seconds_per_trial_, timer_ != nullptr ? 2 * timer_->time_cost() : 0);
+}
+
+// A round that the deadline cuts off may finish none of its trials, so it is made to fit.
+std::size_t Search::round_size(double seconds_left) const {
+  const auto most = static_cast<double>(std::max(settings_.audit.jobs, least_round_size));
+  const double each = trial_cost();
+  return static_cast<std::size_t>(each > 0 ? std::clamp(seconds_left / each, 1.0, most) : most);
+}
+
 // First come the changes that gained beside an earlier best, together and then singly, and then the
 // new ones. A change that gained nothing is not tried again, unless it limits registers: what a
 // limit does depends on the other changes.
@@ -226,28 +238,26 @@ void Search::remember(const std::vector<Trial*>& made, const Trial& base) {
   }
 }
 
-bool Search::explore(Moment with_pruning, Moment without_pruning) {
+bool Search::explore(const std::function<Moment()>& deadline_now) {
   const Trial* proposed_for = nullptr;
   Proposals proposed;
   while (true) {
-    const auto deadline = best_->proposals.size() > 1 ? with_pruning : without_pruning;
+    const auto deadline = deadline_now();
     if (seconds_until(deadline) <= 0) {
       return false;
     }
     if (std::exchange(proposed_for, best_) != best_) {
       proposed = proposer_.proposals_for(*best_);
     }
-    auto size = std::max(settings_.audit.jobs, least_round_size);
-    if (timer_ != nullptr) {
-      // Half of the time that is left is for the compilers.
-      const double fitting = seconds_until(deadline) / 2 / timer_->time_cost();
-      size = static_cast<std::size_t>(std::clamp(fitting, 1.0, static_cast<double>(size)));
-    }
-    const auto round = next_round(proposed, size);
+    const double seconds_left = seconds_until(deadline);
+    const auto round = next_round(proposed, round_size(seconds_left));
     if (round.empty()) {
       return true;
     }
     const auto made = make_trials(round, deadline);
+    // A round with fewer trials than cores takes no less time than a full one.
+    seconds_per_trial_ = (seconds_left - seconds_until(deadline)) /
+                         static_cast<double>(std::max(round.size(), settings_.audit.jobs));
     if (ranking_.choose(made, best_) == best_) {
       auto undecided = made;
       std::erase_if(undecided,
@@ -285,6 +295,13 @@ std::vector<Trial*> Search::as_good_as_best(const std::vector<Proposals>& rests,
   std::erase_if(as_good, is_beaten);
   on_round_();
   return as_good;
+}
+
+// There is a trial without each change, and one without all that prove needless.
+double Search::prune_cost() const {
+  const auto changes = static_cast<double>(best_->proposals.size());
+  const double latency = wall_seconds_of(*best_, settings_.audit.jobs);
+  return changes > 1 ? std::max((changes + 1) * trial_cost(), 2 * latency) : 0;
 }
 
 // Changes that are each needless may stand in for one another, so dropping all of them is a trial.

@@ -18,9 +18,11 @@ public:
          const ProjectSources& sources, TrialTimer* timer, std::vector<AuditedBuild> earlier,
          std::function<void()> on_round);
 
-  // Whether it had nothing left to try before the deadline. That is the earlier one once the best
-  // trial has several changes, and so must be pruned.
-  bool explore(Moment with_pruning, Moment without_pruning);
+  // Whether it had nothing left to try before the deadline. That is asked for in each round, since
+  // the time to keep back depends on the best trial.
+  bool explore(const std::function<Moment()>& deadline_now);
+  // Roughly the seconds that `prune` needs, at the pace of the latest round.
+  [[nodiscard]] double prune_cost() const;
   // Drops from the best trial each change that does not earn its place. False if time ran out.
   bool prune(Moment deadline);
   // The best trial did not hold up, so the next best takes its place.
@@ -34,6 +36,8 @@ public:
 private:
   void make_baseline();
   [[nodiscard]] Trial* find(const Proposals& proposals);
+  [[nodiscard]] double trial_cost() const;
+  [[nodiscard]] std::size_t round_size(double seconds_left) const;
   [[nodiscard]] std::vector<Proposals> next_round(const Proposals& proposed, std::size_t size);
   [[nodiscard]] ModifiedBuild limited_build_with(const Proposals& proposals) const;
   // Gives the trials that were finished before the deadline.
@@ -55,6 +59,7 @@ private:
   BuildExtent extent_ = BuildExtent::objects;
   std::deque<Trial> trials_;
   Trial* best_;
+  double seconds_per_trial_ = 0; // of wall time, in the latest round
   Ranking ranking_;
   Proposer proposer_;
   // For each proposal that has been tried: its score over that of the trial that it was added to.

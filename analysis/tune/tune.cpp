@@ -29,7 +29,8 @@ void require_kernels(const AuditSetup& setup) {
   }
   if (own.kernels.empty()) {
     throw bad_input(fmt::format("{} has no kernel for {}", setup.target.name, setup.audit.arch),
-                    "Choose another --target or --arch.");
+                    "Check that its device link is given the same -arch or -gencode as its "
+                    "sources, or choose another --target or --arch.");
   }
 }
 
@@ -94,13 +95,12 @@ private:
     auto& audit = setup_.audit;
     const double building = 1.5 * wall_seconds_of(rebuilder.own(), settings_.audit.jobs);
     const double confirming = building + (timer_ ? timer_->confirm_cost() : 0);
-    const double pruning = building + (timer_ ? 4 * timer_->time_cost() : 0);
-    const double scale = std::min(1.0, settings_.audit.seconds / 2 / (confirming + pruning));
+    const auto both = [&] { return confirming + search_->prune_cost(); };
     const auto before_end = [&](double seconds) {
+      const double scale = std::min(1.0, settings_.audit.seconds / 2 / both());
       return seconds_from_now(seconds_until(end_) - scale * seconds);
     };
-    audit.search->is_complete =
-        search_->explore(before_end(confirming + pruning), before_end(confirming));
+    audit.search->is_complete = search_->explore([&] { return before_end(both()); });
     for (int attempt = 0; attempt < most_confirmations; ++attempt) {
       const bool is_pruned = search_->prune(before_end(confirming));
       auto& best = search_->best();
