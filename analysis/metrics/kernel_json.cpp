@@ -99,6 +99,7 @@ void code_fields(auto& code, const auto& field) {
   field.optional("stack_accesses", code.stack_accesses);
   field("work_eliminated", code.work_eliminated);
   field.optional("all_spills_known", code.all_spills_known);
+  field.optional("max_threads", code.max_threads);
   field.optional("file", code.file);
   field.optional("line", code.line);
 }

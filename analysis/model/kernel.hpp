@@ -115,6 +115,7 @@ struct Code {
   bool work_eliminated = false;
   // False for older code in which some stack traffic may as well be a variable.
   bool all_spills_known = false;
+  OptionalCount max_threads; // in a block, where the kernel has launch bounds
   // Where the kernel itself begins.
   std::optional<std::string> file;
   OptionalCount line;

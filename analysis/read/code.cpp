@@ -211,6 +211,9 @@ Code read_code(const Cubin& cubin, const Listing& listing, const std::string& ke
     add_stack_accesses(cubin, *function, code.stack_accesses);
     code.all_spills_known &= add_spills(cubin, *function, code.spills);
   }
+  if (const auto* symbol = symbol_of(cubin, *reached[0])) {
+    code.max_threads = cubin.sections[symbol->section].max_threads;
+  }
   const auto& own = reached[0]->instructions;
   if (!own.empty()) {
     code.file = own.front().known_file();

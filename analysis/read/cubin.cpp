@@ -17,11 +17,24 @@ using namespace elf;
 constexpr unsigned char entry_flag = 0x10;  // in a symbol's st_other
 constexpr unsigned char memory_mask = 0xe0; // likewise
 constexpr unsigned char shared_memory = 0x40;
+constexpr std::uint8_t max_threads_attribute = 0x05;
 constexpr std::uint8_t frame_attribute = 0x11;
 constexpr std::uint8_t min_stack_attribute = 0x12;
 constexpr std::uint8_t register_count_attribute = 0x2f;
 constexpr std::uint8_t accelerated_attribute = 9; // in .nv.compat
 constexpr std::uint32_t no_bound = 0xffffffff;
+
+// The attribute has three extents. Launch bounds set the first, and leave the others at 1.
+OptionalCount max_threads_in(std::string_view attributes) {
+  OptionalCount threads;
+  each_attribute(attributes, [&](std::uint8_t number, std::string_view value) {
+    if (number == max_threads_attribute && value.size() >= 12) {
+      threads = value_at<std::uint32_t>(value, 0) * value_at<std::uint32_t>(value, 4) *
+                value_at<std::uint32_t>(value, 8);
+    }
+  });
+  return threads;
+}
 
 class CubinParser {
 public:
@@ -42,8 +55,9 @@ public:
       } else if (name == ".nv.info" || name == ".nv.merc.nv.info") {
         read_attributes(index);
       } else if (name.starts_with(".nv.info.")) {
-        cubin_.sections[checked_section(headers_[index].sh_info)].spill_marks =
-            spill_marks_in(cubin_.sections[index].bytes);
+        auto& code = cubin_.sections[checked_section(headers_[index].sh_info)];
+        code.spill_marks = spill_marks_in(cubin_.sections[index].bytes);
+        code.max_threads = max_threads_in(cubin_.sections[index].bytes);
       } else if (name == ".nv.callgraph") {
         read_call_graph(cubin_.sections[index].bytes);
       }

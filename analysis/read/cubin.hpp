@@ -30,6 +30,7 @@ struct Section {
   std::vector<Relocation> relocations; // by offset
   // The addresses of the spills under pressure, sorted. Empty where its ptxas did not mark them.
   std::optional<std::vector<std::uint32_t>> spill_marks;
+  OptionalCount max_threads; // in a block, where the section's kernel has launch bounds
 };
 
 struct Symbol {

@@ -75,6 +75,7 @@ public:
       const bool is_instance = bare_name(name) == bare_name(kernel_.name);
       threads = std::max(threads, is_instance ? trace.largest_block : 0);
     }
+    threads = code_.max_threads.value_or(threads); // A kernel keeps the bound that it has.
     auto resources = kernel_.resources;
     const auto occupancy = [&] {
       return theoretical_occupancy(project_.arch, resources, threads,

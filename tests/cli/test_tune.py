@@ -203,6 +203,15 @@ class Modelled(Tuned):
         self.assertEqual(changes_of(winner_of(result)), [("bounds", "k", "256,3")])
         self.assertIn("seen: 2, of at most 256 threads", result["advice"][0]["summary"])
 
+    def test_a_kernel_keeps_the_threads_of_its_own_launch_bounds(self):
+        self.addCleanup(self.command, *self.build)
+        self.addCleanup(self.write, {"shapes.cu": SHAPES})
+        self.write({"shapes.cu": SHAPES.replace("void k", "void __launch_bounds__(4 * 128) k")})
+        self.command(*self.build)
+        winner = winner_of(self.search({"minnctapersm": 0.5}, "--only=bounds:k=*,2"))
+        self.assertEqual(changes_of(winner), [("bounds", "k", "512,2")])
+        self.assertIn("__launch_bounds__(4 * 128, 2)", winner["edits"][0]["lines"][0])
+
     def test_luck_is_not_recommended(self):
         for _ in range(3):
             result = self.search({}, noise=0.03)

@@ -79,6 +79,24 @@ QUALIFIERS = [
         "using Real = float;\nstruct U { __device__ operator Real(); };\n"
         "__device__ __noinline__ U::operator Real()",
     ),
+    *(
+        (
+            f"noinline operator{demangled}<int>",
+            f"template <class T> __device__ int operator{written}(U, T)",
+            f"template <class T> __device__ __noinline__ int operator{written}(U, T)",
+        )
+        for written, demangled in [
+            *((each, each) for each in ("*", ">", ">>", "<=", "->*", ">>=")),
+            *((each, f"{each}_") for each in ("<", "<<")),
+        ]
+    ),
+    (
+        "noinline V::operator()<int>",
+        "struct V { template <class T> __device__ int operator()(T); };\n"
+        "template <class T> __device__ int V::operator()(T)",
+        "struct V { template <class T> __device__ __noinline__ int operator()(T); };\n"
+        "template <class T> __device__ __noinline__ int V::operator()(T)",
+    ),
     (
         "noinline S<int>::k",
         "template <class T> struct S { __device__ T k(); };\n"
@@ -228,7 +246,6 @@ class Patches(unittest.TestCase):
         causes = {
             ("noinline", "f", file, 2, ""): "a macro writes its definition",
             ("registers", "k", file, 3, 32): "",
-            ("bounds", "k", file, 3, "32,8"): "the kernel's own bounds are for 64 threads",
             ("inline", "g", file, 2, ""): "its definition was not found in a.cu",
             ("noinline", "C::C", file, 2, ""): "",
         }

@@ -23,12 +23,16 @@ OPERATOR = r"operator\s*(?:\(\)|\[\]|[-+*/%^&|~!=<>,]{1,3}|\s[\w\s:*&]+)"
 PART = r"[A-Za-z_]\w*(?:<[\w\s,:<>*&+-]+>)?"
 FUNCTION_NAME = re.compile(rf"(?:{PART}::)*(?:{OPERATOR}|~?{PART})")
 
+# As in `operator*<float>` and `operator< <int>`. A conversion's type keeps its arguments.
+OPERATOR_INSTANCE = re.compile(r"^(operator\s*(?><=>|<<=?|<=?|[^\w\s<]+))\s*<.*>$")
+
 
 def parts_of(name: str) -> Scope:
     """Without template arguments, and with an operator spelled as the scanner spells it."""
     outer, operator = re.split(r"(?=\boperator\b)|$", name, maxsplit=1)
     while (shorter := re.sub(r"<[^<>]*>", "", outer)) != outer:
         outer = shorter
+    operator = OPERATOR_INSTANCE.sub(r"\1", operator)
     words = [token[0] for token in tokens_in(operator)]
     last = (" " if words[1:] and is_identifier(words[1]) else "").join(words)
     return tuple(filter(None, [*outer.replace(" ", "").split("::"), last]))

@@ -168,7 +168,9 @@ class Hinter:
         )
         was_forced = "__forceinline__" in each.head
         if not inlines:
-            return str(syntax.noinline(was_forced and not is_inline))
+            # GCC warns of an inline prototype with noinline.
+            is_hinted = bool(each.body) or each.is_templated
+            return str(syntax.noinline(was_forced and not is_inline, is_hinted))
         is_exported = not (is_inline or was_forced or ("static" in each.head and not each.owner))
         return str(syntax.forceinline(is_exported and self.is_relocatable))
 
@@ -210,10 +212,7 @@ class Hinter:
         for each in prototypes_of(definition):
             # An instance of a template takes its attributes from the first declaration.
             is_marked = each.declaration.is_templated or each.leading("__forceinline__")
-            qualifier = self.qualifier_for(each, inlines) if is_marked else ""
-            if not each.declaration.is_templated:  # GCC warns of an inline prototype with noinline
-                qualifier = qualifier.removesuffix("__noinline__").strip()
-            splices += self.hinted(each, qualifier)
+            splices += self.hinted(each, self.qualifier_for(each, inlines) if is_marked else "")
         return splices
 
     def limited(self, kernel: Function, attribute: str, arguments: list[str]) -> list[Splice]:
@@ -227,9 +226,6 @@ class Hinter:
                 raise CannotChange("")  # nvcc takes only one of the two
             for at in old:
                 given = split_list(program, at + 2, program.partner[at + 1])
-                threads = "".join(program.words[at] for at in given[0])
-                if len(arguments) > 1 and threads.isdigit() and threads != arguments[0]:
-                    raise CannotChange(f"the kernel's own bounds are for {threads} threads")
                 edit = (
                     replaced(given[len(arguments) - 1], arguments[-1])
                     if len(given) >= len(arguments)
