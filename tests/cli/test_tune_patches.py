@@ -79,6 +79,35 @@ QUALIFIERS = [
         "using Real = float;\nstruct U { __device__ operator Real(); };\n"
         "__device__ __noinline__ U::operator Real()",
     ),
+    (
+        "noinline gone",
+        "#define SPACE __device__\n#define GONE SPACE __forceinline__\nGONE float gone()",
+        "#define SPACE __device__\n#define GONE SPACE __forceinline__\n"
+        + GUARDED.format("__device__ inline __noinline__", "GONE")
+        + "float gone()",
+    ),
+    (
+        "noinline keyword",
+        "#undef GONE\n#undef SPACE\n#define SPACE\n#define inline __device__ __forceinline__\n"
+        "inline float keyword()",
+        "#undef GONE\n#undef SPACE\n#define SPACE\n#define inline __device__ __forceinline__\n"
+        + GUARDED.format("__device__ __inline__ __noinline__", "inline")
+        + "float keyword()",
+    ),
+    (
+        "inline itself",
+        "#undef inline\n#define inline inline __device__\ninline float itself()",
+        "#undef inline\n#define inline inline __device__\n"
+        + GUARDED.format("__forceinline__ __device__", "inline")
+        + "float itself()",
+    ),
+    (
+        "noinline popped",
+        '#undef inline\n#pragma push_macro("HOT")\n#undef HOT\n#pragma pop_macro("HOT")\n'
+        "HOT float popped()",
+        '#undef inline\n#pragma push_macro("HOT")\n#undef HOT\n#pragma pop_macro("HOT")\n'
+        "__device__ inline __noinline__ float popped()",
+    ),
     *(
         (
             f"noinline operator{demangled}<int>",

@@ -18,7 +18,7 @@ from rewriter.direct_calls import with_direct_call
 from rewriter.files import SourceFile, load_in_any_encoding, tokens_in
 from rewriter.hints import Hinter, definition_at, overloads_of
 from rewriter.lifting import CannotLift, lifted
-from rewriter.preprocessor import Compiler, NotPreprocessed, expansions_of, read_program
+from rewriter.preprocessor import Compiler, MacroCall, NotPreprocessed, expansions_of, read_program
 from rewriter.program import UnsupportedSource
 from rewriter.spelling import CannotChange, Spelling, Splice, UnknownMacros, line_start
 
@@ -79,14 +79,14 @@ def changes(source: Path, compiler: Compiler, is_relocatable: bool) -> Iterator[
     hinter = Hinter(spelling, {Path(r[1]) for r in records if r[0] == "host"}, is_relocatable)
     answers: dict[int, list[Record]] = {}
     while len(answers) < len(requests):
-        unknown: set[str] = set()
+        unknown: set[MacroCall] = set()
         for index in set(range(len(requests))) - set(answers):
             try:
                 answers[index] = change(hinter, *requests[index])
             except CannotChange as error:
                 answers[index] = [("refusal", error)]
             except UnknownMacros as error:
-                unknown |= error.texts
+                unknown |= error.calls
         spelling.expansions |= expansions_of(sorted(unknown), (source,), compiler)
     for index in sorted(answers):
         yield from (("request",), *answers[index])

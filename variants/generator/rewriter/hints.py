@@ -170,7 +170,8 @@ class Hinter:
         if not inlines:
             # GCC warns of an inline prototype with noinline.
             is_hinted = bool(each.body) or each.is_templated
-            return str(syntax.noinline(was_forced and not is_inline, is_hinted))
+            keyword = syntax.inline(bool(function.program.macro_at("inline", each.specifiers)))
+            return str(syntax.noinline(keyword if was_forced and not is_inline else "", is_hinted))
         is_exported = not (is_inline or was_forced or ("static" in each.head and not each.owner))
         return str(syntax.forceinline(is_exported and self.is_relocatable))
 

@@ -30,6 +30,14 @@ class NotPreprocessed(Exception):
         return next((line for line in lines if re.search("error|fatal", line)), lines[0])
 
 
+@dataclass(frozen=True, order=True)
+class MacroCall:
+    """A text to expand at the end of a unit, with the definitions that no longer hold there."""
+
+    text: str
+    definitions: tuple[tuple[str, str], ...]  # each macro's name, and the operand of its #define
+
+
 @dataclass(frozen=True)
 class Compiler:
     """All that decides how a unit is preprocessed, but for its files."""
@@ -66,7 +74,8 @@ class Compiler:
     def command(self) -> list[str]:
         """With those of the builder's flags that define a macro."""
         if self.target == "cuda":
-            return [self.nvcc, "-E", *self.flags]
+            # -dD keeps each #define and #undef, for a patch that has to write a macro out.
+            return [self.nvcc, "-E", *self.flags, *["-Xcompiler=-dD"] * self.is_of_project]
         host = dict(self.environment).get("CUDAHOSTCXX") or "g++"
         own = ["-O3", "-march=native", "-fPIC", "-fno-math-errno", "-std=gnu++17"]
         return [host, "-E", *own, *toolkit_includes(self), *self.flags, "-x", "c++"]
@@ -120,7 +129,9 @@ def joined(roots: tuple[Path, ...], folders: tuple[Path, ...]) -> str:
     return "\n".join(piece for root in roots for piece in (*pieces(root, ()), '# 1 "" 2'))
 
 
-def preprocessed(roots: tuple[Path, ...], compiler: Compiler, asked: Iterable[str] = ()) -> str:
+def preprocessed(
+    roots: tuple[Path, ...], compiler: Compiler, asked: Iterable[MacroCall] = ()
+) -> str:
     # nvcc passes -I through a shell; the environment carries any path.
     environment = dict(compiler.environment) | {"CPATH": ":".join(map(str, compiler.folders))}
     searching = replace(compiler, environment=tuple(environment.items()))
@@ -135,13 +146,13 @@ def preprocessed(roots: tuple[Path, ...], compiler: Compiler, asked: Iterable[st
 
 
 def expansions_of(
-    texts: list[str], roots: tuple[Path, ...], compiler: Compiler
-) -> dict[str, list[str]]:
-    """The tokens that each text gives at the end of the unit."""
-    answers = preprocessed(roots, compiler, texts).split("callcost_asks")[1:] if texts else []
+    calls: list[MacroCall], roots: tuple[Path, ...], compiler: Compiler
+) -> dict[MacroCall, list[str]]:
+    """The tokens that each gives."""
+    answers = preprocessed(roots, compiler, calls).split("callcost_asks")[1:] if calls else []
     return {
-        text: [token[0] for token in tokens_in(answer)]
-        for text, answer in zip(texts, answers, strict=True)
+        call: [token[0] for token in tokens_in(answer)]
+        for call, answer in zip(calls, answers, strict=True)
     }
 
 

@@ -14,6 +14,7 @@ from rewriter.files import TOKEN, SourceFile, load_file
 
 LINE_MARKER = re.compile(r'^# (\d+) "((?:\\.|[^"\\\n])*)"([ \d]*)$\n?', re.MULTILINE)
 CLOSING = {"(": ")", "{": "}", "[": "]"}
+MACRO_DIRECTIVE = re.compile(r"#(?:undef ([\w$]+)|define (([\w$]+).*))")
 IDENTIFIER = re.compile(r"(?!\d)[\w$]+")
 
 
@@ -62,6 +63,9 @@ class Program:
         self.places: list[tuple[Inclusion, int]] = []
         self.inclusions: list[Inclusion] = []
         self.pragmas: list[str] = []  # that a macro held, each as one token, until the next token
+        # Where the compiler told of them: each #define's operand, or "" for an #undef, by the
+        # token that follows it.
+        self.macro_changes: dict[str, list[tuple[int, str]]] = {}
         self.size = 0
         self.partner: dict[int, int] = {}  # of each bracket
 
@@ -130,6 +134,14 @@ class Program:
             elif token[0].startswith("#pragma ") and line not in inclusion.file.pragma_lines:
                 operand = re.sub(r'(["\\])', r"\\\1", token[0].removeprefix("#pragma "))
                 self.pragmas.append(f'_Pragma("{operand}")')
+            elif found := MACRO_DIRECTIVE.match(token[0]):
+                changes = self.macro_changes.setdefault(found[1] or found[3], [])
+                changes.append((len(self.words), found[2] or ""))
+
+    def macro_at(self, name: str, index: int) -> str:
+        """The operand of the user's #define that holds at that token, if one does."""
+        earlier = [operand for at, operand in self.macro_changes.get(name, []) if at <= index]
+        return earlier[-1] if earlier else ""
 
     def paired_brackets(self) -> dict[int, int]:
         partner = {}

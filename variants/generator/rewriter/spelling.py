@@ -10,6 +10,7 @@ from itertools import takewhile
 
 from rewriter.edits import expanded_lines
 from rewriter.files import SourceFile, tokens_in
+from rewriter.preprocessor import MacroCall
 from rewriter.program import Inclusion, Program, is_identifier
 
 
@@ -20,8 +21,8 @@ class CannotChange(Exception):
 class UnknownMacros(Exception):
     """The compiler has yet to be asked what these expand to."""
 
-    def __init__(self, texts: Iterable[str]) -> None:
-        self.texts = set(texts)
+    def __init__(self, calls: Iterable[MacroCall]) -> None:
+        self.calls = set(calls)
 
 
 @dataclass(frozen=True)
@@ -72,7 +73,19 @@ def text_of(tokens: list[re.Match[str]]) -> str:
 class Spelling:
     def __init__(self, program: Program) -> None:
         self.program = program
-        self.expansions: dict[str, list[str]] = {}
+        self.expansions: dict[MacroCall, list[str]] = {}
+
+    def as_at(self, index: int, call: list[re.Match[str]]) -> MacroCall:
+        """With each macro that it reaches from that token, and that the unit changes later."""
+        program, reached = self.program, {}
+        pending = [token[0] for token in call]
+        while pending:
+            name = pending.pop()
+            if name not in reached and (operand := program.macro_at(name, index)):
+                reached[name] = operand
+                pending += [token[0] for token in tokens_in(operand)]
+        changed = (name for name in sorted(reached) if program.macro_changes[name][-1][0] > index)
+        return MacroCall(text_of(call), tuple((name, reached[name]) for name in changed))
 
     def items_of_lines(self, inclusion: Inclusion, lines: list[int], last: int) -> list[Item]:
         """As far as the token `last`. What follows it may hold macros that cannot be matched."""
@@ -83,14 +96,17 @@ class Spelling:
         at, index = 0, indices[0]
         while at < len(written) and index <= min(last, indices[-1]):
             call, given, macro = written[at : at + 1], [written[at][0]], ""
-            if given != [words[index]]:
+            # A macro may begin with its own name, as `#define inline inline __device__` does.
+            if given != [words[index]] or self.program.macro_at(given[0], index):
                 call, macro = macro_call_at(written, at), written[at][0]
-                if is_identifier(macro) and text_of(call) not in self.expansions:
+                asked = self.as_at(index, call)
+                if is_identifier(macro) and asked not in self.expansions:
                     seen = {words[each] for each in indices}
                     later = (n for n in range(at, len(written)) if written[n][0] not in seen)
                     names = (n for n in later if is_identifier(written[n][0]))
-                    raise UnknownMacros(text_of(macro_call_at(written, n)) for n in (at, *names))
-                given = self.expansions.get(text_of(call), given)
+                    calls = (macro_call_at(written, n) for n in (at, *names))
+                    raise UnknownMacros(self.as_at(index, each) for each in calls)
+                given = self.expansions.get(asked, given)
             if given != words[index : index + len(given)]:
                 raise CannotChange(f"the macros of {file.path.name}:{lines[0]} cannot be followed")
             span = range(index, index + len(given))
