@@ -291,16 +291,17 @@ private:
     if (state_.call_row - 1 < state_.rows.size()) {
       row.inlined_at = state_.rows[state_.call_row - 1];
     }
-    // Where a function starts with inlined code, ptxas may write a row twice, and numbers it once.
-    if (row.inlined_at != nullptr && row == *state_.rows.back() &&
-        state_.name_offset == read_.back().name_offset) {
-      return;
-    }
+    // At a function's start, ptxas may write a row twice, and numbers it once.
+    const bool is_repeat =
+        !state_.rows.empty() && row == *state_.rows.back() &&
+        (row.inlined_at == nullptr || state_.name_offset == read_.back().name_offset);
     auto& added = table_.rows_.emplace_back(row);
     if (row.inlined_at != nullptr) {
       names_[state_.name_offset].push_back(&added);
     }
-    state_.rows.push_back(&added);
+    if (!is_repeat) {
+      state_.rows.push_back(&added);
+    }
     read_.push_back(
         {&added, state_.section, state_.name_offset, std::exchange(state_.sets_file, false)});
     // Of the rows at one address, the last is the innermost.

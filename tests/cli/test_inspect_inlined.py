@@ -125,6 +125,19 @@ class Inlined(CliTest):
             (functions["square"]["instructions"], functions["alone"]["file"]), (3, None)
         )
 
+    def test_a_callee_whose_first_row_is_written_twice_keeps_its_nesting(self):
+        source = (
+            "__device__ float inner(float x) { return __sinf(x); }\n"
+            "__device__ float outer(float x) { return inner(x) * x; }\n"
+            "__device__ __noinline__ float called(float x, float y) {\n"
+            "  x += y;\n  return outer(x);\n}\n"
+            "__global__ void k(float* p) { *p = called(p[0], p[1]); }\n"
+        )
+        functions = self.build({"k.cu": source}, "-cubin", "-lineinfo", arch="sm_90")
+        tree = [(node["function"].split("(")[0], node["depth"]) for node in self.row["inline_tree"]]
+        self.assertEqual(tree, [("k", 0), ("called", 0), ("outer", 1), ("inner", 2)])
+        self.assertGreater(functions["outer"]["instructions"], functions["inner"]["instructions"])
+
     def test_a_kernel_with_all_255_registers_has_its_live_ones_counted(self):
         functions = self.build({"k.cu": KERNEL.replace("40", "300")}, "-cubin", "-lineinfo")
         self.assertEqual(self.row["registers"], 255)
