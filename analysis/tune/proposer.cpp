@@ -105,6 +105,8 @@ void Proposer::take_answer(const ChangeRequest& request, const Words& records) {
     const auto tag = scan::take_until(fields, '\t');
     if (tag == "refusal") {
       refusal = fields;
+    } else if (tag == "name") {
+      change.function = fields;
     } else if (tag == "splice") {
       proposal.splices.push_back(splice_in(fields));
     } else {
@@ -130,8 +132,9 @@ void Proposer::take_answer(const ChangeRequest& request, const Words& records) {
                                         : fmt::format("{} {} {}", is_limit(request.kind),
                                                       definition, *change.function);
   // Static functions of two files can share a name.
-  if (const auto other = proposals_.find(change.name);
-      other != proposals_.end() && other->second.subject != proposal.subject) {
+  if (const auto other = proposals_.find(change.name); !definition.empty() &&
+                                                       other != proposals_.end() &&
+                                                       other->second.subject != proposal.subject) {
     change.name = name_at(from_root(project_.target, definition));
   }
   if (refusal && !refusal->empty() && is_wanted(change.name)) {

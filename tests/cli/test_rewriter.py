@@ -14,6 +14,7 @@ from rewriter.callees import callees_in, definitions_in, functions_of, matching,
 from rewriter.declarations import declarations_of
 from rewriter.edits import written_out
 from rewriter.forwarding import forwarded
+from rewriter.hints import brief_name
 from rewriter.lifting import CannotLift, lifted
 from rewriter.locals import free_names
 from rewriter.paste import pasted
@@ -157,6 +158,28 @@ class Pasting(SourceTest):
         text = self.text_after(program, pasted(program, self.callees(program)))
         self.assertIn("using ::n::g;", text)
         self.assertIn("namespace d = ::n::d;", text)
+
+
+class DemangledNames(unittest.TestCase):
+    def test_an_operator_among_template_arguments_is_not_the_function(self):
+        functor = "g<int>(int)::{lambda()#1}::operator()() const::{lambda(int)#2}"
+        for name, expected in {
+            f"n::each<3, {functor}>": ("n", "each"),
+            f"n::Each<{functor}>::operator()<{functor}>": ("n", "Each", "operator()"),
+            "apply<&(operator>(V, V))>": ("apply",),
+            "V<int>::operator<=><V<int> >": ("V", "operator<=>"),
+            "V<int>::operator V<float>": ("V", "operator V < float >"),
+            "operator +": ("operator+",),
+        }.items():
+            self.assertEqual(parts_of(name), expected)
+
+    def test_the_lambdas_of_a_template_share_one_name(self):
+        for name in (
+            "n::g<3>(V<int>, int)::{lambda(int)#1}::operator()",
+            "n::g<3>(h()::{lambda()#1}, int)::{lambda(int)#1}::operator()",
+            "n::g<4>(V<float>) const::{lambda()#2}::operator()() const::{lambda()#1}::operator()",
+        ):
+            self.assertEqual(brief_name(name), "n::g::{lambda}")
 
 
 class Lifting(SourceTest):

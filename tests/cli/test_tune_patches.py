@@ -277,6 +277,7 @@ class Patches(unittest.TestCase):
             ("registers", "k", file, 3, 32): "",
             ("inline", "g", file, 2, ""): "its definition was not found in a.cu",
             ("noinline", "C::C", file, 2, ""): "",
+            ("noinline", "k()::{lambda(int)#1}::operator()", file, 3, ""): "it is a lambda",
         }
         self.assertEqual(self.ask(causes), list(causes.values()))
 

@@ -16,7 +16,7 @@ from pathlib import Path
 from flags import header_folders
 from rewriter.direct_calls import with_direct_call
 from rewriter.files import SourceFile, load_in_any_encoding, tokens_in
-from rewriter.hints import Hinter, definition_at, overloads_of
+from rewriter.hints import Hinter, brief_name, definition_at, overloads_of
 from rewriter.lifting import CannotLift, lifted
 from rewriter.preprocessor import Compiler, MacroCall, NotPreprocessed, expansions_of, read_program
 from rewriter.program import UnsupportedSource
@@ -84,7 +84,7 @@ def changes(source: Path, compiler: Compiler, is_relocatable: bool) -> Iterator[
             try:
                 answers[index] = change(hinter, *requests[index])
             except CannotChange as error:
-                answers[index] = [("refusal", error)]
+                answers[index] = [("name", brief_name(requests[index][1])), ("refusal", error)]
             except UnknownMacros as error:
                 unknown |= error.calls
         spelling.expansions |= expansions_of(sorted(unknown), (source,), compiler)

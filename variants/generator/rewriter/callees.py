@@ -23,16 +23,25 @@ OPERATOR = r"operator\s*(?:\(\)|\[\]|[-+*/%^&|~!=<>,]{1,3}|\s[\w\s:*&]+)"
 PART = r"[A-Za-z_]\w*(?:<[\w\s,:<>*&+-]+>)?"
 FUNCTION_NAME = re.compile(rf"(?:{PART}::)*(?:{OPERATOR}|~?{PART})")
 
-# As in `operator*<float>` and `operator< <int>`. A conversion's type keeps its arguments.
-OPERATOR_INSTANCE = re.compile(r"^(operator\s*(?><=>|<<=?|<=?|[^\w\s<]+))\s*<.*>$")
+# The angles in an operator's name open and close nothing.
+NAME_PIECE = re.compile(r"operator\s*(?:<=>|<<=?|>>=?|[<>]=?|->\*?|(?=[^\w\s:]).)|[\w$]+|.")
+
+
+def without_template_arguments(name: str) -> str:
+    """A conversion's type keeps its own."""
+    kept, depth = "", 0
+    for piece in NAME_PIECE.finditer(name):
+        if piece[0] == "operator" and not depth:
+            return kept + name[piece.start() :]
+        depth += piece[0] == "<"
+        kept += "" if depth else piece[0]
+        depth -= piece[0] == ">" and depth > 0
+    return kept.strip()
 
 
 def parts_of(name: str) -> Scope:
     """Without template arguments, and with an operator spelled as the scanner spells it."""
-    outer, operator = re.split(r"(?=\boperator\b)|$", name, maxsplit=1)
-    while (shorter := re.sub(r"<[^<>]*>", "", outer)) != outer:
-        outer = shorter
-    operator = OPERATOR_INSTANCE.sub(r"\1", operator)
+    outer, operator = re.split(r"(?=\boperator\b)|$", without_template_arguments(name), maxsplit=1)
     words = [token[0] for token in tokens_in(operator)]
     last = (" " if words[1:] and is_identifier(words[1]) else "").join(words)
     return tuple(filter(None, [*outer.replace(" ", "").split("::"), last]))

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from rewriter.callees import Function, functions_of, parts_of
+from rewriter.callees import Function, functions_of, parts_of, without_template_arguments
 from rewriter.declarators import INLINING, split_list
 from rewriter.edits import Edit, after, before, replaced, spelled
 from rewriter.files import SourceFile
@@ -23,10 +23,21 @@ from rewriter.spelling import (
 from rewriter.syntax import parts
 
 HINTS = ("__forceinline__", "__noinline__", "__inline_hint__")
+LAMBDA = "{lambda"  # as the demangler spells one
+
+
+def brief_name(name: str) -> str:
+    """One name for all the instances of a template, and one for all the lambdas in a function."""
+    brief = without_template_arguments(name)
+    # The parameters follow a name or `operator()`, as `(anonymous namespace)` does not.
+    outer = re.split(r"(?<=[\w)])(?<!operator)\(|::\{lambda", brief)[0]
+    return f"{outer}::{LAMBDA}}}" if LAMBDA in brief else brief
 
 
 def definition_at(program: Program, name: str, path: Path, line: int) -> Function:
     """The machine code names a function, and a line of its body. With line 0, any file will do."""
+    if LAMBDA in without_template_arguments(name):
+        raise CannotChange("it is a lambda")
     last = parts_of(name)[-1:]
     # The machine code spells a conversion's type in its own way, and not by the source's alias.
     is_conversion = bool(re.search(r"\boperator \w", name))
