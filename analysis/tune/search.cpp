@@ -278,7 +278,8 @@ bool Search::explore(const std::function<Moment()>& deadline_now) {
   }
 }
 
-std::vector<Trial*> Search::as_good_as_best(const std::vector<Proposals>& rests, Moment deadline) {
+std::vector<Trial*> Search::as_good_as_best(const std::vector<Proposals>& rests,
+                                            const Trial& unpruned, Moment deadline) {
   auto round = rests;
   std::erase_if(round, [&](const Proposals& rest) { return find(rest) != nullptr; });
   make_trials(round, deadline);
@@ -286,7 +287,8 @@ std::vector<Trial*> Search::as_good_as_best(const std::vector<Proposals>& rests,
   std::ranges::transform(rests, std::back_inserter(as_good),
                          [&](const Proposals& rest) { return find(rest); });
   const auto is_beaten = [&](const Trial* rest) {
-    return rest == nullptr || !ranking_.score(*rest) || ranking_.beats(*best_, *rest);
+    return rest == nullptr || !ranking_.score(*rest) || ranking_.beats(*best_, *rest) ||
+           ranking_.beats(unpruned, *rest);
   };
   std::erase_if(as_good, is_beaten);
   auto undecided = as_good;
@@ -306,12 +308,13 @@ double Search::prune_cost() const {
 
 // Changes that are each needless may stand in for one another, so dropping all of them is a trial.
 bool Search::prune(Moment deadline) {
+  const Trial& unpruned = *best_;
   while (best_->proposals.size() > 1) {
     std::vector<Proposals> rests;
     for (const auto* dropped : best_->proposals) {
       std::erase(rests.emplace_back(best_->proposals), dropped);
     }
-    auto as_good = as_good_as_best(rests, deadline);
+    auto as_good = as_good_as_best(rests, unpruned, deadline);
     if (as_good.empty()) {
       return std::ranges::all_of(rests, [&](const auto& rest) { return find(rest) != nullptr; });
     }
@@ -320,7 +323,7 @@ bool Search::prune(Moment deadline) {
       std::erase_if(needed, [&](const Proposal* each) { return !has(rest->proposals, each); });
     }
     if (as_good.size() > 1) {
-      const auto together = as_good_as_best({needed}, deadline);
+      const auto together = as_good_as_best({needed}, unpruned, deadline);
       as_good = together.empty() ? as_good : together;
     }
     best_ = std::ranges::min(

@@ -69,12 +69,14 @@ Advice confirm_winner(Trial& winner, const TuneSettings& settings, AuditSetup& s
                       double seconds) {
   note("confirming " + brief_name_of(winner.proposals));
   Trial whole{whole_build_of(winner, rebuilder, sources), winner.proposals};
-  whole.changed_seconds = winner.changed_seconds;
   if (!whole.build.is_usable()) {
     winner.build.status = whole.build.status;
     winner.build.reason = whole.build.reason;
     return {winner.build.name, false, "The whole project does not build with it."};
   }
+  // The noise of a compile grows with its length, and a trial may have made only cubins.
+  whole.changed_seconds = winner.changed_seconds * whole.build.build_seconds.value() /
+                          winner.build.build_seconds.value();
   auto compared = timer != nullptr ? timer->confirm(whole, seconds)
                                    : Audit{.builds = {setup.audit.builds[0], whole.build}};
   mark_code_changes(compared);

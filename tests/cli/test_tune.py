@@ -49,7 +49,7 @@ HOST_COMPILER = """#!/bin/sh
 case "$*" in
   *-D\\ HANG*) sleep 60 ;;
   *-D\\ SLOW*-D\\ QUICK*) ;;
-  *-D\\ SLOW*) i=0; while [ $i -lt 400000 ]; do i=$((i + 1)); done ;;
+  *__CUDA_ARCH__*\\ -E\\ *-D\\ SLOW*) i=0; while [ $i -lt 1200000 ]; do i=$((i + 1)); done ;;
 esac
 exec g++ "$@"
 """
@@ -187,6 +187,12 @@ class Modelled(Tuned):
         result = self.search(model)
         self.assertIn(3, [len(build["changes"]) for build in result["builds"]])
         self.assertEqual([c[0] for c in changes_of(winner_of(result))], ["direct", "registers"])
+
+    def test_dropped_changes_do_not_add_up_to_a_loss(self):
+        # Two changes gain 10% alone, and 0.9% beside the direct call.
+        beside = {rf"(?s)\A(?=.*{DIRECT})(?=.*{each})": 0.991 / 0.9 for each in (NOINLINE, CAPPED)}
+        result = self.search({DIRECT: 0.5, NOINLINE: 0.9, CAPPED: 0.9} | beside, noise=0.0001)
+        self.assertEqual(len(winner_of(result)["changes"]), 2)
 
     def test_other_results_need_inexact(self):
         model = {DIRECT: 0.5, DIRECT + "()": "differs"}
