@@ -31,7 +31,7 @@ const Task* add_view(BuildRunner& build_runner, const std::string& arch, BuildSt
 PreprocessedLines lines_in(const Task& task, const Path& toolkit_headers) {
   return preprocessed_lines(read_file(task.step.output), [&](std::string_view name) {
     const std::string file = weakly_canonical(task.step.folder / name);
-    return file.starts_with((toolkit_headers / "").string()) ? "" : file;
+    return lies_under(file, toolkit_headers) ? "" : file;
   });
 }
 

@@ -95,10 +95,8 @@ std::set<Path> build_files_of(const Target& target) {
 }
 
 bool is_generated(const Target& target, const Path& file) {
-  const auto holds = [&](const Path& inner) {
-    return inner.string().starts_with((target.build_folder / "").string());
-  };
-  return !target.build_folder.empty() && holds(file) && !holds(target.root / "");
+  const auto& folder = target.build_folder;
+  return !folder.empty() && lies_under(file, folder) && !lies_under(target.root / "", folder);
 }
 
 std::string from_root(const Target& target, const Path& file) {

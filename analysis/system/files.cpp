@@ -108,6 +108,10 @@ void write_file(const Path& path, std::string_view content) {
   }
 }
 
+bool lies_under(const Path& file, const Path& folder) {
+  return file.native().starts_with((folder / "").native());
+}
+
 std::string shown_path(const Path& path) {
   const auto near = proximate(path);
   return near.string().starts_with("..") ? weakly_canonical(absolute(path)) : near;

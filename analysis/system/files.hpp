@@ -25,6 +25,9 @@ void write_file(const Path& path, std::string_view content);
 // Throws if the path cannot be written, so that a command fails before its work and not after.
 void require_writable(const Path& path);
 
+// Goes by the spelling alone, so both paths must be absolute and normal.
+bool lies_under(const Path& file, const Path& folder);
+
 // A path as messages show it: relative if it lies under the current folder, and whole otherwise.
 std::string shown_path(const Path& path);
 

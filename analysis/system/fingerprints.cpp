@@ -67,8 +67,8 @@ std::vector<std::string> header_search(const BuildInputs& inputs, std::set<Path>
     }
     // A header that was read may have been named by a macro.
     for (const auto& folder : folders) {
-      if (const auto start = (folder / "").string(); source.string().starts_with(start)) {
-        names.insert(source.string().substr(start.size()));
+      if (lies_under(source, folder)) {
+        names.insert(source.lexically_relative(folder));
       }
     }
   }

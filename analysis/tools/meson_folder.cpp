@@ -115,7 +115,7 @@ BuildInputs MesonFolder::inputs_known_to_ninja() const {
     for (std::string line; std::getline(lines, line);) {
       const std::string name = name_in(line);
       const Path file = (path_ / name).lexically_normal();
-      if (!file.string().starts_with((path_ / "").string())) {
+      if (!lies_under(file, path_)) {
         files.insert(file);
       } else if (is_regular_file(file) && name != "build.ninja" && !name.starts_with("meson-")) {
         inputs.products.insert(file);

@@ -5,10 +5,6 @@
 namespace callcost {
 namespace {
 
-bool lies_under(const Path& file, const Path& folder) {
-  return file.string().starts_with((folder / "").string());
-}
-
 bool holds_installed_files(const Path& folder) {
   std::error_code unreadable;
   return scan::is_among(folder.string(), {"/usr", "/opt", "/nix"}) ||
