@@ -58,8 +58,8 @@ void ProjectOptions::check() {
 }
 
 void ProjectOptions::check_timing() {
-  if (!timing_.empty() && timing_ != "replay" && timing_ != "runs") {
-    throw bad_input(fmt::format("--timing {} is no method", timing_), "Choose replay or runs.");
+  if (!timing_.empty()) {
+    check_choice("--timing", timing_, {"replay", "runs"});
   }
   settings_.timing = timing_.empty()     ? TimedBy::none
                      : timing_ == "runs" ? TimedBy::runs

@@ -174,7 +174,7 @@ class Simulated(SmallProject):
 
     def test_options_that_contradict_each_other_are_refused(self):
         for options, cause in (
-            (["--timing=fast", "--", "./app"], "--timing fast is no method"),
+            (["--timing=fast", "--", "./app"], "there is no --timing fast"),
             (["--explain"], "need a command"),
             (["--explain", "--timing=runs", "--", "./app"], "which --timing runs does not"),
             (["--timing=replay", "--against=app", "--", "./app"], "which --against does not"),
