@@ -48,10 +48,10 @@ def fate_of_helper(file: SourceFile, piece: Piece, externs: set[Scope]) -> Fate:
     each = piece.declaration
     if not each or each.is_instantiation:
         return Fate.STAYS
+    is_member = each.name and each.name.qualifiers
     if each.kind is Kind.FUNCTION and each.body:
         if is_private(file, piece) or each.templates:
             return Fate.MOVED
-        is_member = each.name and each.name.qualifiers
         return Fate.STAYS if is_member or not piece.body else Fate.DECLARED
     declarator = file.text[piece.start : piece.end].partition("=")[0]
     is_constant = "const" in each.head and declarator.rfind("const") >= declarator.rfind("*")
@@ -65,7 +65,6 @@ def fate_of_helper(file: SourceFile, piece: Piece, externs: set[Scope]) -> Fate:
     # `extern __shared__` would mean dynamic shared memory.
     is_on_device = each.head & {"__device__", "__constant__", "__managed__"}
     is_plain = each.kind is Kind.VARIABLE and not each.templates and "__shared__" not in each.head
-    is_member = each.name and each.name.qualifiers
     is_declared = is_member or each.full_name in externs
     return Fate.DECLARED if is_on_device and is_plain and not is_declared else Fate.STAYS
 
