@@ -1,7 +1,5 @@
-#include "geodetic.cuh"
-#include "walk.cuh"
+#include "chain.cuh"
 
-// Every coordinate of each point depends on the last result, so no part of a call can be hoisted.
 // The output is the mean position, to which every call contributes.
 __global__ void chain(const Point* __restrict__ points, Position* __restrict__ positions,
                       unsigned count, int calls) {
@@ -13,10 +11,7 @@ __global__ void chain(const Point* __restrict__ points, Position* __restrict__ p
   Position last = {};
   Position sum = {};
   for (int call = 0; call < calls; ++call) {
-    const Point next = {start.latitude + last.z * degrees_per_metre,
-                        start.longitude + last.x * degrees_per_metre,
-                        start.height + last.y * height_per_metre};
-    last = to_ecef(next);
+    last = to_ecef(next_point(start, last));
     sum = {sum.x + last.x, sum.y + last.y, sum.z + last.z};
   }
   positions[index] = {sum.x / calls, sum.y / calls, sum.z / calls};

@@ -1,5 +1,4 @@
-#include "geodetic.cuh"
-#include "walk.cuh"
+#include "chain.cuh"
 
 // The work of chain.cu, with the calls spread over SITES call sites. `calls` is a multiple of that.
 __global__ void sites(const Point* __restrict__ points, Position* __restrict__ positions,
@@ -15,10 +14,7 @@ __global__ void sites(const Point* __restrict__ points, Position* __restrict__ p
   for (int call = 0; call < calls; call += SITES) {
 #pragma unroll
     for (int site = 0; site < SITES; ++site) {
-      const Point next = {start.latitude + last.z * degrees_per_metre,
-                          start.longitude + last.x * degrees_per_metre,
-                          start.height + last.y * height_per_metre};
-      last = to_ecef(next);
+      last = to_ecef(next_point(start, last));
       sum = {sum.x + last.x, sum.y + last.y, sum.z + last.z};
     }
   }
