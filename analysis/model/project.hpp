@@ -57,6 +57,8 @@ struct BuildStep {
   // The texts that the step reads in place of these files, whose paths are canonical.
   std::map<std::filesystem::path, std::string> patched_files;
   std::optional<double> limit_seconds; // after which it has failed
+  // Compilers that run side by side slow each other, so such a step shares no earlier step's time.
+  bool is_timed_afresh = false;
 
   // Of a flag that is given twice, the last counts, as it does for nvcc.
   [[nodiscard]] const Flag* find(std::string_view name) const {

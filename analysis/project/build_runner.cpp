@@ -116,7 +116,7 @@ const Task& BuildRunner::add(BuildStep step, const std::string& label,
   if (std::ranges::count(step.flags, flag_of("-arch=native")) > 0) {
     identity += architecture_;
   }
-  const auto key = short_hash(identity);
+  const auto key = short_hash(identity + (step.is_timed_afresh ? "\nafresh" : ""));
   step.output = folder_ / label / key / step.output;
   const auto [entry, is_new] = tasks_.try_emplace(key, Task{std::move(step), std::move(needs)});
   auto& task = entry->second;

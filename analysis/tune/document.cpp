@@ -154,9 +154,9 @@ Words troubles_of(const Audit& audit) {
 }
 
 std::string trial_legend(const Audit& audit) {
-  std::string text =
-      "'Code' is the bytes of machine code, and 'compile' is the processor time to "
-      "compile it. A trial such as '#3 + A - B' is trial 3 with change A, and without B.";
+  std::string text = "'Code' is the bytes of machine code, and 'compile' is the processor time to "
+                     "compile it beside other trials. A trial such as '#3 + A - B' is trial 3 with "
+                     "change A, and without B.";
   if (audit.device) {
     text += " 'Time' divides the time of all kernels by that of as-built, with a 95% interval "
             "unless it is from one run.";
@@ -195,11 +195,20 @@ std::string forgone_gain(const Audit& audit) {
   std::string text;
   for (std::size_t number = 1; number < audit.builds.size(); ++number) {
     const auto& build = audit.builds[number];
-    if (const auto figure = figure_of(audit, build);
-        build.status == Status::wrong && time_score(build) && figure && *figure < best) {
+    const auto figure = figure_of(audit, build);
+    if (!figure || *figure >= best) {
+      continue;
+    }
+    if (build.status == Status::wrong && time_score(build)) {
       best = *figure;
       text = fmt::format(" Trial {} would be better, but it changes the program's results. If that "
                          "is only rounding, and you accept it, add --inexact.",
+                         number);
+    } else if (goal == Goal::time && build.single_run && !build.ratio &&
+               !audit.search.value().is_complete) {
+      best = *figure;
+      text = fmt::format(" Trial {} did better in its one run, but there was no time to measure it "
+                         "in full.",
                          number);
     }
   }

@@ -63,7 +63,7 @@ std::optional<Score> Ranking::score(const Trial& trial) const {
   const double whole = baseline_.build_seconds.value();
   const double own = build.build_seconds.value();
   const double noise =
-      trial.proposals.empty() ? 0 : compile_noise * trial.changed_seconds + compile_noise_seconds;
+      trial.proposals.empty() ? 0 : compile_noise * trial.own_seconds() + compile_noise_seconds;
   return Score{own / whole, (own - noise) / whole, (own + noise) / whole};
 }
 

@@ -166,9 +166,10 @@ bool Search::take_earlier_time(Trial& trial) const {
 Trial* Search::add_trial(Rebuild made, const Proposals& proposals) {
   Trial trial{std::move(made), proposals};
   for (const auto& [output, task] : trial.tasks) {
-    const auto shared = trials_[0].tasks.find(output);
-    trial.changed_seconds +=
-        shared != trials_[0].tasks.end() && shared->second == task ? 0 : task->seconds;
+    if (const auto shared = trials_[0].tasks.find(output);
+        shared == trials_[0].tasks.end() || shared->second != task) {
+      trial.own_steps.insert(output);
+    }
   }
   if (trial.build.is_usable()) {
     const auto signature = code_signature(trial.build);
@@ -209,9 +210,9 @@ std::vector<Trial*> Search::make_trials(const std::vector<Proposals>& round, Mom
 }
 
 // Single runs could not tell these trials from the best one, so they are timed in full.
-void Search::settle(std::vector<Trial*> undecided, Moment deadline) {
+bool Search::settle(std::vector<Trial*> undecided, Moment deadline) {
   if (timer_ == nullptr || settings_.goal != Goal::time || undecided.empty()) {
-    return;
+    return true;
   }
   std::ranges::stable_sort(
       undecided, {}, [&](const Trial* trial) { return ranking_.score(*trial).value().value; });
@@ -220,9 +221,13 @@ void Search::settle(std::vector<Trial*> undecided, Moment deadline) {
   std::erase_if(undecided,
                 [](const Trial* trial) { return trial->build.ratio || !trial->build.single_run; });
   const double seconds = static_cast<double>(undecided.size() + 2) * timer_->race_cost();
-  if (!undecided.empty() && seconds < seconds_until(deadline)) {
+  if (!undecided.empty()) {
+    if (seconds >= seconds_until(deadline)) {
+      return false;
+    }
     timer_->race(undecided);
   }
+  return true;
 }
 
 void Search::remember(const std::vector<Trial*>& made, const Trial& base) {
@@ -241,6 +246,7 @@ void Search::remember(const std::vector<Trial*>& made, const Trial& base) {
 bool Search::explore(const std::function<Moment()>& deadline_now) {
   const Trial* proposed_for = nullptr;
   Proposals proposed;
+  bool is_settled = true;
   while (true) {
     const auto deadline = deadline_now();
     if (seconds_until(deadline) <= 0) {
@@ -252,7 +258,7 @@ bool Search::explore(const std::function<Moment()>& deadline_now) {
     const double seconds_left = seconds_until(deadline);
     const auto round = next_round(proposed, round_size(seconds_left));
     if (round.empty()) {
-      return true;
+      return is_settled;
     }
     const auto made = make_trials(round, deadline);
     // A round with fewer trials than cores takes no less time than a full one.
@@ -262,7 +268,7 @@ bool Search::explore(const std::function<Moment()>& deadline_now) {
       auto undecided = made;
       std::erase_if(undecided,
                     [&](auto* trial) { return !ranking_.seems_to_beat(*trial, *best_); });
-      settle(undecided, deadline);
+      is_settled &= settle(undecided, deadline);
     }
     remember(made, *best_);
     best_ = ranking_.choose(made, ranking_.score(*best_) ? best_ : &trials_.front());

@@ -44,7 +44,8 @@ private:
   std::vector<Trial*> make_trials(const std::vector<Proposals>& round, Moment deadline);
   Trial* add_trial(Rebuild made, const Proposals& proposals);
   bool take_earlier_time(Trial& trial) const;
-  void settle(std::vector<Trial*> undecided, Moment deadline);
+  // False if the time does not allow it.
+  bool settle(std::vector<Trial*> undecided, Moment deadline);
   // Makes the trials that are missing, and gives those that the best trial does not beat. Nor may
   // `unpruned` beat them, or losses that are each too small to count would add up.
   std::vector<Trial*> as_good_as_best(const std::vector<Proposals>& rests, const Trial& unpruned,

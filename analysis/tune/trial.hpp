@@ -25,9 +25,17 @@ using Proposals = std::vector<const Proposal*>;
 struct Trial : Rebuild {
   Proposals proposals;
   const Trial* twin = nullptr; // an earlier trial with the same machine code
-  double changed_seconds = 0;  // the part of its build_seconds that as-built does not share
+  std::set<Path> own_steps;    // the keys of the tasks that as-built does not share
   bool is_dismissed = false;   // it won the search, and then did not hold up
 
+  // The part of its build_seconds that as-built does not share.
+  [[nodiscard]] double own_seconds() const {
+    double seconds = 0;
+    for (const auto& [output, task] : tasks) {
+      seconds += own_steps.contains(output) ? task->seconds : 0;
+    }
+    return seconds;
+  }
   // The build that has this one's time and results.
   [[nodiscard]] const AuditedBuild& timed() const { return twin != nullptr ? twin->build : build; }
 };

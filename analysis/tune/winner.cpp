@@ -15,10 +15,11 @@ Rebuild whole_build_of(const Trial& winner, Rebuilder& rebuilder, const ProjectS
   const auto& project = rebuilder.project();
   const bool links =
       rebuilder.make({{{as_built}, project.target}}, BuildExtent::program).at(0).build.is_usable();
-  return rebuilder
-      .make({build_with(winner.proposals, project, sources)},
-            links ? BuildExtent::program : BuildExtent::objects)
-      .at(0);
+  auto modified = build_with(winner.proposals, project, sources);
+  for (auto& step : modified.target.steps) {
+    step.is_timed_afresh = winner.own_steps.contains(step.output);
+  }
+  return rebuilder.make({modified}, links ? BuildExtent::program : BuildExtent::objects).at(0);
 }
 
 std::string what_was_compared(const Audit& compared, const Audit& audit) {
@@ -68,15 +69,13 @@ Advice confirm_winner(Trial& winner, const TuneSettings& settings, AuditSetup& s
                       Rebuilder& rebuilder, const ProjectSources& sources, TrialTimer* timer,
                       double seconds) {
   note("confirming " + brief_name_of(winner.proposals));
-  Trial whole{whole_build_of(winner, rebuilder, sources), winner.proposals};
+  Trial whole{whole_build_of(winner, rebuilder, sources), winner.proposals, nullptr,
+              winner.own_steps};
   if (!whole.build.is_usable()) {
     winner.build.status = whole.build.status;
     winner.build.reason = whole.build.reason;
     return {winner.build.name, false, "The whole project does not build with it."};
   }
-  // The noise of a compile grows with its length, and a trial may have made only cubins.
-  whole.changed_seconds = winner.changed_seconds * whole.build.build_seconds.value() /
-                          winner.build.build_seconds.value();
   auto compared = timer != nullptr ? timer->confirm(whole, seconds)
                                    : Audit{.builds = {setup.audit.builds[0], whole.build}};
   mark_code_changes(compared);

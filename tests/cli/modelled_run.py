@@ -2,7 +2,8 @@
 
 The first argument is JSON that maps regular expressions to effects. Each expression that is found
 in the program's PTX or resources has its effect: a factor on every kernel's time, or "faults" or
-"differs". Each run adds its program's path to the file that RUN_LOG names.
+"differs". Each run adds its program's path to the file that RUN_LOG names. With RUN_SECONDS, a
+run takes that long, and its kernels are 2% slower than those of the run before.
 """
 
 import json
@@ -11,6 +12,7 @@ import random
 import re
 import subprocess
 import sys
+import time
 
 model, program = sys.argv[1:]
 dump = [os.environ["CUOBJDUMP"], "-ptx", "-res-usage", program]
@@ -19,6 +21,10 @@ effects = [effect for pattern, effect in json.loads(model).items() if re.search(
 time_ns = 1e6 * (1 + random.uniform(-1, 1) * float(os.environ.get("RUN_NOISE", "0.001")))
 for effect in effects:
     time_ns *= effect if isinstance(effect, float) else 1
+if "RUN_SECONDS" in os.environ:
+    time.sleep(float(os.environ["RUN_SECONDS"]))
+    with open(os.environ["RUN_LOG"]) as log:
+        time_ns *= 1.02 ** len(log.readlines())
 lines = []
 for symbol, registers in re.findall(r"Function (\S+):\s+REG:(\d+)", code):
     # Two shapes of launch, of which the smaller takes longer.

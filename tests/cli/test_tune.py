@@ -1,6 +1,7 @@
 """`callcost tune` on small projects: with no GPU, and with times that a model gives."""
 
 import json
+import re
 import signal
 import subprocess
 import sys
@@ -44,12 +45,15 @@ int main() {}
 """
 # The PTX has the constant of Disc::area twice once that function is inlined too.
 DIRECT, NOINLINE, CAPPED = r"0f40400000[\s\S]*0f40400000", r"\.func[^;]*mix", "maxnreg"
-# Stands in for the host compiler, which nvcc runs for every compile.
+# Stands in for the host compiler, which nvcc runs for every compile. With CROWDED, only the first
+# compile is slow; its mark must get past the overlay, which would hide it from the next.
 HOST_COMPILER = """#!/bin/sh
+toil() { i=0; while [ $i -lt 1200000 ]; do i=$((i + 1)); done; }
 case "$*" in
   *-D\\ HANG*) sleep 60 ;;
   *-D\\ SLOW*-D\\ QUICK*) ;;
-  *__CUDA_ARCH__*\\ -E\\ *-D\\ SLOW*) i=0; while [ $i -lt 1200000 ]; do i=$((i + 1)); done ;;
+  *__CUDA_ARCH__*\\ -E\\ *-D\\ SLOW*) toil ;;
+  *__CUDA_ARCH__*\\ -E\\ *-D\\ CROWDED*) LD_PRELOAD= mkdir ../once 2>/dev/null && toil ;;
 esac
 exec g++ "$@"
 """
@@ -79,9 +83,8 @@ class Size(Tuned):
 
 class Flags(Tuned):
     def record_with(self, flags):
-        source = (
-            "#ifdef BROKEN\n#error no\n#endif\n__global__ void k(int* p) { *p = 1; }\nint main() {}"
-        )
+        source = "#ifdef BROKEN\n#error no\n#endif\n"
+        source += "__global__ void k(float* p) { *p = 1 / *p; }\nint main() {}"
         makefile = f"app: a.cu ; nvcc -arch=sm_90 -ccbin ./cc {flags} a.cu -o $@\n"
         self.write({"cc": HOST_COMPILER, "a.cu": source, "Makefile": makefile})
         self.record("make", "-B")
@@ -94,6 +97,12 @@ class Flags(Tuned):
             winner_of(result)["edits"][0]["lines"], ["export NVCC_APPEND_FLAGS = -DQUICK"]
         )
         self.assertEqual(builds_of(result)["try:idle"]["same_code_as"], "as-built")
+
+    def test_the_advice_has_the_time_of_a_compile_with_no_other_trial_beside_it(self):
+        self.record_with("-rdc=true")
+        result = self.tune("--goal=size", "--only=try:*", "--try=fast=-DCROWDED -prec-div=false")
+        (advised,) = re.findall(r"all device code takes (\S+) s", result["text"])
+        self.assertLess(float(advised), winner_of(result)["build_seconds"] - 0.1)
 
     def test_a_trial_that_fails_or_outlasts_its_limit_is_a_row_with_its_cause(self):
         self.record_with("")
@@ -160,9 +169,10 @@ class Modelled(Tuned):
         )
         return ("--timing=runs", *only, *options, "--", *MODELLED_RUN, json.dumps(model), "./app")
 
-    def search(self, model, *options, noise=0.001):
+    def search(self, model, *options, noise=0.001, **variables):
         self.log.write_text("")
-        environment = self.environment | {"RUN_NOISE": str(noise), "RUN_LOG": str(self.log)}
+        variables |= {"RUN_NOISE": str(noise), "RUN_LOG": str(self.log)}
+        environment = self.environment | variables
         return self.tune(*self.arguments(model, *options), program=self.program, env=environment)
 
     def test_winners_combine_and_a_trial_that_faults_is_passed(self):
@@ -225,6 +235,14 @@ class Modelled(Tuned):
             self.assertRegex(
                 result["text"], "tried 1 function out of line, 1 direct call and 1 reg"
             )
+
+    def test_a_search_with_no_time_to_settle_a_close_trial_is_not_complete(self):
+        result = self.search({DIRECT: 0.95}, "--only=direct:*", "--seconds=70", RUN_SECONDS="1")
+        self.assertIsNone(winner_of(result))
+        self.assertFalse(result["search"]["is_complete"])
+        self.assertIn("Trial 1 did better in its one run", result["text"])
+        settled = self.search({DIRECT: 0.95}, "--only=direct:*")
+        self.assertAlmostEqual(winner_of(settled)["ratio"]["value"], 0.95, delta=0.005)
 
     def test_smaller_code_may_not_cost_speed(self):
         options = ("--goal=size", "--only=try:*", "--try=fast=--use_fast_math")
