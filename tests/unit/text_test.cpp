@@ -28,6 +28,9 @@ TEST_CASE("a long name wraps between its scopes") {
   const std::string inner(60, 'b');
   const auto text = render_text({Table{{{"name", Align::left}}, {{outer + "::" + inner}}}});
   CHECK(text == "name\n" + outer + "::\n" + inner + "\n");
+  CHECK(render_text({Paragraph{outer + ":" + inner}}) == outer + ":\n" + inner + "\n");
+  const std::string rest = std::string(text_columns - 4, 'c') + "::d";
+  CHECK(render_text({Paragraph{"a::" + rest}}) == "a::\n" + rest + "\n");
 }
 
 TEST_CASE("a name cannot drive the terminal") {
