@@ -102,7 +102,9 @@ std::vector<Step> steps_of(const Recipe& recipe, const Toolkit& toolkit, const P
     append(arguments, form);
     append(arguments, recipe.flags);
     objects.push_back(is_linked ? unit + ending : product_name(recipe));
-    append(arguments, {"-MD", "-MF", unit + ".d", source_name(recipe, unit), "-o", objects.back()});
+    // nvcc's own -MD would preprocess the unit once more, for the host code that is not built here.
+    const auto list_headers = fmt::format("-Xcompiler=-MD,-MF,{}.d", unit);
+    append(arguments, {list_headers, source_name(recipe, unit), "-o", objects.back()});
     steps.push_back({arguments, unit + (is_optimised_at_link ? ".nvcc.txt" : ".ptxas.txt")});
   }
   if (is_linked) {
