@@ -70,6 +70,7 @@ foreach header, package : {
 endforeach
 
 libraries_dep = declare_dependency(
-  link_with: static_library('fmt', 'fmt_library.cpp', dependencies: unpacked_dep),
+  # GCC 13 sees overruns that are not there in fmt 9.
+  link_with: static_library('fmt', 'fmt_library.cpp', dependencies: unpacked_dep, cpp_args: '-w'),
   dependencies: [unpacked_dep, cpp.find_library('dl'), dependency('threads')],
 )
