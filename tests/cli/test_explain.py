@@ -30,6 +30,9 @@ class Explain(FakeGpuTest):
         return by_name(json.loads((self.folder / "saved.json").read_text()))
 
     def write_plain(self):
+        """The tests that use it share its builds."""
+        self.experiment = self.shared / "plain"
+        self.RUN = ("run", self.experiment, "--build-dir", self.shared / "build")
         self.write(
             "__device__ float f(float x) { return x * x; }", "__device__ float f(float);", "f(x)"
         )
