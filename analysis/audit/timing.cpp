@@ -75,8 +75,19 @@ AuditTiming::AuditTiming(const AuditSettings& settings, const ProgramRunner& run
     : settings_(settings), runner_(runner), toolkit_(toolkit), target_(target),
       binary_(std::move(binary)), device_(std::move(device)), audit_(audit) {}
 
+Descriptor AuditTiming::take_gpu() {
+  const auto asked = seconds_from_now(0);
+  auto lock = lock_device(device_);
+  seconds_waited_ -= seconds_until(asked);
+  if (!original_) {
+    original_.emplace(runner_, binary_, settings_.replays(), audit_);
+  }
+  return lock;
+}
+
 Original& AuditTiming::original() {
-  return original_ ? *original_ : original_.emplace(runner_, binary_, settings_.replays(), audit_);
+  const auto lock = original_ ? Descriptor() : take_gpu();
+  return original_.value();
 }
 
 Replayer& AuditTiming::replayer(const Path& program) {
@@ -86,7 +97,7 @@ Replayer& AuditTiming::replayer(const Path& program) {
 }
 
 void AuditTiming::count_calls(const Path& program, double most_seconds) {
-  const auto lock = lock_device(device_);
+  const auto lock = take_gpu();
   count_executed_calls(replayer(program),
                        settings_.explains ? std::nullopt : std::optional(most_seconds), audit_);
   has_counted_calls_ = true;
@@ -142,7 +153,7 @@ void AuditTiming::measure(ProgramTimer& runs, Audit& compared, const std::vector
 
 void AuditTiming::time_builds(Audit& compared, const std::vector<Path>& programs,
                               const TimingPlan& plan) {
-  const auto lock = lock_device(device_);
+  const auto lock = take_gpu();
   ProgramTimer runs(runner_, original(), programs, compared);
   try {
     measure(runs, compared, programs, plan);
@@ -160,7 +171,7 @@ void AuditTiming::time_builds(Audit& compared, const std::vector<Path>& programs
 }
 
 void AuditTiming::replay_unlinked(Audit& compared, const std::vector<std::vector<Path>>& binaries) {
-  const auto lock = lock_device(device_);
+  const auto lock = take_gpu();
   std::vector<ReplayedBuild> builds;
   std::ranges::transform(binaries, std::back_inserter(builds),
                          [](const auto& own) { return ReplayedBuild{own}; });
@@ -170,7 +181,7 @@ void AuditTiming::replay_unlinked(Audit& compared, const std::vector<std::vector
 
 std::vector<std::optional<double>> AuditTiming::run_each_once(Audit& compared,
                                                               const std::vector<Path>& programs) {
-  const auto lock = lock_device(device_);
+  const auto lock = take_gpu();
   ProgramTimer runs(runner_, original(), programs, compared);
   runs.run_each_once();
   runs.conclude();

@@ -37,7 +37,12 @@ public:
   std::vector<std::optional<double>> run_each_once(Audit& compared,
                                                    const std::vector<Path>& programs);
 
+  // How long other commands have kept this one from the GPU.
+  [[nodiscard]] double seconds_waited() const { return seconds_waited_; }
+
 private:
+  // Every run of the program needs the GPU's lock, the original's too, since its times are used.
+  [[nodiscard]] Descriptor take_gpu();
   void measure(ProgramTimer& runs, Audit& compared, const std::vector<Path>& programs,
                const TimingPlan& plan);
   void confirm(ProgramTimer& runs, Audit& compared, const TimingPlan& plan);
@@ -51,6 +56,7 @@ private:
   Audit& audit_;
   std::optional<Original> original_;
   std::optional<Replayer> replayer_;
+  double seconds_waited_ = 0;
   bool has_counted_calls_ = false;
 };
 

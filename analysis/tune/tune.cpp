@@ -90,6 +90,10 @@ public:
   }
 
 private:
+  [[nodiscard]] double seconds_left() const {
+    return seconds_until(end_) + (setup_.timing ? setup_.timing->seconds_waited() : 0);
+  }
+
   // Time is kept back for a round of pruning and for the confirmation, but never more than half.
   void search_and_confirm(Rebuilder& rebuilder, const ProjectSources& sources) {
     auto& audit = setup_.audit;
@@ -98,7 +102,7 @@ private:
     const auto both = [&] { return confirming + search_->prune_cost(); };
     const auto before_end = [&](double seconds) {
       const double scale = std::min(1.0, settings_.audit.seconds / 2 / both());
-      return seconds_from_now(seconds_until(end_) - scale * seconds);
+      return seconds_from_now(seconds_left() - scale * seconds);
     };
     audit.search->is_complete = search_->explore([&] { return before_end(both()); });
     for (int attempt = 0; attempt < most_confirmations; ++attempt) {
@@ -108,7 +112,7 @@ private:
         return;
       }
       auto advice = confirm_winner(best, settings_, setup_, rebuilder, sources,
-                                   timer_ ? &*timer_ : nullptr, seconds_until(end_) - building);
+                                   timer_ ? &*timer_ : nullptr, seconds_left() - building);
       audit.search->is_complete &= is_pruned;
       if (advice.recommended) {
         advice.summary +=
@@ -118,7 +122,7 @@ private:
       }
       audit.advice.push_back(advice);
       search_->dismiss_best();
-      if (seconds_until(end_) <= 0) {
+      if (seconds_left() <= 0) {
         audit.search->is_complete &= search_->best().proposals.empty();
         return;
       }

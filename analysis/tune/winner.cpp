@@ -45,6 +45,12 @@ std::string what_was_compared(const Audit& compared, const Audit& audit) {
   return text;
 }
 
+std::string size_change(const AuditedBuild& baseline, const AuditedBuild& build) {
+  const auto before = format_count(baseline.code_bytes.value_or(0));
+  const auto after = format_count(build.code_bytes.value_or(0));
+  return before == after ? "stays at " + before : fmt::format("goes from {} to {}", before, after);
+}
+
 std::string bounds_of(const Trial& winner, const KernelTraces& launched) {
   std::string text;
   for (const auto* proposal : winner.proposals) {
@@ -94,10 +100,9 @@ Advice confirm_winner(Trial& winner, const TuneSettings& settings, AuditSetup& s
   advice.recommended = ranking.beats(whole, Trial{{baseline}}) && !runs_are_slower &&
                        (settings.goal != Goal::time || advice.recommended);
   advice.summary = fmt::format(
-      "{}The machine code goes from {} to {} bytes. {} {}{}",
+      "{}The machine code {} bytes. {} {}{}",
       advice.recommended ? "" : "It won the search, but did not hold up when measured afresh. ",
-      format_count(baseline.code_bytes.value_or(0)), format_count(fresh.code_bytes.value_or(0)),
-      advice.summary, what_was_compared(compared, setup.audit),
+      size_change(baseline, fresh), advice.summary, what_was_compared(compared, setup.audit),
       timer != nullptr ? bounds_of(winner, setup.timing.value().original().kernels()) : "");
   return advice;
 }

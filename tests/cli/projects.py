@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import shlex
 import shutil
 import subprocess
 import sys
@@ -178,7 +179,12 @@ class ProjectTest(CliTest):
         folder.mkdir()
         harness = folder / "callcost-harness"
         fake = Path(__file__).with_name("fake_harness.py")
-        harness.write_text(f'#!/bin/sh\nFAKE_GPU={{}} exec "{sys.executable}" "{fake}" "$@"\n')
+        # A GPU of its own, so that it does not wait for the other suites' locks.
+        uuid = cls.home.name.replace(" ", "-")
+        cls.gpu_lock = Path(f"/tmp/callcost-{uuid}.lock")
+        cls.addClassCleanup(cls.gpu_lock.unlink, missing_ok=True)
+        script = shlex.quote(json.dumps({"uuid": uuid}))
+        harness.write_text(f'#!/bin/sh\nFAKE_GPU={script} exec "{sys.executable}" "{fake}" "$@"\n')
         harness.chmod(0o755)
         return shutil.copy(CALLCOST, folder)
 

@@ -1,10 +1,12 @@
 """`callcost tune` on small projects: with no GPU, and with times that a model gives."""
 
+import fcntl
 import json
 import re
 import signal
 import subprocess
 import sys
+import time
 import unittest
 from pathlib import Path
 
@@ -175,6 +177,18 @@ class Modelled(Tuned):
         environment = self.environment | variables
         return self.tune(*self.arguments(model, *options), program=self.program, env=environment)
 
+    def start(self, model, *options):
+        words = ("tune", "../build.json", "--build-dir", self.home / "our cache")
+        process = subprocess.Popen(
+            [self.program, *words, *self.arguments(model, *options)],
+            cwd=self.project,
+            env=self.environment | {"RUN_LOG": str(self.log)},
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+            text=True,
+        )
+        return self.enterContext(process)
+
     def test_winners_combine_and_a_trial_that_faults_is_passed(self):
         model = {DIRECT: 0.5, CAPPED: 0.9, NOINLINE: "faults"}
         page = self.home / "page.html"
@@ -244,6 +258,17 @@ class Modelled(Tuned):
         settled = self.search({DIRECT: 0.95}, "--only=direct:*")
         self.assertAlmostEqual(winner_of(settled)["ratio"]["value"], 0.95, delta=0.005)
 
+    def test_no_run_starts_while_the_gpu_is_taken_and_the_wait_costs_no_trial(self):
+        self.search({}, "--only=direct:*")
+        self.log.write_text("")
+        with self.gpu_lock.open() as lock:
+            fcntl.flock(lock, fcntl.LOCK_EX)
+            program = self.start({}, "--only=direct:*", "--seconds=20")
+            next(line for line in program.stderr if "waiting for another run" in line)
+            time.sleep(20)
+            self.assertEqual(self.log.read_text(), "")
+        self.assertIn("The search tried 1 direct call", program.communicate()[0])
+
     def test_smaller_code_may_not_cost_speed(self):
         options = ("--goal=size", "--only=try:*", "--try=fast=--use_fast_math")
         self.assertIsNone(winner_of(self.search({r"\.ftz": 1.02}, *options)))
@@ -251,20 +276,10 @@ class Modelled(Tuned):
 
     def test_an_interrupt_keeps_the_best_and_the_next_run_goes_on(self):
         model, saved = {DIRECT: 0.4}, self.home / "interrupted.json"
-        words = ("tune", "../build.json", "--build-dir", self.home / "our cache", "--json", saved)
-        with subprocess.Popen(
-            [self.program, *words, *self.arguments(model)],
-            cwd=self.project,
-            env=self.environment,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.PIPE,
-            text=True,
-        ) as program:
-            next(line for line in program.stderr if "the best is direct" in line)
-            program.send_signal(signal.SIGINT)
-            self.assertIn(
-                "best so far, and unconfirmed", " ".join(program.communicate()[0].split())
-            )
+        program = self.start(model, "--json", saved)
+        next(line for line in program.stderr if "the best is direct" in line)
+        program.send_signal(signal.SIGINT)
+        self.assertIn("best so far, and unconfirmed", " ".join(program.communicate()[0].split()))
         first = json.loads(saved.read_text())
         self.assertEqual((program.returncode, first["interrupted"]), (130, True))
         second = self.search(model)
