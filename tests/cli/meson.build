@@ -105,6 +105,7 @@ foreach suite, arguments : gpu_suites
     env: cli_environment,
     suite: 'gpu',
     priority: 3,
-    timeout: 600,
+    # Each may wait for all the others.
+    timeout: 1800,
   )
 endforeach

@@ -38,7 +38,8 @@ class Simulated(SmallProject):
             *compiler, "-w", "-shared", "-fPIC", "-Wl,-soname=libcuda.so.1", *parts, "-o", driver
         )
         cls.simulator = cls.home / "simulator"
-        linking = (driver, f"-Wl,-rpath={cls.home}", "-o", cls.simulator)
+        # The old kind of path comes before LD_LIBRARY_PATH, which may hold a real driver.
+        linking = (driver, f"-Wl,--disable-new-dtags,-rpath={cls.home}", "-o", cls.simulator)
         cls.command(*compiler, sources / "program.cpp", *linking)
         for name, text in PROJECT.items():
             (cls.project / name).write_text(text)

@@ -23,6 +23,7 @@ foreach name, target : built
     args: ['gpu', arguments],
     depends: [needs, harness, built['_instrument/' + arch]],
     suite: 'gpu',
-    timeout: 300,
+    # It may wait for the lock that the other GPU suites hold.
+    timeout: 1800,
   )
 endforeach
