@@ -31,9 +31,9 @@ std::vector<std::string> wrapped(std::string_view text, std::size_t width) {
     }
     const auto space = text.rfind(' ', end);
     const bool at_space = space != std::string_view::npos && space > 0;
-    // A word that is too long breaks after a scope, or after the kind of a change.
-    if (const auto colon = text.rfind(':', end - (text[end] == ':' ? 2 : 1)); colon < end) {
-      end = colon + 1;
+    // A word that is too long breaks between the parts of a name, but not inside a "::".
+    if (const auto joint = text.find_last_of(":/", end - (text[end] == ':' ? 2 : 1)); joint < end) {
+      end = joint + 1;
     }
     lines.emplace_back(text.substr(0, at_space ? space : end));
     text.remove_prefix(at_space ? space + 1 : end);

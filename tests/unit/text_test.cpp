@@ -23,12 +23,14 @@ TEST_CASE("long text wraps within the width and loses nothing") {
   CHECK(std::ranges::count(text, 'x') == 900);
 }
 
-TEST_CASE("a long name wraps between its scopes") {
+TEST_CASE("a long name wraps between its parts") {
   const std::string outer(60, 'a');
   const std::string inner(60, 'b');
   const auto text = render_text({Table{{{"name", Align::left}}, {{outer + "::" + inner}}}});
   CHECK(text == "name\n" + outer + "::\n" + inner + "\n");
-  CHECK(render_text({Paragraph{outer + ":" + inner}}) == outer + ":\n" + inner + "\n");
+  for (const std::string joint : {":", "/"}) {
+    CHECK(render_text({Paragraph{outer + joint + inner}}) == outer + joint + "\n" + inner + "\n");
+  }
   const std::string rest = std::string(text_columns - 4, 'c') + "::d";
   CHECK(render_text({Paragraph{"a::" + rest}}) == "a::\n" + rest + "\n");
 }
