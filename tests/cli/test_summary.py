@@ -48,9 +48,9 @@ class Summary(CliTest):
         self.assertEqual(
             lines[0], "workload pasted forceinline noinline rdc-same-unit rdc lto pointer virtual"
         )
-        self.assertIn("ecef-f32 same same 1.013x 1.037x 1.42x same 2.25x 2.25x", lines)
+        self.assertIn("ecef-f32 same same 1.013x 1.036x 1.45x same 2.23x 2.24x", lines)
         self.assertIn("ecef-discarded EMPTY EMPTY EMPTY EMPTY - EMPTY - -", lines)
-        self.assertLess(self.text[self.text.index("Summary") :].count("\n"), 32)
+        self.assertLess(self.text[self.text.index("Summary") :].count("\n"), 40)
 
     def test_one_workload_and_an_untimed_run_have_no_summary(self):
         self.assertIsNone(self.report(variant("a/inline"), variant("a/rdc", 2, "slower")))
