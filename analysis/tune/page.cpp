@@ -1,8 +1,14 @@
+#include "report/kernel_cells.hpp"
 #include "report/page/parts.hpp"
 #include "tune/document.hpp"
 
+#include <fmt/core.h>
+
 namespace callcost {
 namespace {
+
+// One trial that is several times slower would flatten the differences among the good ones.
+constexpr double slowest_drawn = 1.25;
 
 struct Quantity {
   const char* title;
@@ -21,22 +27,32 @@ constexpr Quantity kernel_time{"kernel time against as-built", time_ratio_of};
 void add_trade_off(const Audit& audit, const char* name, const char* title, const Quantity& x,
                    const Quantity& y, Document& document) {
   // The later groups are drawn over the earlier ones.
-  enum Group : std::uint8_t { trial, wrong, baseline, winner };
-  LinePlot plot{
-      {x.title}, {y.title}, {{"a trial"}, {"wrong results"}, {as_built}, {"recommended"}}, false};
+  enum Group : std::uint8_t { trial, baseline, winner };
+  LinePlot plot{{x.title}, {y.title}, {{"a trial"}, {as_built}, {"recommended"}}, false};
+  std::int64_t too_slow = 0;
   for (const auto& build : audit.builds) {
     const auto group = &build == recommended_build(audit) ? winner
                        : build.changes.empty()            ? baseline
-                       : build.status == Status::wrong    ? wrong
                                                           : trial;
-    if (const auto [across, up] = std::pair(x.of(audit, build), y.of(audit, build)); across && up) {
+    const auto [across, up] = std::pair(x.of(audit, build), y.of(audit, build));
+    if (!across || !up || !build.is_usable()) {
+      continue;
+    }
+    if (time_ratio_of(audit, build) > slowest_drawn) {
+      ++too_slow;
+    } else {
       plot.lines[group].points.push_back({*across, *up});
     }
   }
   std::erase_if(plot.lines, [](const LinePlot::Line& line) { return line.points.empty(); });
+  std::string caption =
+      "Each mark is a trial that did not go wrong. Lower and further left is better.";
+  if (too_slow > 0) {
+    caption += fmt::format(" It leaves out {} that took over {} times as long as as-built.",
+                           counted(too_slow, "trial"), slowest_drawn);
+  }
   if (plot.lines.size() > 1) {
-    document.emplace_back(
-        Chart{name, title, "Each mark is one trial. Lower and further left is better.", plot});
+    document.emplace_back(Chart{name, title, caption, plot});
   }
 }
 

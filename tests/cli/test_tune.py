@@ -218,6 +218,11 @@ class Modelled(Tuned):
         result = self.search({DIRECT: 0.5, NOINLINE: 0.9, CAPPED: 0.9} | beside, noise=0.0001)
         self.assertEqual(len(winner_of(result)["changes"]), 2)
 
+    def test_a_far_slower_trial_does_not_flatten_the_chart(self):
+        page = self.home / "page.html"
+        self.search({NOINLINE: 4.0}, "--html", page)
+        self.assertIn("It leaves out 1 trial that took over 1.25 times", page.read_text())
+
     def test_other_results_need_inexact(self):
         model = {DIRECT: 0.5, DIRECT + "()": "differs"}
         strict = self.search(model, "--only=direct:*")
