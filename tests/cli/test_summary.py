@@ -50,7 +50,7 @@ class Summary(CliTest):
         )
         self.assertIn("ecef-f32 same same 1.013x 1.036x 1.45x same 2.23x 2.24x", lines)
         self.assertIn("ecef-discarded EMPTY EMPTY EMPTY EMPTY - EMPTY - -", lines)
-        self.assertLess(self.text[self.text.index("Summary") :].count("\n"), 40)
+        self.assertLess(self.text[self.text.index("Summary") :].count("\n"), 38)
 
     def test_one_workload_and_an_untimed_run_have_no_summary(self):
         self.assertIsNone(self.report(variant("a/inline"), variant("a/rdc", 2, "slower")))
