@@ -18,11 +18,13 @@ int main() {
   for (unsigned value : first) printf("%u ", value);
 }
 """
+# A launch must be long enough that its own cost is far below the 2% by which replay and runs may
+# differ. Otherwise the winner can get the times of the runs.
 WALK = """
 __global__ void walk(unsigned* values) {
   const unsigned index = blockIdx.x * blockDim.x + threadIdx.x;
   unsigned value = values[index] + index;
-  for (int i = 0; i < 2000; ++i) value = STEP;
+  for (int i = 0; i < 20000; ++i) value = STEP;
   values[index] = value;
 }
 """
@@ -67,7 +69,7 @@ class OnGpu(Tuned):
         result = self.search(NAMED.replace("HINT", "__noinline__") + WALK)
         winner = winner_of(result)
         self.assertIn(("inline", "step", None), changes_of(winner))
-        self.assertEqual(winner["timed_by"], "replay")
+        self.assertEqual(winner["timed_by"], "replay", result["text"])
         self.assertLess(winner["confirmation"]["high"], 0.9)
         self.assert_patch_keeps_output(result)
 
