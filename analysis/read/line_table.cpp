@@ -1,6 +1,7 @@
 #include "read/line_table.hpp"
 
 #include "read/elf_bytes.hpp"
+#include "read/line_repair.hpp"
 
 #include <algorithm>
 #include <bit>
@@ -61,8 +62,6 @@ enum class ExtendedOpcode : std::uint8_t {
   set_function_name,
 };
 
-using Address = std::pair<std::string_view, std::uint64_t>; // with its section
-
 // One unit's inlined rows, by the offset of their function's name among that unit's names.
 using UnitNames = std::map<std::uint64_t, std::vector<LineRow*>>;
 
@@ -115,8 +114,8 @@ void give_names(std::string_view names, std::vector<UnitNames> units) {
 // Runs one unit's line number program.
 class LineProgram {
 public:
-  LineProgram(const Cubin& cubin, const Section& lines, const std::set<Address>& function_starts,
-              LineTable& table, UnitNames& names)
+  LineProgram(const Cubin& cubin, const Section& lines,
+              const std::set<CodeAddress>& function_starts, LineTable& table, UnitNames& names)
       : cubin_(cubin), lines_(lines), function_starts_(function_starts), table_(table),
         names_(names) {}
 
@@ -129,68 +128,15 @@ public:
     while (!unit.rest().empty()) {
       step(unit);
     }
-    mend_files();
+    repair_rows(read_, function_starts_, files_);
+    for (const auto& each : read_) {
+      if (each.name_offset) {
+        names_[*each.name_offset].push_back(each.row);
+      }
+    }
   }
 
 private:
-  // A row as it was read, with what tells whether its file is right.
-  struct ReadRow {
-    LineRow* row = nullptr;
-    std::string_view section;
-    std::uint64_t name_offset = 0;
-    bool sets_file = false;
-  };
-  // The function whose text a row's line is in: an inlined one's name, or else its code's start.
-  using Owner = Address;
-
-  [[nodiscard]] auto start_of(const ReadRow& each) const {
-    return std::prev(function_starts_.upper_bound({each.section, each.row->address}));
-  }
-
-  // ptxas writes a function's file only with a plain row at its first instruction. It has none
-  // where the function starts with inlined code, or at the line number at which the one before it
-  // ended.
-  [[nodiscard]] bool may_lack_file(std::size_t index) const {
-    const auto& each = read_[index];
-    const auto start = start_of(each);
-    if (index == 0 || start == start_of(read_[index - 1])) {
-      return false;
-    }
-    const bool starts_inlined =
-        index + 1 < read_.size() && read_[index + 1].row->address == each.row->address;
-    return starts_inlined || each.row->address != start->second ||
-           std::next(start_of(read_[index - 1])) != start;
-  }
-
-  // ptxas goes on as if it had written a file that it left out. So up to the next that it writes,
-  // the rows are all of one unknown file. Any sound row of a function among them tells which.
-  void mend_files() {
-    const auto owner_of = [&](const ReadRow* each) {
-      return each->row->inlined_at != nullptr ? Owner({}, each->name_offset) : *start_of(*each);
-    };
-    std::map<Owner, const std::string*> known;
-    std::vector<std::vector<const ReadRow*>> stretches;
-    bool is_doubtful = false;
-    for (std::size_t index = 0; index < read_.size(); ++index) {
-      const auto& each = read_[index];
-      const bool hides_file = may_lack_file(index);
-      is_doubtful = !each.sets_file && (is_doubtful || hides_file);
-      if (is_doubtful) {
-        (hides_file ? stretches.emplace_back() : stretches.back()).push_back(&each);
-      } else {
-        known.emplace(owner_of(&each), each.row->file);
-      }
-    }
-    for (const auto& stretch : stretches) {
-      const auto witness = std::ranges::find_if(
-          stretch, [&](const ReadRow* each) { return known.contains(owner_of(each)); });
-      const auto* file = witness != stretch.end() ? known.at(owner_of(*witness))
-                         : files_.size() == 1     ? files_[0]
-                                                  : nullptr;
-      std::ranges::for_each(stretch, [&](const ReadRow* each) { each->row->file = file; });
-    }
-  }
-
   void read_header(ByteReader header) {
     address_step_ = header.fixed<std::uint8_t>();
     header.take(1);
@@ -260,10 +206,10 @@ private:
       return set_address(operation);
     case ExtendedOpcode::inlined_call:
       state_.call_row = operation.number();
-      state_.name_offset = operation.number();
-      return;
+      [[fallthrough]];
     case ExtendedOpcode::set_function_name:
       state_.name_offset = operation.number();
+      state_.sets_name = true;
       return;
     }
   }
@@ -288,24 +234,21 @@ private:
     LineRow row{state_.address, state_.file - 1 < files_.size() ? files_[state_.file - 1] : nullptr,
                 static_cast<std::int64_t>(state_.line)};
     // A row can name only an earlier one, so every chain of calls ends.
-    if (state_.call_row - 1 < state_.rows.size()) {
-      row.inlined_at = state_.rows[state_.call_row - 1];
-    }
+    const auto* call =
+        state_.call_row - 1 < state_.rows.size() ? state_.rows[state_.call_row - 1] : nullptr;
+    row.inlined_at = call != nullptr ? call->row : nullptr;
+    const auto name_offset = call != nullptr ? std::optional(state_.name_offset) : std::nullopt;
     // At a function's start, ptxas may write a row twice, and numbers it once.
-    const bool is_repeat =
-        !state_.rows.empty() && row == *state_.rows.back() &&
-        (row.inlined_at == nullptr || state_.name_offset == read_.back().name_offset);
-    auto& added = table_.rows_.emplace_back(row);
-    if (row.inlined_at != nullptr) {
-      names_[state_.name_offset].push_back(&added);
-    }
+    const bool is_repeat = !state_.rows.empty() && row == *state_.rows.back()->row &&
+                           name_offset == state_.rows.back()->name_offset;
+    read_.push_back({&table_.rows_.emplace_back(row), state_.section, call, name_offset,
+                     std::exchange(state_.sets_file, false),
+                     std::exchange(state_.sets_name, false)});
     if (!is_repeat) {
-      state_.rows.push_back(&added);
+      state_.rows.push_back(&read_.back());
     }
-    read_.push_back(
-        {&added, state_.section, state_.name_offset, std::exchange(state_.sets_file, false)});
     // Of the rows at one address, the last is the innermost.
-    table_.by_section_[state_.section][state_.address] = state_.rows.back();
+    table_.by_section_[state_.section][state_.address] = state_.rows.back()->row;
   }
 
   // Files and rows are numbered from 1.
@@ -317,12 +260,13 @@ private:
     std::uint64_t call_row = 0;
     std::uint64_t name_offset = 0;
     bool sets_file = true; // since the last row
-    std::vector<const LineRow*> rows;
+    bool sets_name = false;
+    std::vector<const ReadRow*> rows;
   };
 
   const Cubin& cubin_;
   const Section& lines_;
-  const std::set<Address>& function_starts_;
+  const std::set<CodeAddress>& function_starts_;
   LineTable& table_;
   UnitNames& names_;
   std::uint64_t address_step_ = 1;
@@ -331,12 +275,12 @@ private:
   std::string_view operand_counts_;
   std::vector<const std::string*> files_;
   Sequence state_;
-  std::vector<ReadRow> read_;
+  std::deque<ReadRow> read_;
 };
 
 LineTable::LineTable(const Cubin& cubin) {
   const auto* lines = cubin.find_section(".debug_line");
-  std::set<Address> function_starts{Address()}; // so that every address has one before it
+  std::set<CodeAddress> function_starts{CodeAddress()}; // so that every address has one before it
   for (const auto& symbol : cubin.symbols) {
     if (symbol.is_function && lines != nullptr) {
       function_starts.emplace(cubin.sections[symbol.section].name, symbol.offset);

@@ -9,6 +9,7 @@ read_sources = files(
   'cubin_kernels.cpp',
   'effects.cpp',
   'inlining.cpp',
+  'line_repair.cpp',
   'line_table.cpp',
   'listing.cpp',
   'log.cpp',

@@ -32,6 +32,20 @@ UNIT = """static __device__ float {0}_one(float x) {{ return x * x + 1; }}
 static __device__ float {0}_the_other(float x) {{ return {0}_one(x) / x; }}
 __device__ float {0}(float x) {{ return {0}_the_other(x) - 2; }}
 """
+NESTED = """__device__ float inner(float x) { return x * x + 1; }
+ARGUMENT
+__device__ void user(volatile float* p, float x) {
+  if (threadIdx.x == 1) {
+    x = inner(x);
+    x = x * x + 5;
+    x = x * x + 5;
+    x = x * x + 5;
+    x = x * x + 5;
+    *p = x;
+  }
+}
+__global__ void k(float* p, float x) { user(p, argument(x)); }
+"""
 SHAPES = """struct Shape { __device__ virtual float area() const = 0; };
 struct Disc : Shape { __device__ float area() const override { return 3; } };
 struct Box : Shape { __device__ float area() const override { return 4; } };
@@ -137,6 +151,20 @@ class Inlined(CliTest):
         tree = [(node["function"].split("(")[0], node["depth"]) for node in self.row["inline_tree"]]
         self.assertEqual(tree, [("k", 0), ("called", 0), ("outer", 1), ("inner", 2)])
         self.assertGreater(functions["outer"]["instructions"], functions["inner"]["instructions"])
+
+    def test_functions_that_one_statement_calls_keep_their_own_instructions_and_files(self):
+        # The argument is worked out inside `user`, for which ptxas then writes no name or file.
+        argument = "__device__ float argument(float x) {\n" + "  x = x * x + 2;\n" * 3
+        argument += "  return x;\n}\n"
+        (self.folder / "a.cuh").write_text("\n" * 30 + argument)
+        for file, text in ("k.cu", argument), ("a.cuh", '#include "a.cuh"\n'):
+            functions = self.build(
+                {"k.cu": NESTED.replace("ARGUMENT", text)}, "-cubin", "-lineinfo", arch="sm_90"
+            )
+            self.assertEqual(
+                {n: (f["instructions"], Path(f["file"]).name) for n, f in functions.items()},
+                {"user": (10, "k.cu"), "argument": (5, file), "inner": (1, "k.cu")},
+            )
 
     def test_a_kernel_with_all_255_registers_has_its_live_ones_counted(self):
         functions = self.build({"k.cu": KERNEL.replace("40", "300")}, "-cubin", "-lineinfo")
