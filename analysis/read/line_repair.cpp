@@ -163,8 +163,11 @@ private:
   [[nodiscard]] File likeliest_file(const ReadRow& each) const {
     File file = each.row->file;
     for (const auto* text : callees_beside(each)) {
-      if (text->distance(each.row->line) == 0 && (file = text->file) == each.row->file) {
-        break;
+      if (text->distance(each.row->line) == 0) {
+        if (text->file == each.row->file) {
+          return text->file;
+        }
+        file = text->file;
       }
     }
     return file;

@@ -53,17 +53,25 @@ Search::Search(const TuneSettings& settings, AuditSetup& setup, Rebuilder& rebui
       best_(&trials_.emplace_back(Trial{rebuilder.own()})),
       ranking_(settings.goal, best_->build, timer != nullptr),
       proposer_(settings, rebuilder.project(), sources,
-                timer != nullptr ? &setup.timing.value().original().kernels() : nullptr) {
-  make_baseline();
+                timer != nullptr ? &setup.timing.value().original().kernels() : nullptr) {}
+
+std::vector<Rebuild> Search::build_until(Moment deadline,
+                                         const std::vector<ModifiedBuild>& modified,
+                                         BuildExtent extent) {
+  setup_.build_runner.set_deadline(deadline);
+  auto rebuilds = rebuilder_.make(modified, extent);
+  setup_.build_runner.set_deadline(std::nullopt);
+  return rebuilds;
 }
 
 // Where trials are only cubins, so is their baseline, or the compile times would not compare.
-void Search::make_baseline() {
+void Search::make_baseline(Moment deadline) {
   extent_ = timer_ == nullptr || timer_->replays() ? BuildExtent::objects : BuildExtent::program;
   if (extent_ == BuildExtent::program || !rebuilder_.project().units.empty()) {
     return;
   }
-  const auto cubins = rebuilder_.make({{{as_built}, setup_.target}}, BuildExtent::cubins).at(0);
+  const auto cubins =
+      build_until(deadline, {{{as_built}, setup_.target}}, BuildExtent::cubins).at(0);
   if (cubins.build.is_usable() && code_signature(cubins.build) == code_signature(best_->build)) {
     extent_ = BuildExtent::cubins;
     *best_ = Trial{cubins};
@@ -188,9 +196,7 @@ std::vector<Trial*> Search::make_trials(const std::vector<Proposals>& round, Mom
   std::vector<ModifiedBuild> modified;
   std::ranges::transform(round, std::back_inserter(modified),
                          [&](const Proposals& each) { return limited_build_with(each); });
-  setup_.build_runner.set_deadline(deadline);
-  auto rebuilds = rebuilder_.make(modified, extent_);
-  setup_.build_runner.set_deadline(std::nullopt);
+  auto rebuilds = build_until(deadline, modified, extent_);
   std::vector<Trial*> made;
   std::vector<Trial*> untimed;
   for (std::size_t index = 0; index < round.size(); ++index) {
@@ -244,6 +250,7 @@ void Search::remember(const std::vector<Trial*>& made, const Trial& base) {
 }
 
 bool Search::explore(const std::function<Moment()>& deadline_now) {
+  make_baseline(deadline_now());
   const Trial* proposed_for = nullptr;
   Proposals proposed;
   bool is_settled = true;

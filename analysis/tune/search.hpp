@@ -34,7 +34,9 @@ public:
   [[nodiscard]] std::vector<UntriedChange> untried() const { return proposer_.untried(); }
 
 private:
-  void make_baseline();
+  std::vector<Rebuild> build_until(Moment deadline, const std::vector<ModifiedBuild>& modified,
+                                   BuildExtent extent);
+  void make_baseline(Moment deadline);
   [[nodiscard]] Trial* find(const Proposals& proposals);
   [[nodiscard]] double trial_cost() const;
   [[nodiscard]] std::size_t round_size(double seconds_left) const;

@@ -109,6 +109,9 @@ class Flags(Tuned):
     def test_a_trial_that_fails_or_outlasts_its_limit_is_a_row_with_its_cause(self):
         self.record_with("")
         options = ("--goal=size", "--try=hang=-DHANG", "--try=broken=-DBROKEN")
+        # Only the first build may outlast --seconds, and not its repeat as cubins.
+        self.assertIn("No trial was finished", self.tune(*options, "--seconds=1")["text"])
+        self.assertEqual(list((self.home / "our cache").glob("as-built/*/*.cubin")), [])
         result = self.tune(*options, "--seconds=64", "--patch=../tuned.patch")
         builds = builds_of(result)
         self.assertRegex(builds["try:hang"]["reason"], r"a\.cu was stopped after \d+ s")
