@@ -25,6 +25,7 @@ class Cost:
     wall_seconds: float
     processor_seconds: float
     compiler_seconds: float
+    trials: int
 
 
 def children_seconds() -> float:
@@ -36,15 +37,15 @@ def cost_of(folder: str) -> Cost:
     command = [str(CALLCOST), sys.argv[1], "--build-dir", folder, "--json", "-", *sys.argv[2:]]
     started, used = time.perf_counter(), children_seconds()
     result = json.loads(subprocess.check_output(command))
-    return Cost(
-        time.perf_counter() - started, children_seconds() - used, result["compiler_seconds"]
-    )
+    wall, processor = time.perf_counter() - started, children_seconds() - used
+    return Cost(wall, processor, result["compiler_seconds"], len(result["builds"]) - 1)
 
 
 def main() -> int:
     with tempfile.TemporaryDirectory() as folder:
         first, second = cost_of(folder), cost_of(folder)
     print(f"compilers: {first.compiler_seconds:.1f} s of processor time")
+    print(f"builds beside as-built: {first.trials}")
     most = TARGETS[sys.argv[1]]
     rows = [
         ("first, wall", first.wall_seconds, first.compiler_seconds, most),
