@@ -100,6 +100,23 @@ class Page(CliTest):
             if media == "screen":
                 self.assertLessEqual(evaluate("document.documentElement.scrollWidth"), 375)
 
+    def test_a_long_name_does_not_wrap_inside_its_value(self):
+        lengths = range(30, 70)
+        (self.folder / "a.log").write_text("".join(report(f"k{n}", 24) for n in lengths))
+        saved = self.callcost("inspect", "a.log", "--json=-").stdout
+        saved = re.sub(r'"k(\d+)"', lambda name: f'"<{"k" * int(name[1])}>=256,4"', saved)
+        (self.folder / "a.json").write_text(saved)
+        self.show("report", "a.json")
+        self.browser.open(self.page, width=375)
+        self.assertCountEqual(self.column(1), [f"<{'k' * n}>=256,4" for n in lengths])
+        lines_of_each_value = """[...document.querySelectorAll('td.long')].map(cell => {
+            const text = cell.lastChild, value = new Range();
+            value.setStart(text, text.data.indexOf('='));
+            value.setEnd(text, text.length);
+            return value.getClientRects().length;
+        })"""
+        self.assertEqual(self.browser.evaluate(lines_of_each_value), [1] * len(lengths))
+
     def test_times_sort_by_value_and_the_unknown_comes_last(self):
         result = json.loads((STORED / "host.json").read_text())
         row = next(row for row in result["boundaries"] if row["status"] == "measured")
